@@ -1,0 +1,34 @@
+# `make demo` and `make test` set up all they need in .venv, and in .tools when uv is missing.
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: install demo test lint lock
+
+install: $(READY)
+
+demo: $(READY)
+	@$(BIN)/tftriage demo
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: | $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --group dev \
+		-c requirements.txt -o requirements-dev.txt
+
+$(READY): pyproject.toml requirements-dev.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python '>=3.11' .venv
+	$(UV) pip install --quiet --python .venv --compile-bytecode -r requirements-dev.txt -e .
+	@touch $@
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,1 @@
+"""Running the rules against a provider's clone."""

@@ -1,0 +1,39 @@
+"""The `tftriage` command. Each subcommand is a module here with a `command`, imported only when it runs."""
+
+from importlib import import_module
+
+import click
+
+SUBCOMMANDS = {
+    "check": "Triage reports from files or URLs, and write nothing.",
+    "demo": "Watch the bot triage example issues, with no network.",
+    "setup": "Register the GitHub App and write its settings.",
+    "doctor": "Check credentials, permissions, database and clones.",
+    "serve": "Run the webhook server and its workers.",
+    "sync": "Load a repository's issues into the database.",
+    "sweep": "List open issues that are already fixed or duplicated.",
+    "undo": "Take back what a sweep applied.",
+    "query": "Search the stored issues.",
+    "dashboard": "Serve the dashboard on this machine.",
+    "status": "Show the queue and the work that was set aside.",
+    "retry": "Requeue work that was set aside.",
+    "config": "Check .github/tftriage.yml, or print its schema.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUBCOMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"bot.cli.{cmd_name}").command if cmd_name in SUBCOMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUBCOMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tftriage")
+def main() -> None:
+    """Triage a Terraform provider's issues."""

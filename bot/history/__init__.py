@@ -1,0 +1,1 @@
+"""A provider's history, read with the git program."""

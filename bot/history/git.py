@@ -1,0 +1,83 @@
+"""Running the git program against a clone that is only read."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from rules.history import HistoryError
+
+TIME_LIMIT = 120  # seconds; indexing azurerm's whole history takes about three
+
+_READ_ONLY = (
+    *("-c", "protocol.allow=never"),  # a partial clone would otherwise fetch what it lacks
+    *("-c", "core.quotePath=false"),
+    *("-c", "core.packedGitWindowSize=1m", "-c", "core.packedGitLimit=32m"),  # mapped packs count as resident memory
+)
+
+
+def git_environment() -> dict[str, str]:
+    """Without the user's git settings, which change git's output, and without our secrets."""
+    return {
+        "PATH": os.environ.get("PATH", os.defpath),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_TERMINAL_PROMPT": "0",
+        "LC_ALL": "C",
+    }
+
+
+class Git:
+    def __init__(self, clone: Path) -> None:
+        self.directory = clone / ".git" if (clone / ".git").exists() else clone
+        self._command = ("git", f"--git-dir={self.directory}", *_READ_ONLY)
+        self._objects: subprocess.Popen[bytes] | None = None
+
+    def run(self, *arguments: str, may_find_nothing: bool = False) -> str:
+        try:
+            done = subprocess.run(
+                [*self._command, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=TIME_LIMIT,
+                env=git_environment(),
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise HistoryError(f"git {arguments[0]}: {error}") from error
+        found_nothing = may_find_nothing and done.returncode == 1 and not done.stderr
+        if done.returncode and not found_nothing:
+            raise HistoryError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout.decode(errors="replace")
+
+    def read_object(self, name: str) -> bytes | None:
+        """A blob by id or by `revision:path`, from one long-lived process; None when git has no such blob."""
+        if not name.isprintable():
+            return None
+        if self._objects is None:
+            self._objects = subprocess.Popen(
+                [*self._command, "cat-file", "--batch"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=git_environment(),
+            )
+        requests, answers = self._objects.stdin, self._objects.stdout
+        assert requests and answers
+        requests.write(f"{name}\n".encode())
+        requests.flush()
+        header = answers.readline().split()
+        if header and header[-1] == b"missing":
+            return None
+        size = int(header[2]) if header else 0
+        content = answers.read(size + 1)
+        if len(content) != size + 1:
+            self.close()
+            raise HistoryError(f"git cat-file stopped while reading {name}")
+        return content[:-1] if header[1] == b"blob" else None
+
+    def close(self) -> None:
+        if self._objects:
+            self._objects.communicate()
+            self._objects = None

@@ -1,0 +1,1 @@
+"""What to conclude. Pure and synchronous: values in, frozen values out."""

@@ -1,0 +1,1 @@
+"""Whether an earlier issue reports the same thing."""

@@ -1,0 +1,1 @@
+"""Whether a later release already answers a report."""

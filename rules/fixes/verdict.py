@@ -1,0 +1,64 @@
+"""The question that the fix rules are asked, the evidence they find, and the answer."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from rules.duplicates.matches import Duplicates
+from rules.issue import Corrections, Issue
+from rules.reading.report import Report
+
+Verdict = Literal["fixed", "fixed_unreleased", "possibly_fixed", "regression", "present", "unknown"]
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    issue: Issue
+    report: Report
+    corrections: Corrections = Corrections()
+    duplicates: Duplicates = Duplicates()
+
+
+class Link(Struct, frozen=True, omit_defaults=True):
+    """A file of the repository at a tag or commit."""
+
+    text: str
+    revision: str
+    path: str
+    line: int | None = None
+    anchor: str | None = None  # a heading of a Markdown page
+
+
+class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A change that may have fixed the bug, or may have brought it in."""
+
+    commit: str
+    pr: int | None = None
+    release: str | None = None
+    subject: str = ""
+
+
+class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One finding. Its sentences are plain text in which `backticks` mark code; whoever shows them escapes them."""
+
+    kind: str  # names the rule: "guarded", "shipped", "removed"
+    verdict: Verdict = "unknown"  # `unknown` for a finding that informs without deciding
+    why: str  # one sentence
+    headline: str | None = None  # replaces the verdict's usual first sentence; with `unknown`, makes it worth a comment
+    release: str | None = None
+    pr: int | None = None
+    commit: str | None = None
+    links: tuple[Link, ...] = ()
+    candidates: tuple[Candidate, ...] = ()  # possible fixes, best first
+    suspects: tuple[Candidate, ...] = ()  # possible causes, best first
+
+
+class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    verdict: Verdict = "unknown"
+    release: str | None = None
+    pr: int | None = None
+    commit: str | None = None
+    evidence: tuple[Evidence, ...] = ()  # what decided the verdict comes first
+    candidates: tuple[Candidate, ...] = ()
+    suspects: tuple[Candidate, ...] = ()
+    pending_prs: tuple[int, ...] = ()
+    problem: str | None = None  # why history could not be read; a triage with one is degraded

@@ -1,0 +1,68 @@
+"""An issue as people left it, and everything else that one triage starts from."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Comment(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: int = 0
+    author: str | None = None
+    body: str
+    by_bot: bool = False
+    created_at: datetime | None = None
+
+
+class Pull(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A pull request in the issue's own repository."""
+
+    number: int
+    state: Literal["open", "merged", "closed"]
+
+
+class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    number: int | None = None  # None for a report that was never filed
+    id: int | None = None  # GitHub's database id, which closing as a duplicate takes
+    title: str
+    body: str = ""
+    author: str | None = None
+    state: Literal["open", "closed"] = "open"
+    state_reason: str | None = None  # completed, not_planned, duplicate or reopened
+    locked: bool = False
+    labels: tuple[str, ...] = ()
+    reactions: int = 0  # thumbs up, which is how maintainers set priority
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    closed_at: datetime | None = None
+    comments: tuple[Comment, ...] = ()
+    closing_pulls: tuple[Pull, ...] = ()  # those that say they close it
+    duplicate_of: int | None = None  # as a maintainer marked it on GitHub
+
+
+class LinkedLog(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A gist or attachment that the thread links to."""
+
+    url: str
+    by_reporter: bool = True
+    text: str = ""
+    problem: str | None = None  # why it was not read, or not read whole, worded for the reporter
+
+
+class Corrections(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What people have told the bot about one issue. It outranks whatever the bot concludes."""
+
+    paused: bool = False
+    provider_version: str | None = None
+    service_label: str | None = None
+    duplicate_of: int | None = None
+    not_duplicates: tuple[int, ...] = ()
+    fixed_by_pr: int | None = None
+    fixed_in: str | None = None
+    not_fixed: bool = False
+
+
+class Case(Struct, frozen=True):
+    issue: Issue
+    logs: tuple[LinkedLog, ...] = ()
+    corrections: Corrections = Corrections()

@@ -1,0 +1,1 @@
+"""Which labels an issue should carry."""

@@ -1,0 +1,16 @@
+"""A label that an issue should carry, and what the repository's own labels teach."""
+
+from msgspec import Struct, field
+
+
+class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str  # in the repository's spelling
+    why: str  # one short phrase of evidence
+    description: str = ""  # with `colour`, for creating it
+    colour: str = "ededed"
+    may_create: bool = True  # False when it may be applied only if the repository already has it
+
+
+class Conventions(Struct, frozen=True, kw_only=True, eq=False):
+    existing: tuple[str, ...] = ()  # the repository's label names, where they are known
+    services: dict[str, str] = field(default_factory=dict)  # resource, to the service label its maintainers give it

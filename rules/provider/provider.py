@@ -1,0 +1,45 @@
+"""What is known of a provider at one commit of its default branch."""
+
+from msgspec import Struct, field
+
+from rules.provider.settings import Settings
+from rules.releases import Releases
+
+
+class Resource(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A resource or data source, with its paths on the default branch, or at `last_release` once it is removed."""
+
+    name: str
+    package: str  # the directory of the package that registers it
+    file: str | None = None  # the Go file that defines it
+    last_release: str | None = None  # set once it is removed
+    removed_in: str | None = None
+
+
+class TemplateField(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    heading: str
+    placeholder: str = ""  # the text that the form suggests or fills in
+    required: bool = False
+
+
+class Template(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    title_prefix: str = ""
+    labels: tuple[str, ...] = ()
+    fields: tuple[TemplateField, ...] = ()
+    boilerplate: tuple[str, ...] = ()  # the lines that the template itself puts into an issue
+
+
+class Provider(Struct, frozen=True, kw_only=True, eq=False):
+    """Compared and hashed by identity, so that what is derived from one can be cached by it."""
+
+    repository: str  # "hashicorp/terraform-provider-azurerm"
+    name: str  # "azurerm"
+    prefix: str  # "azurerm_"
+    commit: str | None = None  # None without a source
+    releases: Releases = field(default_factory=Releases)
+    resources: dict[str, Resource] = field(default_factory=dict)
+    data_sources: dict[str, Resource] = field(default_factory=dict)
+    templates: tuple[Template, ...] = ()
+    settings: Settings = field(default_factory=Settings)
+    settings_problem: str | None = None  # the file is broken, so the last good one is in force

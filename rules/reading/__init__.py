@@ -1,0 +1,1 @@
+"""Turning what people wrote into a Report."""
