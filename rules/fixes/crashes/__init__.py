@@ -1,0 +1,1 @@
+"""Following a crash through the provider's history."""
