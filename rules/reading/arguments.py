@@ -37,7 +37,7 @@ class Unsupported(Struct, frozen=True, kw_only=True):
 # Every repeat below is bounded, or possessive and unable to restart inside itself, so matching is linear.
 _NAME = r"[a-z][a-z0-9_]{0,120}+"
 _QUOTE = r"""\\?["'`“”]?"""
-_STRING = r'"(?:[^"\\$\n]|\\.|\$\{[^}\n]{0,200}+\}|\$)*+"?'
+_STRING = r'"(?:[^"\\$\n]|\\.|\$\{(?:[^}"\n]|"[^"\n]{0,200}+"){0,200}+\}|\$)*+"?'
 _TOKEN = re.compile(
     rf"""(?P<header>\b(?P<mode>resource|data)[ \t]++["“]?(?P<type>{_NAME})["”]?[ \t]++[^\s{{=]{{1,200}}+\s{{0,9}}+\{{)
     |(?:\#|//)[^\n]*+ | /\*(?s:.*?)(?:\*/|\Z)
