@@ -1,0 +1,112 @@
+"""Each resource's changes, read from history once and kept in bounded caches."""
+
+from bisect import bisect_left
+from collections import Counter
+
+from cachetools import LRUCache, cached
+from msgspec import Struct
+
+from rules.fixes.ranking.changelog import Changelog
+from rules.fixes.ranking.edits import edited_lines
+from rules.fixes.ranking.footprint import Footprints, is_code
+from rules.fixes.ranking.summary import Summary, summarise
+from rules.fixes.ranking.symptoms import symptoms_cured
+from rules.fixes.ranking.terms import terms_of
+from rules.history import Change, History
+from rules.provider.provider import Provider, Resource
+
+MAX_FILES_READ = 4  # of one change; a judgement, since a fix is in a file or two
+MAX_LINES_READ = 300  # past this it is a rewrite, which mentions everything and so tells nothing
+
+
+class Touch(Struct, frozen=True, gc=False):
+    """A change, as it bears on one resource."""
+
+    summary: Summary
+    paths: tuple[str, ...]  # the resource's own file first; empty when only the changelog ties the two
+    direct: bool  # it edits the resource's own file, or names the resource
+    elsewhere: bool  # it names other resources only
+    shipped: int  # the index of its release, or the number of releases while it has none
+
+
+class Dossier(Struct, frozen=True):
+    touches: tuple[Touch, ...]
+    mentions: Counter[str]  # how many of them use each term
+
+
+class Edit(Struct, frozen=True, gc=False):
+    lines: int
+    terms: tuple[str, ...] = ()
+    cures: tuple[str, ...] = ()
+
+
+class Archive:
+    def __init__(self, provider: Provider, history: History) -> None:
+        self.provider = provider
+        self.history = history
+        self.releases = list(history.releases)
+        self._changelog = Changelog(provider, history)
+        self._footprints = Footprints(provider, history)
+        self._summaries: LRUCache[int, tuple[Summary, int]] = LRUCache(12_000)
+        self._dossiers: LRUCache[Resource | None, Dossier] = LRUCache(100_000, lambda each: len(each.touches) + 1)
+        self._edits: LRUCache[tuple[int, tuple[str, ...]], Edit] = LRUCache(800_000, lambda each: len(each.terms) + 30)
+
+    def dossier(self, resource: Resource | None) -> Dossier:
+        """Without a resource, the fixes that the changelog lists for the provider as a whole."""
+        if (dossier := self._dossiers.get(resource)) is None:
+            dossier = self._dossiers[resource] = self._compile(resource)
+        return dossier
+
+    def edit(self, touch: Touch) -> Edit:
+        key = (touch.summary.change.position, touch.paths)
+        if (edit := self._edits.get(key)) is None:
+            edit = self._edits[key] = self._read_edit(touch)
+        return edit
+
+    def _compile(self, resource: Resource | None) -> Dossier:
+        name = resource.name if resource else None
+        paths: dict[Change, list[str]] = {}
+        own: set[Change] = set()
+        if resource and resource.file:
+            for file in (resource.file, *sorted(self._footprints.helpers(resource))):
+                for path, changes in self._footprints.lineage(file):
+                    for change in changes:
+                        paths.setdefault(change, []).append(path)
+                    if file == resource.file:
+                        own.update(changes)
+        for number in self._changelog.numbers.get(name, ()):
+            if listed := self.history.change_of_pr(number):
+                paths.setdefault(listed, [])
+        touches = []
+        for change, touched in paths.items():
+            summary, shipped = self._summary(change)
+            named = name in summary.types
+            elsewhere = bool(summary.types) and not named
+            touches.append(Touch(summary, tuple(dict.fromkeys(touched)), named or change in own, elsewhere, shipped))
+        return Dossier(tuple(touches), Counter(term for touch in touches for term in touch.summary.terms))
+
+    def _summary(self, change: Change) -> tuple[Summary, int]:
+        if (known := self._summaries.get(change.position)) is None:
+            files = sum(is_code(file.path) for file in self.history.touched(change))
+            # Bisection can miss a cherry-pick, which is close enough for a distance; the release shown is looked up.
+            shipped = bisect_left(self.releases, True, key=lambda release: self.history.holds(release, change))
+            known = summarise(change, files, self.provider, self._changelog), shipped
+            self._summaries[change.position] = known
+        return known
+
+    def _read_edit(self, touch: Touch) -> Edit:
+        touched = self._footprints.code_touched(touch.summary.change)
+        files = [touched[path] for path in touch.paths or touched if path in touched][:MAX_FILES_READ]
+        lines = set()
+        for file in files:
+            old, new = (self.history.blob(blob) if blob else b"" for blob in (file.old_blob, file.new_blob))
+            lines |= edited_lines(old, new)
+        if len(lines) > MAX_LINES_READ:
+            return Edit(len(lines))
+        text = "\n".join(f"{line.attribute} {line.text}" for line in lines)
+        return Edit(len(lines), tuple(terms_of(text)), symptoms_cured(text))
+
+
+@cached(LRUCache(2))  # a worker mostly stays with one repository, and a fetch gives a new history
+def archive_of(provider: Provider, history: History) -> Archive:
+    return Archive(provider, history)

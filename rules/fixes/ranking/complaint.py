@@ -1,0 +1,45 @@
+"""A report reduced to what changes are compared with."""
+
+from msgspec import Struct
+
+from rules.fixes.ranking.symptoms import symptoms_shown
+from rules.fixes.ranking.terms import is_compound, terms_of
+from rules.fixes.verdict import Question
+from rules.provider.provider import Provider, Resource
+from rules.reading.arguments import configured_arguments
+
+MAX_RESOURCES = 3  # a judgement: a longer list is the reporter's whole configuration
+TEXT_LENGTH = 3000  # characters of the prose, and of the errors; what follows is mostly pasted output
+
+TITLE = 1.0
+TEXT = 0.5
+TELLING_ARGUMENTS = 3  # a configuration cut down to this many arguments counts like prose, a longer one for less
+
+
+class Complaint(Struct, frozen=True):
+    resources: tuple[Resource, ...]
+    weights: dict[str, float]  # of its terms, by where they stand
+    symptoms: frozenset[str]
+
+
+def complaint_of(question: Question, provider: Provider) -> Complaint:
+    report, title = question.report, question.issue.title
+    names = [fact.value for fact in report.resources]
+    resources = [found for name in names if (found := _look_up(name, name in report.data_sources, provider))]
+    text = f"{report.prose[:TEXT_LENGTH]}\n{' '.join(report.errors)[:TEXT_LENGTH]}"
+    arguments = {each.path[-1] for each in configured_arguments(report) if each.resource in names}
+    share = TEXT * TELLING_ARGUMENTS / max(len(arguments), TELLING_ARGUMENTS)
+    weights = (
+        {term: share for term in terms_of(" ".join(arguments)) if is_compound(term) or share == TEXT}
+        | dict.fromkeys(terms_of(text), TEXT)
+        | dict.fromkeys(terms_of(title), TITLE)
+    )
+    # Every change to a resource could be said to match its name.
+    for term in terms_of(" ".join([provider.name, *names, *(name.removeprefix(provider.prefix) for name in names)])):
+        weights.pop(term, None)
+    return Complaint(tuple(resources[:MAX_RESOURCES]), weights, symptoms_shown(f"{title}\n{text}"))
+
+
+def _look_up(name: str, is_data_source: bool, provider: Provider) -> Resource | None:
+    resource, data_source = provider.resources.get(name), provider.data_sources.get(name)
+    return data_source or resource if is_data_source else resource or data_source

@@ -1,0 +1,62 @@
+"""Kinds of bug, each with how reporters describe it and what its cure looks like."""
+
+import re
+
+from msgspec import Struct
+
+
+class Symptom(Struct, frozen=True):
+    complaint: str  # in the report, lowercased
+    cure: str  # in the change's message, its changelog entry or its edited lines, lowercased
+
+
+# Every gap is bounded, so matching is linear.
+SYMPTOMS = {
+    "a plan that never comes clean": Symptom(
+        r"\b(?:each|every|next|second) (?:terraform )?(?:plan|apply|run)|perpetual|drift|idempot|endless"
+        r"|(?:permanent|persistent|constant) (?:diff|change)|(?:keeps|always) (?:show|want|chang|detect|updat)",
+        r"\bdiffs?\b|drift|diffsuppress|computed: |\.typeset\b|\bset: |default(?:ing| value)|\bhash",
+    ),
+    "a needless replacement": Symptom(
+        r"replac|re-?creat|forces? (?:a )?new",
+        r"force ?new|re-?creat|replace(?:d|ment)\b|in.place|diffsuppress",
+    ),
+    "an ID that cannot be parsed": Symptom(
+        r"\bpars(?:e|ed|ing)\b|\bsegments?\b|\bcasing\b|(?:letter|upper|lower) ?case|case.(?:in)?sensitiv",
+        r"\bcasing\b|insensitiv|casedifference|\bpars(?:er|ing)\b|state migration|stateupgrade|\bsetid\(",
+    ),
+    "a rejected value": Symptom(
+        r"validat|to be one of|(?:may|must|can) only contain|not accepted|must be between",
+        r"validat(?:ion|or)|validatefunc|regexp\.|stringinslice",
+    ),
+    "a wait that goes wrong": Symptom(
+        r"unexpected state|timed? ?outs?\b|times out|deadline exceeded|\bhangs?\b|inconsistent result after",
+        r"\bpoll(?:ing|er)|\bwait|statechangeconf|pending: |\bretry|eventual|propagat",
+    ),
+    "operations that collide": Symptom(
+        r"another ?operation|in parallel|concurrent|race condition|statuscode=409|status 409",
+        r"locks\.by|\block(?:ing|s)\b|mutex|\brace\b",
+    ),
+    "an attribute that cannot be stored": Symptom(
+        r"invalid address to set|source data must be",
+        r"d\.set\(|flatten|computed: ",
+    ),
+    "a retired API version": Symptom(
+        r"api.version|no ?registered ?resource ?provider",
+        r"api.version|\b20\d\d-\d\d-\d\d",
+    ),
+}
+_COMPLAINTS = {name: re.compile(symptom.complaint) for name, symptom in SYMPTOMS.items()}
+_CURES = {name: re.compile(symptom.cure) for name, symptom in SYMPTOMS.items()}
+
+
+def symptoms_shown(report: str) -> frozenset[str]:
+    return frozenset(_matching(_COMPLAINTS, report.lower()))
+
+
+def symptoms_cured(change: str) -> tuple[str, ...]:
+    return _matching(_CURES, change.lower())
+
+
+def _matching(patterns: dict[str, re.Pattern[str]], text: str) -> tuple[str, ...]:
+    return tuple(name for name, pattern in patterns.items() if pattern.search(text))
