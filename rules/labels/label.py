@@ -2,6 +2,10 @@
 
 from msgspec import Struct, field
 
+# GitHub's limits, in characters.
+MAX_NAME = 50
+MAX_DESCRIPTION = 100
+
 
 class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str  # in the repository's spelling

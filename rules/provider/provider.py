@@ -30,6 +30,13 @@ class Template(Struct, frozen=True, kw_only=True, omit_defaults=True):
     boilerplate: tuple[str, ...] = ()  # the lines that the template itself puts into an issue
 
 
+class PathLabel(Struct, frozen=True):
+    """The label that the repository's path-to-label file gives to files of one service's directory."""
+
+    files: str  # a glob for the file's name; "*" for the whole service
+    label: str
+
+
 class Provider(Struct, frozen=True, kw_only=True, eq=False):
     """Compared and hashed by identity, so that what is derived from one can be cached by it."""
 
@@ -41,5 +48,11 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     resources: dict[str, Resource] = field(default_factory=dict)
     data_sources: dict[str, Resource] = field(default_factory=dict)
     templates: tuple[Template, ...] = ()
+    former_templates: tuple[Template, ...] = ()  # as old issues were filed on them, newest first
+    aliases: tuple[str, ...] = ()  # other plugins whose crashes belong here: "google-beta"
+    file_prefix: str = ""  # what stands for `prefix` in file names: "arm_" in resource_arm_subnet.go
+    label_names: tuple[str, ...] = ()  # those that the repository's labeler files and templates use
+    path_labels: dict[str, tuple[PathLabel, ...]] = field(default_factory=dict)  # by service, narrowest first
     settings: Settings = field(default_factory=Settings)
     settings_problem: str | None = None  # the file is broken, so the last good one is in force
+    problem: str | None = None  # why part of the source could not be read, so a triage with this is degraded

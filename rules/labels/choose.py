@@ -1,0 +1,107 @@
+"""Every label that an issue should carry."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from rules.fixes.verdict import Fix
+from rules.issue import Case
+from rules.labels.label import MAX_NAME, Conventions, Label
+from rules.labels.panic import panic_description, panic_label
+from rules.labels.services import service_labels
+from rules.labels.spelling import Spelling, meaning, spelling_of
+from rules.provider.provider import Provider
+from rules.reading.report import Crash, Report
+from rules.releases import is_version, major_of
+
+_LOOKS = {  # description and colour, for a repository that lacks the label
+    "bug": ("Something isn't working", "d73a4a"),
+    "crash": ("The provider panics", "b60205"),
+    "regression": ("It came back after being fixed", "d93f0b"),
+}
+_KIND_LABELS = {"bug": "bug", "feature": "enhancement", "documentation": "documentation", "question": "question"}
+_VERSION_COLOUR = "c5def5"
+_PANIC_COLOUR = "f9d0c4"
+
+
+def choose_labels(
+    case: Case, report: Report, fix: Fix, provider: Provider, conventions: Conventions
+) -> tuple[Label, ...]:
+    if not provider.settings.behaviours.labels:
+        return ()
+    chosen: dict[str, Label] = {}
+    for label in _labels(case, report, fix, provider, conventions):
+        if len(label.name) <= MAX_NAME:  # renaming a family can lengthen its members
+            chosen.setdefault(label.name.casefold(), label)
+    if provider.settings.behaviours.create_labels:
+        return tuple(chosen.values())
+    return tuple(replace(label, may_create=False) for label in chosen.values())
+
+
+def _labels(case: Case, report: Report, fix: Fix, provider: Provider, conventions: Conventions) -> Iterator[Label]:
+    behaviours = provider.settings.behaviours
+    spelling = spelling_of(provider, conventions)
+    crash = report.provider_crash
+    if crash:
+        if behaviours.kind_labels:
+            yield _standard("bug", "the provider panics", spelling)
+        yield _standard("crash", f"a trace in {crash.where}", spelling)
+    elif behaviours.kind_labels and not report.crash:
+        yield from _kind(case, report, spelling)
+
+    if corrected := case.corrections.service_label:
+        yield Label(name=spelling.in_existing_case(corrected), why="set by a maintainer", may_create=False)
+    elif behaviours.service_labels:
+        yield from service_labels(report, provider, conventions)
+
+    if behaviours.version_labels:
+        yield from _version(case, report, provider, spelling)
+    if crash and behaviours.panic_labels:
+        yield from _panic(crash, spelling)
+    if fix.verdict == "regression":
+        yield _standard("regression", "the reporter's version already has the fix", spelling)
+
+
+def _standard(name: str, why: str, spelling: Spelling) -> Label:
+    description, colour = _LOOKS[name]
+    return Label(name=spelling.spell(name), why=why, description=description, colour=colour)
+
+
+def _kind(case: Case, report: Report, spelling: Spelling) -> Iterator[Label]:
+    """Only with a label that the repository has, and never against a kind that the issue was already given."""
+    if not (report.kind and report.kind.certain):
+        return
+    name = _KIND_LABELS[report.kind.value]
+    rivals = {meaning(spelling.spell(other)) for other in _KIND_LABELS.values() if other != name}
+    if (known := spelling.known(name)) and rivals.isdisjoint(map(meaning, case.issue.labels)):
+        yield Label(name=known, why=f"found in {report.kind.where}", may_create=False)
+
+
+def _version(case: Case, report: Report, provider: Provider, spelling: Spelling) -> Iterator[Label]:
+    found = report.provider_version
+    if version := case.corrections.provider_version:
+        why = "set by a maintainer"
+    elif found and found.certain:
+        version, why = found.value, f"found in {found.where}"
+    else:
+        return
+    if is_version(version) and (name := spelling.major_version(major := major_of(version))):
+        yield Label(
+            name=name,
+            why=why,
+            description=f"Reported on version {major}.x of the provider",
+            colour=_VERSION_COLOUR,
+            may_create=provider.releases.find(version) is not None,
+        )
+
+
+def _panic(crash: Crash, spelling: Spelling) -> Iterator[Label]:
+    if site := crash.site:
+        growth = len(spelling.spell("panic/")) - len("panic/")
+        yield Label(
+            name=spelling.spell(panic_label(site, room=MAX_NAME - max(growth, 0))),
+            why="the top frame in the provider's source",
+            description=panic_description(site),
+            colour=_PANIC_COLOUR,
+            may_create=crash.in_source is True,  # anyone can paste a trace, so an unchecked one creates nothing
+        )
