@@ -1,0 +1,1 @@
+"""Each replica's in-memory index of a repository's issues."""

@@ -1,0 +1,140 @@
+"""An issue reduced to what a search for duplicates needs."""
+
+from datetime import datetime
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+
+from rules.duplicates.asks import asks, subject
+from rules.duplicates.errors import cause
+from rules.duplicates.words import compounds, identifiers, says, words
+from rules.issue import Case, Corrections, Pull
+from rules.provider.provider import Provider
+from rules.reading.arguments import Argument, configured_arguments
+from rules.reading.report import Crash, Report
+
+# Judgements, which bound the memory and the time that one issue can take.
+MAX_SUBJECTS = 4
+MAX_CLUES = 8  # of each sort: errors, attributes, asks
+MAX_ARGUMENTS = 200
+MAX_WORDS = 150
+MAX_FRAMES = 3
+
+# Nearly every resource has these, and errors quote them in passing.
+_UNIVERSAL = frozenset({"resource_group_name", "subscription_id", "tenant_id", "api_version"})
+_LANGUAGE = frozenset(
+    {"for_each", "depends_on", "ignore_changes", "prevent_destroy", "create_before_destroy", "replace_triggered_by"}
+)
+
+
+class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """Words are stemmed, and joined by spaces because one string is a tenth of the size of its words apart."""
+
+    number: int | None = None
+    title: str
+    status: Literal["open", "fixed", "closed"] = "open"
+    locked: bool = False
+    created_at: datetime | None = None
+    closing_pulls: tuple[Pull, ...] = ()
+    corrections: Corrections = Corrections()
+    duplicate_of: int | None = None  # a maintainer's mark, by command or on GitHub
+    kind: str | None = None
+    provider_version: str | None = None  # only when it is certain
+    subjects: tuple[str, ...] = ()  # the resources that it is about, best first; data sources with `data.`
+    attributes: tuple[str, ...] = ()  # those that the reporter speaks of, not all that are configured
+    headline_attributes: tuple[str, ...] = ()  # those of them in the title
+    causes: tuple[str, ...] = ()  # its errors, normalised
+    asks: tuple[str, ...] = ()
+    crashed: bool = False
+    crash_keys: tuple[str, ...] = ()
+    crash_place: str | None = None  # kind and function: all that is known without the source
+    other_crash_keys: tuple[str, ...] = ()  # of traces that others posted in its thread
+    other_crash_places: tuple[str, ...] = ()
+    title_words: str = ""
+    text_words: str = ""
+
+
+def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
+    issue, corrections, crash = case.issue, case.corrections, report.crash
+    version = report.provider_version
+    subjects = tuple(subject(fact.value, fact.value in report.data_sources) for fact in report.resources[:MAX_SUBJECTS])
+    resource_words = set(words(" ".join(subjects)))
+    arguments = list(
+        islice(
+            (each for each in configured_arguments(report) if subject(each.resource, each.data_source) in subjects),
+            MAX_ARGUMENTS,
+        )
+    )
+    errors = report.errors[:MAX_CLUES]
+    causes = (cause(error, resource_words) for error in errors)
+    headline = _attributes(issue.title, arguments, resource_words, provider)
+    spoken = _attributes("\n".join((report.prose, *errors)), arguments, resource_words, provider)
+    mark = corrections.duplicate_of or issue.duplicate_of
+    return KnownIssue(
+        number=issue.number,
+        title=issue.title,
+        status=_status(case),
+        locked=issue.locked,
+        created_at=issue.created_at,
+        closing_pulls=issue.closing_pulls,
+        corrections=corrections,
+        duplicate_of=None if mark == issue.number else mark,
+        kind=report.kind.value if report.kind else None,
+        provider_version=version.value if version and version.certain else None,
+        subjects=subjects,
+        attributes=tuple(dict.fromkeys(headline + spoken))[:MAX_CLUES],
+        headline_attributes=tuple(headline[:MAX_CLUES]),
+        causes=tuple(dict.fromkeys(filter(None, causes))),
+        asks=tuple(asks(issue.title, report, subjects, arguments)[:MAX_CLUES]),
+        crashed=crash is not None,
+        crash_keys=crash.keys if crash else (),
+        crash_place=_place(crash) if crash else None,
+        other_crash_keys=tuple(dict.fromkeys(key for other in report.other_crashes for key in other.keys)),
+        other_crash_places=tuple(dict.fromkeys(filter(None, map(_place, report.other_crashes)))),
+        title_words=" ".join((words(issue.title) + compounds(issue.title))[:MAX_WORDS]),
+        text_words=_text_words(issue.title, report),
+    )
+
+
+def _status(case: Case) -> Literal["open", "fixed", "closed"]:
+    """Old reports are closed in bulk as "completed", so only a merged pull request or a correction means fixed."""
+    issue, corrections = case.issue, case.corrections
+    if issue.state == "open":
+        return "open"
+    merged = any(pull.state == "merged" for pull in issue.closing_pulls)
+    return (
+        "fixed"
+        if (merged or corrections.fixed_by_pr or corrections.fixed_in) and not corrections.not_fixed
+        else "closed"
+    )
+
+
+def _attributes(text: str, arguments: list[Argument], resource_words: set[str], provider: Provider) -> list[str]:
+    """Those spelled out, and configured ones put in plain words. One that repeats the resource's name says nothing."""
+    sentence = " ".join(words(text))
+    configured = dict.fromkeys(each.path[-1] for each in arguments)
+    named = identifiers(text) + [name for name in configured if "_" in name and says(sentence, name)]
+    named += [name for name in configured if f"`{name}`" in text]
+    return [
+        name
+        for name in dict.fromkeys(named)
+        if name not in _UNIVERSAL | _LANGUAGE
+        and not name.startswith(provider.prefix)
+        and not set(words(name)) <= resource_words
+    ]
+
+
+def _place(crash: Crash) -> str | None:
+    frame = crash.site or next((frame for frame in crash.frames if frame.owner != "runtime"), None)
+    return f"{crash.kind} {frame.function}" if frame else None
+
+
+def _text_words(title: str, report: Report) -> str:
+    frames = [frame.function for frame in report.crash.frames if frame.owner == "provider"] if report.crash else []
+    names = " ".join((*(fact.value for fact in report.resources[:MAX_SUBJECTS]), *frames[:MAX_FRAMES]))
+    error = report.errors[0] if report.errors else ""
+    found = words(title) + compounds(title) + words(names) + compounds(names)
+    for text in (report.prose, error):
+        found += words(text)[:MAX_WORDS] + compounds(text)[: MAX_WORDS // 4]
+    return " ".join(found)

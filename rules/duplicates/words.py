@@ -1,0 +1,62 @@
+"""Text as the stemmed words that reports are compared by."""
+
+import re
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+MAX_CHARACTERS = 4000  # a judgement: a report says what is wrong early, and the rest is mostly pasted output
+
+_SILENT = {
+    "grammar": """a about after again all also am an and any are as at be because been before being both but by can
+        cannot could did didn do does doesn don each either even every for from get gets got had has have how i if in
+        instead into is isn it its just ll may me more must my no not now of on once one only or other our s same she
+        should since so some still such t than that the their them then there these they this those though through
+        to too until up us ve very via was we were what when where whether which while who why will with without won
+        would you your""",
+    "said in reports of any subject": """actual apply behavior behaviour bug error example expect fail failure hello
+        hi issue like please problem provider reporter resource terraform thank try use using work""",
+}
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*+(?:_[a-z0-9]++)++\b")
+_TOKEN = re.compile(r"\w++(?:\.\d++)*+")
+_NOISE = re.compile(r"https?://\S++|\b[0-9a-fA-F]{8}[0-9a-fA-F-]*+\b|\b\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]++Z?")
+
+
+def _stemmer() -> TextAnalyzerBuilder:
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    for step in (Filter.remove_long(80), Filter.lowercase(), Filter.stemmer("english")):
+        builder = builder.filter(step)
+    return builder
+
+
+_SILENT_STEMS = _stemmer().build().analyze(" ".join(_SILENT.values()))
+_ANALYZER = _stemmer().filter(Filter.custom_stopword(_SILENT_STEMS)).build()
+
+
+def words(text: str) -> list[str]:
+    """In order, without links, ids and times. `origin_host`, `OriginHost` and "origin host" give the same words."""
+    return _ANALYZER.analyze(" ".join(part for token in _tokens(text) for part in _parts(token)))
+
+
+def compounds(text: str) -> list[str]:
+    """Names of several words, whole, since sharing one says more than sharing its parts."""
+    return ["".join(parts).lower() for token in _tokens(text) if len(parts := _parts(token)) > 1]
+
+
+def identifiers(text: str) -> list[str]:
+    """What is spelled like an argument of several words."""
+    return _IDENTIFIER.findall(text[:MAX_CHARACTERS])
+
+
+def says(sentence: str, name: str) -> bool:
+    """Whether words joined by spaces hold a name's words in a row."""
+    phrase = " ".join(words(name))
+    return bool(phrase) and f" {phrase} " in f" {sentence} "
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(_NOISE.sub(" ", text[:MAX_CHARACTERS]))
+
+
+def _parts(token: str) -> list[str]:
+    return (token if token.islower() else _HUMP.sub("_", token)).replace("_", " ").split()
