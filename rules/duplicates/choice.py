@@ -1,7 +1,7 @@
 """Which issues to state, to hint at and to rank for one report."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from heapq import nlargest
+from heapq import nlargest, nsmallest
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -43,7 +43,8 @@ def choose(tracker: Tracker, known: KnownIssue, text: TextHits, below: int | Non
 
     crashes = sorted(allowed(tracker.with_crash(known.crash_keys)))
     informed = _informed(tracker, known, crashes)
-    numbers = {*allowed(text.scores), *crashes[:MAX_PER_CLUE], *informed}
+    numbers = {*allowed(text.scores), *informed}
+    numbers.update(nsmallest(MAX_PER_CLUE, crashes, key=lambda number: _seniority(tracker, canonical(tracker, number))))
     for sharing in _sharing_a_clue(tracker, known):
         numbers.update(nlargest(MAX_PER_CLUE, allowed(sharing)))
 
@@ -103,9 +104,8 @@ def _stated(tracker: Tracker, known: KnownIssue, candidates: list[_Candidate], i
     proven = [each for each in candidates if each.likeness.strength == Strength.STATED]
     if not proven:
         return
-    # Evidence of one sort is equally good, so the canonical issue is the oldest that has not been given up on.
     equals = [each for each in proven if each.likeness.why == proven[0].likeness.why]
-    first = min(equals, key=lambda each: (tracker.issues[each.canonical].status == "closed", each.canonical))
+    first = min(equals, key=lambda each: _seniority(tracker, each.canonical))
     yield _match(tracker, known, first)
     by_number = {each.number: each for each in proven}
     for each in (by_number[number] for number in informed if number in by_number):
@@ -113,6 +113,11 @@ def _stated(tracker: Tracker, known: KnownIssue, candidates: list[_Candidate], i
     for each in equals:
         if tracker.issues[each.canonical].status == "fixed":
             yield _match(tracker, known, each)
+
+
+def _seniority(tracker: Tracker, number: int) -> tuple[bool, int]:
+    """Among equally good matches, the canonical issue is the oldest that has not been closed without a fix."""
+    return tracker.issues[number].status == "closed", number
 
 
 def _match(tracker: Tracker, known: KnownIssue, candidate: _Candidate) -> Match:

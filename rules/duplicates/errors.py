@@ -37,11 +37,15 @@ def cause(error: str, resource_words: set[str]) -> str | None:
     """The words that set a diagnostic apart, sorted; None for one that unrelated bugs share."""
     error = error[:MAX_CHARACTERS]
     unquoted = _QUOTED.sub(_property, _PLACE.sub(" ", error))
-    if _IS_GENERIC.search(unquoted.lower()):
+    if is_generic(unquoted):
         return None
     kept = " ".join(token for token in re.split(r"[\s=\"]", unquoted) if not _OWN_NAME.search(token))
     telling = set(words(kept)) - _WRAPPING - resource_words
     return " ".join(sorted(telling)) if len(telling) >= MIN_WORDS else None
+
+
+def is_generic(text: str) -> bool:
+    return _IS_GENERIC.search(text.lower()) is not None
 
 
 def _property(quoted: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from rules.duplicates.asks import asks, subject
-from rules.duplicates.errors import cause
+from rules.duplicates.errors import cause, is_generic
 from rules.duplicates.words import compounds, identifiers, says, words
 from rules.issue import Case, Corrections, Pull
 from rules.provider.provider import Provider
@@ -45,6 +45,7 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     attributes: tuple[str, ...] = ()  # those that the reporter speaks of, not all that are configured
     headline_attributes: tuple[str, ...] = ()  # those of them in the title
     causes: tuple[str, ...] = ()  # its errors, normalised
+    quotes_error: bool = False  # generic ones too, which leave no cause
     asks: tuple[str, ...] = ()
     crashed: bool = False
     crash_keys: tuple[str, ...] = ()
@@ -86,6 +87,7 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
         attributes=tuple(dict.fromkeys(headline + spoken))[:MAX_CLUES],
         headline_attributes=tuple(headline[:MAX_CLUES]),
         causes=tuple(dict.fromkeys(filter(None, causes))),
+        quotes_error=bool(errors) or is_generic(issue.title),
         asks=tuple(asks(issue.title, report, subjects, arguments)[:MAX_CLUES]),
         crashed=crash is not None,
         crash_keys=crash.keys if crash else (),

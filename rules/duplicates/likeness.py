@@ -107,7 +107,7 @@ class Comparison:
             not (known.crashed or other.crashed or known.asks or other.asks)
             and {known.kind, other.kind} <= {"bug", None}
             and (known.subjects[0] in other.subjects or other.subjects[0] in known.subjects)
-            and not _differ(known.causes, other.causes)
+            and not _causes_differ(known.causes, other.causes)
         )
 
     def _specific(
@@ -130,6 +130,8 @@ class Comparison:
             in_both_titles = name in known.headline_attributes and name in other.headline_attributes
             if in_both_titles and self._within(HEADLINE_BUDGET, sharing, apart):
                 return "the same resource and attribute"
+        if known.quotes_error and other.quotes_error:
+            return None  # their wording is alike wherever their errors are, and those were not specific
         if apart <= FEW_RELEASES and self._within(RESOURCE_BUDGET, on_resource, apart) and self._worded_alike(other):
             return "the same resource and symptoms, at about the same release"
         return None
@@ -180,6 +182,12 @@ def releases_apart(one: KnownIssue, other: KnownIssue) -> int:
 def _telling_words(known: KnownIssue) -> set[str]:
     names = " ".join(known.subjects)
     return set(known.text_words.split()).difference(words(names), compounds(names))
+
+
+def _causes_differ(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    """One cause is often wrapped or cut short in two ways, so most of the shorter will do."""
+    pairs = [(set(one.split()), set(other.split())) for one in ours for other in theirs]
+    return bool(pairs) and all(len(one & other) < 0.75 * min(len(one), len(other)) for one, other in pairs)
 
 
 def _differ(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.support.known import known, stated
+
+
+def configuration(body, resource="cloud_app"):
+    return f'resource "{resource}" "x" {{\n  name = "web"\n  https_only = true\n  {body}\n}}'
+
+
+def rejection(number, value, on="cloud_app"):
+    error = f'Error: expected stack.0.node_version to be one of ["18" "20"], got {value}'
+    return known(number, "Value is rejected", on=on, version="4.1.0", errors=(error,))
+
+
+def request(number, title, body="", on="cloud_app"):
+    return known(number, title, on=on, kind="feature", configuration=configuration(body, on))
+
+
+NODE_22 = 'stack {\n node_version = "22"\n }'
+
+
+def test_resource_attribute_and_value_match_across_forms():
+    bug, feature = rejection(1, 22), request(2, "Support for Node 22", NODE_22)
+    assert stated(feature, bug) == [1]
+    assert stated(bug, feature) == [2]
+    assert stated(rejection(3, 22), bug) == [1]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        rejection(2, 24),
+        rejection(2, 22, on="cloud_app_slot"),
+        request(2, "Support for Node 24", NODE_22.replace("22", "24")),
+        request(2, "Support for sticky sessions", NODE_22),
+    ],
+)
+def test_another_value_a_sibling_or_a_value_that_is_merely_configured_is_no_match(other):
+    assert stated(other, rejection(1, 22)) == []
+
+
+@pytest.mark.parametrize(
+    "title", ["Support for `idle_timeout` in cloud_app", "Support for idle timeout", "cloud_app: add idle_timeout"]
+)
+def test_a_request_for_an_argument_matches_the_error_about_it(title):
+    error = 'Error: Unsupported argument\n\nAn argument named "idle_timeout" is not expected here.'
+    assert stated(request(2, title, "idle_timeout = 5"), known(1, on="cloud_app", errors=(error,))) == [1]
+
+
+def test_two_different_wishes_about_one_argument_are_no_match():
+    first = request(1, "Support for changing `sku_name` without recreation", 'sku_name = "P1"')
+    assert stated(request(2, "Support for validating `sku_name` at plan time", 'sku_name = "P1"'), first) == []
+
+
+def test_a_request_for_a_resource_matches_the_error_about_it():
+    error = 'Error: Invalid resource type\n\nThe provider does not support resource type "cloud_queue".'
+    assert stated(known(2, errors=(error,)), request(1, "New Resource: cloud_queue", on="cloud_queue")) == [1]
