@@ -52,7 +52,7 @@ _LITERALS = re.compile(
     rf"[ \t]*+((?:{_LITERAL.pattern})|\[(?:\s{{0,80}}+(?:{_LITERAL.pattern})\s{{0,80}}+,?){{1,100}}+\s{{0,80}}+\])"
     r"[ \t\r]*+(?=[\n#}]|//|\Z)"
 )
-_LANGUAGE = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
+LANGUAGE = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
 MAX_DEPTH = 12  # a judgement: azurerm's deepest block is at 7, and unclosed braces must not make paths quadratic
 
 _REJECTIONS = {
@@ -102,7 +102,7 @@ def configured_arguments(report: Report) -> list[Argument]:
             path = None
             if in_dynamic:
                 path = parent if name == "content" else None
-            elif parent is not None and len(parent) < MAX_DEPTH and (parent or name not in _LANGUAGE):
+            elif parent is not None and len(parent) < MAX_DEPTH and (parent or name not in LANGUAGE):
                 path = (*parent, name)
                 values = () if opens else _literals(text, token.end())
                 found.append(Argument(resource=resource, data_source=data_source, path=path, values=values))

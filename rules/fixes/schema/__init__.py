@@ -1,0 +1,1 @@
+"""Evidence from what a provider's resources accept in each release."""

@@ -1,0 +1,115 @@
+"""Finding the code that defines a resource at one revision, and running it as far as its schema."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from rules.fixes.schema.interpreter import Interpreter
+from rules.fixes.schema.packages import Declaration, File, Packages
+from rules.fixes.schema.shape import Subject
+from rules.fixes.schema.statements import operands
+from rules.fixes.schema.values import UNKNOWN, Function, Scope, Table
+from rules.go.syntax import text
+
+_DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
+
+
+class Definitions:
+    def __init__(self, packages: Packages, interpreter: Interpreter) -> None:
+        self._packages = packages
+        self._go = interpreter
+
+    def find(self, subject: Subject, directory: str, likely_file: str | None) -> object:
+        """A resource's struct, UNKNOWN if it is there but unreadable, or None if the package does not register it."""
+        files = sorted(
+            self._packages.files(directory), key=lambda file: (not _registers(file), file.path != likely_file)
+        )
+        suffix = "_" + subject.name.partition("_")[2]  # the framework puts the provider's name before it
+        for file in files:
+            for literal in (subject.name, suffix):
+                for declared, node in self._uses(file, literal):
+                    if (found := self._defined_at(declared, node, subject)) is not None:
+                        return found
+        return None
+
+    def _uses(self, file: File, literal: str) -> Iterator[tuple[Declaration, Node]]:
+        """Of a string, and of a constant beside it that holds it."""
+        for declared, node in self._packages.mentions(file, f'"{literal}"'):
+            yield declared, node
+            if declared.node.type in ("const_spec", "var_spec"):
+                yield from self._packages.mentions(file, text(declared.node.child_by_field_name("name")))
+
+    def _defined_at(self, declared: Declaration, literal: Node, subject: Subject) -> object:
+        if text(declared.node.child_by_field_name("name")) in ("ResourceType", "Metadata"):
+            return self._typed(declared, subject)
+        value = _stored_under(literal)
+        if not value or _among_data_sources(literal) != subject.data_source or self._switched_off(literal, declared):
+            return None
+        found = self._go.evaluate(value, Scope(declared.file))
+        if isinstance(found, Table) and "Resource" in found.entries:
+            return found.get("Resource")  # a registry that keeps notes beside each resource
+        return found if isinstance(found, Table) or found is UNKNOWN else None
+
+    def _typed(self, method: Declaration, subject: Subject) -> object:
+        """A type whose methods give its name and its schema."""
+        type_name = text(method.node.child_by_field_name("receiver")).strip("()").split()[-1:]
+        owner = Table(type_name="".join(type_name).lstrip("*"), file=method.file)
+        if self._is_data_source(owner) != subject.data_source or self._unregistered(owner.type_name, method.file):
+            return None
+        if isinstance(describe := self._go.member(owner, "Arguments"), Function):
+            parts = self._go.call(describe), self._go.call(self._go.member(owner, "Attributes"))
+            return Table(dict(zip(("Arguments", "Attributes"), parts, strict=True)))
+        response = Table()
+        self._go.call(self._go.member(owner, "Schema"), [UNKNOWN, UNKNOWN, response])
+        return response.get("Schema") if response.complete and response.entries else UNKNOWN
+
+    def _is_data_source(self, owner: Table) -> bool:
+        return not isinstance(self._go.member(owner, "Create"), Function)
+
+    def _unregistered(self, type_name: str, beside: File) -> bool:
+        """Whether a package that lists its types leaves this one out."""
+        lists = [file for file in self._packages.files(beside.directory) if "/registration" in file.path]
+        uses = (use for file in lists for use in self._packages.mentions(file, type_name))
+        return bool(lists) and all(self._switched_off(node, declared) for declared, node in uses)
+
+    def _switched_off(self, node: Node, declared: Declaration) -> bool:
+        for inner in _outwards(node):
+            if (outer := inner.parent) and (condition := outer.child_by_field_name("condition")):
+                holds = self._go.evaluate(condition, Scope(declared.file))
+                if isinstance(holds, bool) and inner == outer.child_by_field_name(
+                    "alternative" if holds else "consequence"
+                ):
+                    return True
+        return False
+
+
+def _registers(file: File) -> bool:
+    return file.path.rpartition("/")[2].startswith(("registration", "provider"))
+
+
+def _outwards(node: Node | None) -> Iterator[Node]:
+    while node:
+        yield node
+        node = node.parent
+
+
+def _stored_under(key: Node) -> Node | None:
+    """The value in `key: value` or `table[key] = value`."""
+    above = [*_outwards(key)][1:4]
+    match [node.type for node in above]:
+        case ["literal_element", "keyed_element", *_] if above[1].named_children[0] == above[0]:
+            return operands(above[1])[1].named_children[0]
+        case ["index_expression", "expression_list", "assignment_statement"] if above[2].named_children[0] == above[1]:
+            return operands(above[2])[1].named_children[0]
+    return None
+
+
+def _among_data_sources(key: Node) -> bool:
+    """By the name of the field, variable or function that holds the map."""
+    for node in list(_outwards(key))[3:]:
+        is_named_by_first = node.type in ("keyed_element", "assignment_statement", "short_var_declaration")
+        name = node.named_children[0] if is_named_by_first else node.child_by_field_name("name")
+        if _DATA_SOURCE.search(text(name).partition("[")[0]):
+            return True
+    return False

@@ -1,0 +1,95 @@
+"""Whether a revision has what a report wants: True, False, or None where it cannot be told."""
+
+from collections.abc import Iterable
+
+from cachetools import LRUCache
+
+from rules.fixes.schema.listing import listed_shape
+from rules.fixes.schema.pages import documented_shape
+from rules.fixes.schema.shape import Shape, Subject, Want
+from rules.fixes.schema.source import Source
+from rules.history import History
+from rules.provider.provider import Provider, Resource
+
+# Keyed by commit, so they hold for any clone. A shape takes a few kilobytes.
+_CODED: LRUCache[tuple[str, Subject, Resource | None], Shape | None] = LRUCache(2048)
+_DOCUMENTED: LRUCache[tuple[str, Subject], Shape | None] = LRUCache(256)
+_ACCEPTED: LRUCache[tuple[str, Want, Resource | None], bool | None] = LRUCache(4096)
+
+
+class Schemas:
+    """The source has the last word. The listing is asked first only to guess, and the documentation when both fail."""
+
+    def __init__(self, provider: Provider, history: History) -> None:
+        self.provider = provider
+        self.history = history
+
+    def guess(self, revision: str, wants: Iterable[Want]) -> bool | None:
+        return _all(self._guess(revision, want) for want in wants)
+
+    def have(self, revision: str, wants: Iterable[Want]) -> bool | None:
+        return _all(self._has(revision, want) for want in wants)
+
+    def coded(self, revision: str, wants: Iterable[Want]) -> bool | None:
+        """By the source alone, which is all that holds between releases."""
+        return _all(self._in_source(revision, want) for want in wants)
+
+    def outline(self, revision: str, subject: Subject) -> Shape | None:
+        """The quickest account of a resource's names."""
+        return self._listed(revision, subject) or self._coded(revision, subject) or self._documented(revision, subject)
+
+    def latest(self, subject: Subject) -> Shape | None:
+        """With what is not yet released, which no listing has."""
+        return self._coded(self.history.head, subject) or self.outline(self.history.head, subject)
+
+    def source(self, revision: str, subject: Subject) -> Source | None:
+        resource = self.resource(subject)
+        return Source(self.history, revision, self.provider.repository, subject, resource) if resource else None
+
+    def resource(self, subject: Subject) -> Resource | None:
+        return (self.provider.data_sources if subject.data_source else self.provider.resources).get(subject.name)
+
+    def _guess(self, revision: str, want: Want) -> bool | None:
+        listed = self._listed(revision, want.subject) if want.value is None else None
+        return listed.has(want.path, want.settable) if listed else self._has(revision, want)
+
+    def _has(self, revision: str, want: Want) -> bool | None:
+        answer = self._in_source(revision, want)
+        for account in (self._listed, self._documented):
+            if answer is None and want.value is None and (shape := account(revision, want.subject)):
+                answer = shape.has(want.path, want.settable)
+        return answer
+
+    def _in_source(self, revision: str, want: Want) -> bool | None:
+        if want.value is None:
+            shape = self._coded(revision, want.subject)
+            return shape.has(want.path, want.settable) if shape else None
+        key = revision, want, self.resource(want.subject)
+        if key not in _ACCEPTED:
+            source = self.source(revision, want.subject)
+            _ACCEPTED[key] = source.accepts(want.path, want.value) if source else None
+        return _ACCEPTED[key]
+
+    def _listed(self, revision: str, subject: Subject) -> Shape | None:
+        return listed_shape(self.history, revision, subject)
+
+    def _coded(self, revision: str, subject: Subject) -> Shape | None:
+        key = revision, subject, self.resource(subject)
+        if key not in _CODED:
+            source = self.source(revision, subject)
+            _CODED[key] = source.shape() if source else None
+        return _CODED[key]
+
+    def _documented(self, revision: str, subject: Subject) -> Shape | None:
+        if (revision, subject) not in _DOCUMENTED:
+            _DOCUMENTED[revision, subject] = documented_shape(self.history, revision, subject)
+        return _DOCUMENTED[revision, subject]
+
+
+def _all(answers: Iterable[bool | None]) -> bool | None:
+    result: bool | None = True
+    for answer in answers:
+        if answer is False:
+            return False
+        result = result and answer
+    return result

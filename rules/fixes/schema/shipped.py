@@ -1,0 +1,64 @@
+"""Already shipped: a later release has what the report wants."""
+
+from msgspec.structs import replace
+
+from rules.fixes.schema.pages import page_link
+from rules.fixes.schema.schemas import Schemas
+from rules.fixes.schema.shape import Want, Wishes
+from rules.fixes.schema.timeline import Turn, arrival, change_behind
+from rules.fixes.schema.wording import named, owners
+from rules.fixes.verdict import Evidence, Verdict
+from rules.releases import Release
+
+KIND = "shipped"
+
+
+def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | None:
+    wants = list(wishes.wants)
+    turn = arrival(schemas, wants, baseline)
+    if not turn and any(want.settable for want in wants):
+        # People write an attribute that they want exported as they would an argument.
+        wants = [_readable(schemas, want, baseline) for want in wants]
+        turn = arrival(schemas, wants, baseline)
+    # An error that the baseline's code cannot have given means that its version was misread.
+    if not turn or any(schemas.have(baseline.commit, [want]) is not False for want in wants):
+        return None
+    revision = turn.release.commit if turn.release else schemas.history.head
+    verdict: Verdict = "possibly_fixed" if not wishes.clear else "fixed" if turn.release else "fixed_unreleased"
+    change = change_behind(schemas, wants, turn)
+    subject, owner = named([_as_in_source(schemas, want, revision) for want in wants]), owners(wants)
+    when = f"since v{turn.release.version}" if turn.release else "on the default branch, but not yet released"
+    read_only = [want for want in wants if schemas.have(revision, [replace(want, settable=True)]) is False]
+    caveat = f" {named(read_only) if len(wants) > 1 else 'It is'} read-only." if read_only else ""
+    where = f"v{turn.release.version}" if turn.release else "the default branch"
+    it = "all of this" if len(wants) > 1 else "it"
+    return Evidence(
+        kind=KIND,
+        verdict=verdict,
+        headline=f"{subject} available {when}.{caveat}",
+        why=f"{owner[0].upper()}{owner[1:]} has {it} in {where} and not in v{turn.before.version}"
+        f"{_gone_again(schemas, wants, turn)}.",
+        release=turn.release.version if turn.release else None,
+        pr=change.pr if change else None,
+        commit=change.commit if change else None,
+        links=page_link(schemas.history, wants[0].subject, turn.release),
+    )
+
+
+def _readable(schemas: Schemas, want: Want, baseline: Release) -> Want:
+    readable = replace(want, settable=False)
+    return want if schemas.guess(baseline.commit, [readable]) else readable
+
+
+def _as_in_source(schemas: Schemas, want: Want, revision: str) -> Want:
+    """A validator that takes anything vouches for no value, which is then only the reporter's text."""
+    takes_anything = want.value is not None and schemas.have(revision, [replace(want, value=f"{want.value}?")])
+    return replace(want, value="") if takes_anything else want
+
+
+def _gone_again(schemas: Schemas, wants: list[Want], turn: Turn) -> str:
+    newest = schemas.provider.releases.newest
+    gone = turn.release and newest and schemas.guess(newest.commit, wants) is False
+    return (
+        f", nor any longer in v{newest.version}" if gone and newest and not schemas.have(newest.commit, wants) else ""
+    )

@@ -1,0 +1,34 @@
+"""Sentences about wants. Every name in them was found in the provider's source first."""
+
+from collections.abc import Sequence
+
+from rules.fixes.schema.shape import Want
+
+MAX_NAMED = 3  # a judgement: a longer list buries the version
+
+
+def named(wants: Sequence[Want]) -> str:
+    """As the subject of a sentence, with its verb: "`a` and `b` are"."""
+    names = list(dict.fromkeys(map(_name, wants)))
+    if len(names) > MAX_NAMED:
+        names[MAX_NAMED - 1 :] = [f"{len(names) - MAX_NAMED + 1} more"]
+    listed = f"{', '.join(names[:-1])} and {names[-1]} are" if names[1:] else f"{names[0]} is"
+    return listed[0].upper() + listed[1:]
+
+
+def owners(wants: Sequence[Want]) -> str:
+    subjects = {want.subject for want in wants}
+    return _name(Want(subjects.pop())) if len(subjects) == 1 and wants[0].path else "the provider"
+
+
+def _name(want: Want) -> str:
+    if not want.path:
+        return f"the data source `{want.subject.name}`" if want.subject.data_source else f"`{want.subject.name}`"
+    path = ".".join(want.path)
+    return (
+        f"`{path}`"
+        if want.value is None
+        else f"`{want.value}` for `{path}`"
+        if want.value
+        else f"this value of `{path}`"
+    )
