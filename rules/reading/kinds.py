@@ -1,0 +1,107 @@
+"""Telling a bug report from a request, a remark on the documentation and a question, whichever form it came on."""
+
+import re
+from collections.abc import Sequence
+
+from rules.provider.provider import Provider
+from rules.reading.posts import Post
+from rules.reading.report import Crash, Fact, Kind
+from rules.reading.sections import normal_heading
+
+_LONGEST_PROSE = 3_000  # people say what they want at the start
+_TAG = re.compile(r"\W{0,3}([a-z ]{3,25}?) ?(?:[\]:)]|- )")
+# The words of title tags, template names and the labels that templates add.
+_KIND_WORDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
+    ("documentation", re.compile(r"\b(?:docs?|documentation)\b")),
+    ("question", re.compile(r"\b(?:question|help)\b")),
+    ("feature", re.compile(r"\b(?:feat|feature|enhancement|fr|rfe|proposal|new (?:resource|data ?source|service))\b")),
+    ("bug", re.compile(r"\b(?:bug|crash|regression)\b")),
+)
+_DOCUMENTATION_TITLE = re.compile(
+    r"^(?:docs?|documentation|document)\b(?! ?(?:db|intelligence))|\btypo\b|\bundocumented\b|\bnot documented\b"
+    r"|\b(?:docs|documentation|doc page) (?:for|of|on|is|are|says?|has|missing|lacks?|error|issue|wrong|incorrect)\b"
+    r"|\b(?:in|from|update|improve|fix|clarify|wrong|incorrect|missing|outdated|misleading) (?:the )?(?:docs|documentation)\b"
+)
+_QUESTION_TITLE = re.compile(
+    r"^(?:how (?:to|do|does|can|should)|is (?:it possible|there (?:a|any) way)|can (?:i|we|you)|what(?:'s| is| are))\b"
+)
+_FEATURE_TITLE = re.compile(
+    r"(?:^|[:-] )(?:please )?(?:support\b|add\b|allow\b|expose\b|implement\b|ability to|option to|request for)"
+    r"|\bfeature request\b|\b(?:add|missing|needs?) support\b"
+)
+_FEATURE_PROSE = re.compile(
+    r"would be (?:\w+ )?(?:nice|great|useful|helpful)|please add|(?:is|as) (?:more of )?a feature request|add support for"
+    r"|would like to (?:be able|see|request)"
+)
+_QUESTION_PROSE = re.compile(r"\bhow (?:do|can|should) (?:i|we)\b|is there (?:a|any) way|(?:just|is) a question")
+_FAILURE = re.compile(
+    r"\b(?:fail|error|crash|panic|bug\b|broke|unexpected|incorrect|regression|inconsistent|perpetual|drift|hang[si]"
+    r"|time[sd]? ?out|recreat|forces? (?:a )?(?:new|replace)|not work|n't work|ignored|unable to|exception)"
+)
+_NOT_SUPPORTED_YET = re.compile(
+    r"Unsupported (?:argument|block type|attribute)|to be one of|Invalid (?:resource type|data)"
+)
+_FORM_HEADINGS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
+    ("feature", re.compile(r"^potential terraform|^new or affected|use.cases?|^proposal|feature|solution you")),
+    ("bug", re.compile(r"^actual |to reproduce|^(?:debug|panic) output|describe the bug|what happened")),
+)
+_UNANSWERED = ("_No response_", "No response")
+
+
+def read_kind(title: str, post: Post, errors: Sequence[str], crash: Crash | None, provider: Provider) -> Fact | None:
+    if crash:
+        return Fact("bug", "the crash")
+    title = title.lower().strip()
+    tag = _TAG.match(title)
+    tagged = _kind_named(tag[1]) if tag else None
+    if tagged and tagged != "bug":  # the bug form writes its own tag, whatever is filed on it
+        return Fact(tagged, "the title")
+    title = title[tag.end() :].lstrip(": ") if tag and tagged else title
+    form = _form(post, provider)
+    fails = any(not _NOT_SUPPORTED_YET.search(error) for error in errors)
+    if _DOCUMENTATION_TITLE.search(title):
+        return Fact("documentation", "the title", certain=not fails)
+    if form and form != "bug":
+        return Fact(form, "the template")
+    says_it_fails = _FAILURE.search(title) is not None
+    prose = post.prose[:_LONGEST_PROSE].lower()
+    if not fails and not says_it_fails:
+        if _FEATURE_TITLE.search(title):
+            return Fact("feature", "the title")
+        if _QUESTION_TITLE.match(title):
+            return Fact("question", "the title")
+        if not _FAILURE.search(prose):
+            if _FEATURE_PROSE.search(prose):
+                return Fact("feature", "the description", certain=False)
+            if title.endswith("?") or _QUESTION_PROSE.search(prose):
+                return Fact("question", "the description", certain=False)
+    if form:
+        return Fact("bug", "the template")
+    if tagged:
+        return Fact("bug", "the title")
+    if errors:
+        return Fact("bug", "the error")
+    is_about_terraform = provider.name in title + prose or "terraform" in title + prose
+    if is_about_terraform and (says_it_fails or _FAILURE.search(prose)):
+        return Fact("bug", "the description", certain=False)
+    return None
+
+
+def _kind_named(words: str) -> Kind | None:
+    return next((kind for kind, pattern in _KIND_WORDS if pattern.search(words)), None)
+
+
+def _form(post: Post, provider: Provider) -> Kind | None:
+    """The kind of the form that was filled in. One sent in blank says nothing."""
+    if all(block.text in _UNANSWERED or block.role == "boilerplate" for block in post.blocks):
+        return None
+    headings = {block.heading for block in post.blocks}
+    shared = sorted(
+        (len(headings & {normal_heading(field.heading) for field in template.fields}), index)
+        for index, template in enumerate(provider.templates)
+    )
+    if shared and shared[-1][0] > 1 and (len(shared) == 1 or shared[-1][0] > shared[-2][0]):
+        template = provider.templates[shared[-1][1]]
+        if kind := _kind_named(" ".join((template.name, *template.labels)).lower()):
+            return kind
+    return next((kind for kind, pattern in _FORM_HEADINGS if any(map(pattern.search, headings))), None)

@@ -1,0 +1,118 @@
+"""Version numbers as people type them, each with what it is the version of."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+
+from rules.reading.text import line_after, line_before
+
+Subject = Literal["terraform", "provider", "other", "unknown", "unnamed"]
+
+_MAX_MENTIONS = 200
+_REACH = 120
+# Starts at the first dot, which a search finds far faster than a digit.
+_AFTER_MAJOR = re.compile(
+    r"\.(?<=[0-9]\.)([0-9]{1,4})(?:\.([0-9]{1,4}))?(?:[- ]?((?i:alpha|beta|rc|pre))[.-]?([0-9]{0,8})(?![a-z]))?"
+    r"(?![0-9]|\.[0-9xX*])"
+)
+_MAJOR = re.compile(r"(?<![0-9a-uw-zA-UW-Z])(?<![0-9]\.)[0-9]{1,3}$")
+_WORD = re.compile(r"[a-z][a-z0-9_./-]*")
+_CONSTRAINT = re.compile(
+    r"(?:[~<>^]=?|=[<>]|!=|[≥≤]|\b(?:(?:greater|higher|newer|later|less|lower|older) than|above|below|at least"
+    r"|before|prior to|after|over))[ \"'`]*(?:v|version )?$"
+)
+_CLAUSE_END = re.compile(r"[;()]|[.,!] |\b(?:but|while|whereas|however|until|and (?!v?\d))")
+_WORKS = re.compile(
+    r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|unaffected|not affected|no (?:issue|problem|error)s?"
+    r"|fix(?:es|ed)|(?:re)?solve[sd]|help(?:s|ed)|(?:goes|went) away"
+    r"|(?:not|n't) (?:happen|occur|present|reproduc|crash|fail)\w*)\b"
+)
+_FAILS = re.compile(
+    r"(?:\bnot|n't|\bnt|never|no longer|stop\w*|\bnon)[ -](?:\w+ )?(?:work|fix|help|solve|resolve|ok|fine|succe)"
+    r"|\b(?:broke\w*|breaks?|should|would|expected|still|work ?around)\b"
+)
+_UPGRADED_FROM = re.compile(
+    r"\b(?:up(?:grad|dat)|bump|mov|migrat|went|switch)\w* (?:[\w`/]+ ){0,4}from (?:\w+ ){0,3}v?$"
+)
+_OUT_OF_DATE = re.compile(r"The latest version\s+is [\d.]+")
+
+_TERRAFORM_WORDS = frozenset({"terraform", "tf", "opentofu", "tofu", "terraform-cli", "terraform_version", "core"})
+# Words that may stand between a name and its version, or before a version with no name.
+_FILLERS = frozenset(
+    """v v. ver ver. version versions release cli is was are am i i'm we my the a of on in at to from with and or also
+    both using use used tried tested latest newest current currently now since as well through up installed running it
+    this that happens fails still same issue for but works worked fine broken broke upgraded upgrading downgrading
+    downgraded back reverting reverted rolling pinning pinned after before until than stable plugin""".split()  # noqa: SIM905
+)
+
+
+class Mention(Struct, frozen=True):
+    version: str
+    subject: Subject  # "unknown" follows a word that may name something else; "unnamed" follows no name
+    is_constraint: bool
+    worked: bool  # said to be free of the problem
+    is_complete: bool  # has all three numbers
+
+
+def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
+    text = _OUT_OF_DATE.sub("", text)
+    previous_end = -1
+    subject: Subject = "unnamed"
+    for found in islice(_AFTER_MAJOR.finditer(text), _MAX_MENTIONS):
+        major = _MAJOR.search(text, max(0, found.start() - 3), found.start())
+        if not major:
+            continue
+        line = line_before(text, major.start(), _REACH).lower()
+        after = line_after(text, found.end(), _REACH).lower()
+        gap = major.start() - previous_end
+        follows_another = gap <= len(line) and previous_end >= 0
+        label = line[len(line) - gap :] if follows_another else line
+        named = _subject(label, provider_name)
+        # "1.2.0, 1.3.0" are versions of one thing; "1.2.0 with 3.1.0" are not.
+        subject = subject if named == "unnamed" and follows_another and " with " not in label else named
+        previous_end = found.end()
+        minor, patch, stage, serial = found.groups()
+        version = f"{int(major[0])}.{int(minor)}.{int(patch or 0)}" + (f"-{stage.lower()}{serial}" if stage else "")
+        is_constraint = _CONSTRAINT.search(_without_arrows(label, follows_another)[-30:]) is not None
+        yield Mention(version, subject, is_constraint, _worked(line, after), patch is not None)
+
+
+def _without_arrows(label: str, follows_another: bool) -> str:
+    """Neither a quotation's `>` nor the arrow in "3.1 -> 3.2" is a constraint."""
+    if follows_another:
+        return "" if label.strip(" v") in ("->", "=>", "-->") else label
+    return label.replace("->", "")
+
+
+def _subject(label: str, provider_name: str) -> Subject:
+    words = [word.rstrip("./-_").removesuffix("_v").removesuffix("-v") for word in _WORD.findall(label)]
+    names = [word for word in words if word not in _FILLERS]
+    if not names:
+        return "terraform" if "cli" in words else "unnamed"
+    says_provider = names[-1] in ("provider", "providers")
+    if says_provider:
+        names.pop()
+    name = names[-1] if names else ""
+    last = re.split(r"[/.]|provider-", name)[-1]
+    if last.removesuffix("-beta").removesuffix("_provider").removesuffix("-provider") == provider_name:
+        return "provider"
+    if name in _TERRAFORM_WORDS or not name:
+        return "provider" if says_provider else "terraform"
+    if "cli" in words[-2:] or last != name:
+        return "other"  # "Azure CLI", "hashicorp/random"
+    is_short_for_it = (len(name) > 1 and provider_name.startswith(name)) or "".join(names[-2:]) == provider_name
+    return "provider" if is_short_for_it else "unknown"
+
+
+def _worked(before: str, after: str) -> bool:
+    before = _CLAUSE_END.split(before)[-1]
+    if _UPGRADED_FROM.search(before):
+        return True
+    clause, *later = _CLAUSE_END.split(after, maxsplit=2)
+    if later and after.startswith(" (") and not any(map(str.isdigit, later[0])):
+        clause = later[0]  # "3.87 (works)"
+    clause = f"{before} {clause}"
+    return _WORKS.search(clause) is not None and _FAILS.search(clause) is None

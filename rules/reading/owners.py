@@ -1,0 +1,72 @@
+"""Whose frame a call is. The module's repository name decides, whatever its host, owner or build directory."""
+
+import re
+
+from rules.provider.provider import Provider
+from rules.reading.calls import Call
+from rules.reading.report import Frame
+
+_PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)")
+_CORE_PACKAGE = re.compile(r"/(?:hashicorp/terraform|opentofu/opentofu|opentffoundation/opentf)(?:$|/(?!helper/))")
+_DEPENDENCY_MARKS = ("/vendor/", "/pkg/mod/", "@v", "[email protected]")
+
+
+def is_ours(plugin: str, provider: Provider) -> bool:
+    """A provider's beta edition is built from the same code, and its crashes are filed in the same repository."""
+    return plugin.lower().removesuffix("-beta") == provider.name.lower()
+
+
+def plugin_of(call: Call) -> str | None:
+    """The name of the provider whose module holds the call."""
+    package = _split(call.function)[0]
+    module = _PROVIDER_MODULE.search(package if package not in ("", "main") else _past_vendor(call.path))
+    return module[1] if module else None
+
+
+def frame_of(call: Call, provider: Provider, crashed: str | None) -> Frame:
+    """`crashed` names the provider that was running: to it, any other provider's code is a library."""
+    package, function = _split(call.function)
+    plugin = plugin_of(call)
+    file = _repository_path(package, call.path) if plugin and plugin == crashed else None
+    if file and crashed:
+        ours = is_ours(crashed, provider)
+        return Frame(
+            function=function,
+            package=package,
+            file=file if ours else call.path,
+            line=call.line,
+            owner="provider" if ours else "other",
+        )
+    is_standard = "." not in package.partition("/")[0] and package != "main" and not plugin
+    is_core = not crashed and _CORE_PACKAGE.search(package) and not _is_dependency(call.path)
+    owner = "runtime" if is_standard else "core" if is_core else "library"
+    return Frame(function=function, package=package, file=call.path, line=call.line, owner=owner)  # type: ignore[arg-type]
+
+
+def _split(function: str) -> tuple[str, str]:
+    """The import path, and the function named with that path's last element."""
+    directory, slash, name = _past_vendor(function).rpartition("/")
+    package, dot, _ = name.partition(".")
+    return (directory + slash + package if dot else ""), name
+
+
+def _past_vendor(path: str) -> str:
+    return path.rpartition("/vendor/")[2].removeprefix("vendor/")
+
+
+def _is_dependency(path: str) -> bool:
+    return any(mark in path for mark in _DEPENDENCY_MARKS)
+
+
+def _repository_path(package: str, path: str) -> str | None:
+    """None when the function is the provider's in name only: an inlined closure is named after its caller."""
+    folder, _, name = path.rpartition("/")
+    in_package = _PROVIDER_MODULE.search(package)
+    directory = package[in_package.end() :] if in_package else ""
+    by_package = f"{directory}/{name}".lstrip("/")
+    if directory and f"/{folder}".endswith(f"/{directory}"):
+        return by_package
+    modules = list(_PROVIDER_MODULE.finditer(_past_vendor(path)))
+    if modules and not _is_dependency(inside := _past_vendor(path)[modules[-1].end() :]):
+        return inside
+    return None if _is_dependency(path) else by_package

@@ -1,0 +1,52 @@
+"""What Go prints above a trace: the message, the kind of fault that it tells of, and the address."""
+
+import re
+
+from msgspec import Struct
+
+from rules.reading.report import PanicKind
+from rules.reading.text import line_after
+
+_LONGEST_MESSAGE = 500
+# The runtime's own wording, without spaces, which wrapping adds and loses.
+_KINDS: dict[str, PanicKind] = {
+    "nilpointerdereference": "nil_dereference",
+    "invalidmemoryaddress": "nil_dereference",
+    "interfaceconversion": "type_assertion",
+    "indexoutofrange": "index",
+    "sliceboundsoutofrange": "index",
+    "entryinnilmap": "nil_map",
+    "concurrentmap": "concurrent_map",
+    "stackoverflow": "stack_overflow",
+}
+_OPENINGS = ("panic:", "fatal error:")
+_MESSAGE_END = re.compile(r'\[recovered|\[signal |goroutine \d|panic: |", ?"@?\w+": ?|: timestamp=|\\n|`')
+_ADDRESS = re.compile(r"addr=0x([0-9a-f]{1,16})\s")
+
+# Without frames, only the runtime's own words tell a crash from the word "panic" in a sentence.
+GO_PANIC = re.compile(r"panic: (?:runtime error: |interface conversion: |assignment to entry in nil map|reflect[:.])")
+
+
+class Panic(Struct, frozen=True):
+    message: str
+    kind: PanicKind
+    fault_address: int | None
+
+
+def read_panic(head: str) -> Panic | None:
+    """The panic that `head` ends with. Of a chain of recovered ones that is the first, which caused the rest."""
+    start, opening = max((head.rfind(opening), opening) for opening in _OPENINGS)
+    if start < 0:
+        return None
+    while (earlier := head.rfind("panic:", max(0, start - _LONGEST_MESSAGE), start)) >= 0:
+        if "[recovered" not in head[earlier:start]:
+            break
+        start, opening = earlier, "panic:"
+    line = line_after(head, start + len(opening), _LONGEST_MESSAGE)
+    message = " ".join(_MESSAGE_END.split(line, maxsplit=1)[0].split())
+    squeezed = message.replace(" ", "")
+    kind = next((kind for words, kind in _KINDS.items() if words in squeezed), None)
+    address = _ADDRESS.search(head, start)
+    if not kind and address and message.startswith("runtime"):
+        kind = "nil_dereference"  # wrapped before its telling words
+    return Panic(message, kind or "other", int(address[1], 16) if address else None)

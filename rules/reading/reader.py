@@ -1,0 +1,158 @@
+"""Reading an issue, its comments and its logs into a Report."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from rules.issue import Case, Issue
+from rules.provider.provider import Provider
+from rules.reading.diagnostics import read_diagnostics
+from rules.reading.kinds import read_kind
+from rules.reading.links import log_links
+from rules.reading.posts import Post, read_post
+from rules.reading.report import Crash, Fact, Need, Report
+from rules.reading.resources import read_resources
+from rules.reading.text import plain
+from rules.reading.threads import as_thread, is_by_reporter
+from rules.reading.traces import MAX_TRACES, read_crashes
+from rules.reading.versions import Versions, read_versions
+
+MAX_POST = 1_048_576  # characters; four times what GitHub holds, for files given to `check`
+MAX_TEXT = 33_554_432  # searched for traces in one post or log; attachments reach 25 MB
+MAX_ERRORS = 50
+_MAX_TITLE = 1_000  # GitHub holds 256
+_LOG_ENDS = 100_000  # a log starts with its versions and ends with its errors
+
+_SAYS_IT_CRASHED = re.compile(
+    r"Plugin did not respond|plugin crashed|Stack trace from the terraform-provider-|TERRAFORM CRASH"
+)
+_CRASH_IN_WORDS = re.compile(r"\b(?:provider|plugin) (?:just |has |is )?(?:crash|panic)")
+
+
+class _Source(Struct, frozen=True):
+    text: str
+    where: str
+    by_reporter: bool
+    is_log: bool = False
+
+
+def read_report(case: Case, provider: Provider) -> Report:
+    issue = as_thread(case.issue, plain(case.issue.body[:MAX_TEXT]))
+    title = plain(issue.title[:_MAX_TITLE])
+    sources = list(_sources(issue, case))
+    traces = [read_crashes(source.text, provider, source.where) for source in sources]
+    own = [(source, found) for source, found in zip(sources, traces, strict=True) if source.by_reporter]
+    crash = min((each for _, found in own for each in found), key=_rank, default=None)
+
+    posts = [_post(source, provider) for source, _ in own]
+    beside_crash = [post for post, (_, found) in zip(posts, own, strict=True) if any(each is crash for each in found)]
+    by_relevance = beside_crash + [post for post in posts if not beside_crash or post is not beside_crash[0]]
+    versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
+    errors = _errors(posts)
+    resources = read_resources(title, posts, errors, provider)
+    says_it_crashed = not (crash and crash.frames) and _says_it_crashed(title, posts)
+    kind = read_kind(title, posts[0], errors, crash, provider)
+    if says_it_crashed and (not kind or not kind.certain):
+        kind = Fact("bug", "the crash")
+    return Report(
+        kind=kind,
+        terraform_version=versions.terraform,
+        provider_version=versions.provider,
+        worked_on=versions.worked_on,
+        unknown_version=versions.unknown,
+        resources=resources.about,
+        data_sources=resources.data_sources,
+        configured=resources.configured,
+        crash=crash,
+        other_crashes=_other_crashes((each for found in traces for each in found), crash),
+        needs=tuple(_needs(kind, versions, crash, says_it_crashed, case)),
+        notes=tuple(dict.fromkeys(_notes(case, sources, traces))),
+        prose="\n".join(post.prose for post in posts if post.prose),
+        errors=errors,
+        configuration="\n".join(post.configuration for post in posts if post.configuration),
+    )
+
+
+def _sources(issue: Issue, case: Case) -> Iterator[_Source]:
+    yield _Source(issue.body, "the description", by_reporter=True)
+    for log in case.logs:
+        where = "a linked log" if log.by_reporter else "a log that someone else linked"
+        yield _Source(plain(log.text[:MAX_TEXT]), where, log.by_reporter, is_log=True)
+    for comment in issue.comments:
+        if not comment.by_bot:
+            by_reporter = is_by_reporter(comment, issue)
+            text = plain(comment.body[:MAX_TEXT])
+            if by_reporter:
+                yield _Source(_without_replies(text, issue), "the reporter's comment", by_reporter=True)
+            else:
+                yield _Source(text, "someone else's comment", by_reporter=False)
+
+
+def _without_replies(text: str, issue: Issue) -> str:
+    """A reply that quotes someone else's trace or version does not make it the reporter's."""
+    if ">" not in text:
+        return text
+    quotable = {
+        line.strip()
+        for comment in issue.comments
+        if not is_by_reporter(comment, issue)
+        for line in comment.body.split("\n")
+    }
+    return "\n".join(line for line in text.split("\n") if line[:1] != ">" or line.lstrip("> ").strip() not in quotable)
+
+
+def _post(source: _Source, provider: Provider) -> Post:
+    text = source.text
+    if not source.is_log:
+        return read_post(text[:MAX_POST], source.where, provider)
+    ends = text if len(text) <= 2 * _LOG_ENDS else f"{text[:_LOG_ENDS]}\n\n{text[-_LOG_ENDS:]}"
+    return Post(ends, source.where, [], "", "", list(read_diagnostics(ends, is_output=True)))
+
+
+def _rank(crash: Crash) -> tuple[bool, ...]:
+    """Lower is better: this provider's, with a site, with frames, and whole rather than quoted in part."""
+    return crash.site is None, crash.origin != "provider", not crash.frames, crash.message is None
+
+
+def _other_crashes(crashes: Iterable[Crash], reporters: Crash | None) -> tuple[Crash, ...]:
+    by_place = {(reporters.site or reporters.frames[:1]): reporters} if reporters else {}
+    for crash in sorted(crashes, key=_rank):
+        if crash.frames:
+            by_place.setdefault(crash.site or crash.frames[:1], crash)
+    return tuple(crash for crash in by_place.values() if crash is not reporters)[:MAX_TRACES]
+
+
+def _errors(posts: list[Post]) -> tuple[str, ...]:
+    """A log's ERROR lines repeat the diagnostics, so they count only where there are none."""
+    found = [each for post in posts for each in post.diagnostics]
+    found = [each for each in found if not each.is_log_line] or found
+    return tuple(dict.fromkeys(each.text for each in found if not each.is_bystander))[:MAX_ERRORS]
+
+
+def _says_it_crashed(title: str, posts: list[Post]) -> bool:
+    words = f"{title}\n{posts[0].prose}".lower()
+    return bool(_CRASH_IN_WORDS.search(words)) or any(_SAYS_IT_CRASHED.search(post.text) for post in posts)
+
+
+def _needs(
+    kind: Fact | None, versions: Versions, crash: Crash | None, says_it_crashed: bool, case: Case
+) -> Iterator[Need]:
+    if not kind or kind.value != "bug" or not kind.certain or (crash and crash.origin in ("core", "other")):
+        return
+    if not versions.provider and not versions.unknown:
+        yield "provider_version"
+    has_unread_log = any(link.by_reporter for link in log_links(case.issue)) and not case.logs
+    if (says_it_crashed or crash) and not (crash and crash.frames) and not has_unread_log:
+        yield "panic_output"
+
+
+def _notes(case: Case, sources: list[_Source], traces: list[list[Crash]]) -> Iterator[str]:
+    yield from (log.problem for log in case.logs if log.problem)
+    texts = (case.issue.body, *(log.text for log in case.logs), *(comment.body for comment in case.issue.comments))
+    if any(len(text) > MAX_TEXT for text in texts):
+        yield f"Only the first {MAX_TEXT:,} characters of a text were read."
+    if any(len(source.text) > MAX_POST and not source.is_log for source in sources):
+        yield f"Past its first {MAX_POST:,} characters, a post was searched for stack traces only."
+    if any(len(found) >= MAX_TRACES for found in traces):
+        yield f"Only the first {MAX_TRACES} stack traces of a text were read."

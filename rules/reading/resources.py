@@ -1,0 +1,163 @@
+"""Which resources a report is about, in whatever spelling."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+
+from msgspec import Struct
+
+from rules.provider.provider import Provider
+from rules.reading.posts import Post
+from rules.reading.report import Fact
+from rules.reading.text import line_before
+
+_MAX_NAMES = 200  # in one place; far more than the three services that can be labelled
+_LONGEST_FIELD = 10_000
+_MAX_GUESSES = 20
+_DECLARED = re.compile(r'"(?:(?<=resource ")|(?<=data ")|(?<=ephemeral "))([a-z0-9]{1,40}_\w{1,120})"')
+_ADDRESSED = re.compile(
+    r'(?:with |^|Error: )(?:module\.[\w-]+(?:\[[^\]]{0,99}\])?\.){0,9}(?:data\.)?\w{1,120}\.|in \w+ "\w+"'
+)
+_AS_DATA_SOURCE = re.compile(r"(?:\bdata|data[ _-]?sources?|\bd/)[\s.:/`'\"*(-]{0,6}$")
+_DATA_SOURCE_AFTER = re.compile(r"[\s`'\"*(-]{0,5}data[ _-]?source")
+_ITEM = re.compile(r"[^\n,;&|()]+")
+_SNAKE_CASE = re.compile(r"\b[a-z][a-z0-9]{0,30}(?:_[a-z0-9]{1,30}){1,12}\b")
+_NOT_IN_A_NAME = re.compile(r"[^a-z0-9]")
+_ROUND_A_NAME = re.compile(
+    r"\b(?:resources?|data[ _-]?sources?)\W*$|^\W*(?:resources?:|data[ _-]?sources?|data\.|[rd]/)"
+)
+_DOCUMENTATION_LINK = re.compile(r"/docs/(?:providers/\w+/)?(resources|data-sources|r|d)/(\w{1,120})")
+_PLACEHOLDER = re.compile(r"x{3,}")
+
+
+class Resources(Struct, frozen=True):
+    about: tuple[Fact, ...]
+    data_sources: tuple[str, ...]
+    configured: tuple[str, ...]
+
+
+class _Named(Struct, frozen=True):
+    name: str
+    is_data_source: bool
+
+
+def read_resources(title: str, posts: Sequence[Post], errors: Sequence[str], provider: Provider) -> Resources:
+    declared = [each for post in posts for each in _declared(post.configuration, provider)]
+    configured = tuple(dict.fromkeys(each.name for each in declared))
+    found: dict[str, tuple[_Named, Fact]] = {}
+    for place in _places(title.lower(), posts, errors, provider):
+        for named, where in place:
+            found.setdefault(named.name, (named, Fact(named.name, where)))
+        if any(_is_known(name, provider) for name in found) or (found and not provider.resources):
+            break
+    if not found:
+        found = {each.name: (each, Fact(each.name, "the configuration", certain=False)) for each in declared}
+    as_resources = {each.name for each in declared if not each.is_data_source}
+    data_sources = tuple(
+        name
+        for name, (named, _) in found.items()
+        if named.is_data_source
+        or (name in provider.data_sources and name not in provider.resources)
+        or (name in configured and name not in as_resources)
+    )
+    return Resources(tuple(fact for _, fact in found.values()), data_sources, configured)
+
+
+def _places(
+    title: str, posts: Sequence[Post], errors: Sequence[str], provider: Provider
+) -> Iterator[list[tuple[_Named, str]]]:
+    """Where to look, in order. Only the field and the title may name a resource that does not exist yet."""
+    field = "\n".join(post.answer("resources") for post in posts)[:_LONGEST_FIELD].lower()
+    yield [(each, "the affected resources field") for each in _in_field(field, provider)]
+    addresses = "\n".join(found[0] for error in errors for found in _ADDRESSED.finditer(error))
+    yield [(each, "the title") for each in _prefixed(title, provider)] + [
+        (each, "the error") for each in _prefixed(addresses, provider) if _may_exist(each.name, provider)
+    ]
+    yield [(each, "the title") for each in _unprefixed(title, provider)]
+    prose = posts[0].prose.lower()
+    yield [(each, "the description") for each in _prefixed(prose, provider) if _may_exist(each.name, provider)]
+
+
+def _in_field(field: str, provider: Provider) -> Iterator[_Named]:
+    for item in islice(_ITEM.finditer(field), _MAX_NAMES):
+        text = item[0]
+        if named := list(_prefixed(text, provider)):
+            is_data_source = field.startswith("(data", item.end())
+            yield from (_Named(each.name, each.is_data_source or is_data_source) for each in named)
+        elif link := _DOCUMENTATION_LINK.search(text):
+            if name := _respelt(link[2], provider):
+                yield _Named(name, link[1][0] == "d")
+        elif name := _respelt(text, provider) or _respelt(_ROUND_A_NAME.sub("", text), provider):
+            yield _Named(name, "source" in text.replace("resource", "") or "data." in text or "d/" in text)
+        else:
+            yield from _unprefixed(text, provider)
+
+
+def _prefixed(text: str, provider: Provider) -> Iterator[_Named]:
+    prefix = re.escape(provider.prefix)
+    guesses = 0
+    for found in islice(re.finditer(rf"{prefix}(?<![a-z0-9]{prefix})[a-z0-9][a-z0-9_]{{0,120}}", text), _MAX_NAMES):
+        name = found[0].rstrip("_")
+        before = line_before(text, found.start(), 30)
+        if _PLACEHOLDER.search(name) or before.endswith(("var.", "local.", "module.")):
+            continue
+        if provider.resources and not _is_known(name, provider) and (guesses := guesses + 1) <= _MAX_GUESSES:
+            name = _respelt(name, provider) or _mistyped(name, provider) or name
+        yield _Named(name, bool(_AS_DATA_SOURCE.search(before) or _DATA_SOURCE_AFTER.match(text, found.end())))
+
+
+def _unprefixed(text: str, provider: Provider) -> Iterator[_Named]:
+    for found in islice(_SNAKE_CASE.finditer(text), _MAX_NAMES):
+        first, _, rest = found[0].partition("_")
+        is_garbled_prefix = len(first) > 3 and len(set(first) ^ set(provider.name)) <= 1  # azure_, azurem_
+        if name := _respelt(found[0], provider) or (_respelt(rest, provider) if is_garbled_prefix else None):
+            yield _Named(name, _AS_DATA_SOURCE.search(line_before(text, found.start(), 30)) is not None)
+
+
+def _declared(configuration: str, provider: Provider) -> Iterator[_Named]:
+    for found in _DECLARED.finditer(configuration):
+        if found[1].startswith(provider.prefix):
+            yield _Named(found[1], configuration.endswith("data ", 0, found.start()))
+
+
+def _is_known(name: str, provider: Provider) -> bool:
+    return name in provider.resources or name in provider.data_sources
+
+
+def _may_exist(name: str, provider: Provider) -> bool:
+    return not provider.resources or _is_known(name, provider)
+
+
+def _respelt(text: str, provider: Provider) -> str | None:
+    """The name that has these letters, give or take its prefix, its underscores and a plural."""
+    letters = _NOT_IN_A_NAME.sub("", text)
+    names = _by_letters(provider)
+    short = letters.removeprefix(_NOT_IN_A_NAME.sub("", provider.prefix))
+    return names.get(short) or names.get(letters) or names.get(short.removesuffix("s"))
+
+
+def _mistyped(name: str, provider: Provider) -> str | None:
+    """The one name that is a slip of the finger away. A real word is no slip: mysql is not a mistyped mssql."""
+    from rapidfuzz.distance import OSA  # slow to import, and seldom needed
+
+    words = name.split("_")
+    known = [*provider.resources, *provider.data_sources]
+    if set(words) <= _vocabulary(provider):
+        near = {each for each in known if len(each) == len(name) and sorted(each.split("_")) == sorted(words)}
+    else:
+        slips = 1 if len(name) < len(provider.prefix) + 15 else 2
+        near = {each for each in known if abs(len(each) - len(name)) <= slips and OSA.distance(each, name) <= slips}
+        near = {each for each in near if re.findall(r"\d", each) == re.findall(r"\d", name)}  # _v2 is another resource
+    return near.pop() if len(near) == 1 else None
+
+
+@lru_cache(maxsize=16)
+def _by_letters(provider: Provider) -> dict[str, str]:
+    names = (*provider.data_sources, *provider.resources)
+    return {name.removeprefix(provider.prefix).replace("_", ""): name for name in names}
+
+
+@lru_cache(maxsize=16)
+def _vocabulary(provider: Provider) -> frozenset[str]:
+    return frozenset(word for name in (*provider.resources, *provider.data_sources) for word in name.split("_"))

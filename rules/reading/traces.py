@@ -1,0 +1,114 @@
+"""Finding the Go crashes in a text. Literal searches find where to look; all else works on a small window there."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from rules.provider.provider import Provider
+from rules.reading.calls import Call, read_calls
+from rules.reading.owners import frame_of, is_ours, plugin_of
+from rules.reading.panics import GO_PANIC, Panic, read_panic
+from rules.reading.plugins import plugins_beside
+from rules.reading.report import Crash, Frame, Origin
+from rules.reading.unwrapping import unwrap
+
+MAX_TRACES = 20  # in one text; a judgement: past a handful they are repeats
+_HEAD = 3_000  # characters from a panic's line to its first frame, with room for interleaved log lines
+_GAP = 6_000  # between two frames of one trace
+_TAIL = 600  # from the last frame to "The plugin crashed!"
+_WINDOW = 40_000  # Go prints at most 100 frames of a goroutine
+
+_OFFSET = re.compile(r"\+\n?0\n?x")
+_RUNNING = "[running"
+_GOROUTINE = re.compile(r"goroutine\s{0,3}\d{1,12}\s{0,3}(?:gp=[^\[\n]{0,80})?\[([a-zA-Z]{2,20})")
+_PANIC_FUNCTIONS = ("panic", "runtime.gopanic", "runtime.panic")
+
+
+def read_crashes(text: str, provider: Provider, where: str) -> list[Crash]:
+    """In the order in which they were pasted."""
+    windows = islice(_windows(text), MAX_TRACES)
+    found = (crash for window in windows for crash in _crashes(unwrap(window), provider, where))
+    crashes = list(islice(found, MAX_TRACES))
+    if not crashes and (cut_short := GO_PANIC.search(text)):
+        head = text[max(0, cut_short.start() - _TAIL) : cut_short.end() + _TAIL]
+        crashes = [_crash(read_panic(head), [], head, "", provider, where)]
+    return crashes
+
+
+def _windows(text: str) -> Iterator[str]:
+    """The stretches that hold frames. Of a long dump of goroutines, only the start and those that were running."""
+    end = 0
+    offset, running = _OFFSET.search(text), text.find(_RUNNING)
+    while offset or running >= 0:
+        anchor = min(position for position in (offset.start() if offset else -1, running) if position >= 0)
+        last = anchor
+        while (further := text.rfind("+0x", last + 1, last + _GAP)) >= 0 and last < anchor + _WINDOW:
+            last = further
+        start, end = max(end, anchor - _HEAD), last + (_TAIL if last > anchor else _HEAD)
+        yield text[start:end]
+        if 0 <= running < end:
+            running = text.find(_RUNNING, end)
+        while (further := text.rfind("+0x", last + 1, last + _GAP)) >= 0 and not 0 <= running < last:
+            last = further
+        if offset and offset.start() <= max(last, end):
+            offset = _OFFSET.search(text, max(last + 1, end))
+
+
+def _crashes(window: str, provider: Provider, where: str) -> Iterator[Crash]:
+    head, *goroutines = _GOROUTINE.split(window)
+    panic = read_panic(head)
+    if not goroutines or not panic:
+        # Frames with no goroutine's line above them: only their offsets show that they are a trace.
+        calls = read_calls(head) if "+0x" in head else []
+        if any(call.function and call.has_offset and "/" in call.function for call in calls):
+            yield _crash(panic, calls, head, head, provider, where)
+    for index, (state, stack) in enumerate(zip(goroutines[::2], goroutines[1::2], strict=True)):
+        if panic or state == "running":
+            calls = read_calls(stack)
+            if state == "idle" and 2 * index + 2 < len(goroutines):
+                continue  # the signal handler's own stack; the next goroutine is the one that failed
+            if _is_crash(panic, calls):
+                yield _crash(panic, calls, head, stack, provider, where)
+        head = stack
+        panic = read_panic(head[head.rfind("+0x") + 1 :])
+
+
+def _is_crash(panic: Panic | None, calls: list[Call]) -> bool:
+    """A program that logs its own stack and carries on has not crashed."""
+    if panic or any(call.function in _PANIC_FUNCTIONS for call in calls):
+        return True
+    return any(call.path for call in calls) and not calls[0].function.startswith(("runtime/debug.", "runtime/pprof."))
+
+
+def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provider: Provider, where: str) -> Crash:
+    # The outermost provider is the one that ran; any above it is its library.
+    in_frames = next(filter(None, map(plugin_of, reversed(calls))), None)
+    beside = plugins_beside(head, stack)
+    frames = [frame_of(call, provider, in_frames) for call in calls]
+    is_core = any(frame.owner == "core" for frame in frames)
+    plugin = in_frames or (beside[0].name if beside and not is_core else None)
+    origin: Origin | None = "core" if is_core else None
+    if plugin:
+        origin = "provider" if is_ours(plugin, provider) else "other"
+    return Crash(
+        message=panic.message if panic else None,
+        kind=panic.kind if panic else "unknown",
+        origin=origin,
+        frames=_from_the_fault(frames),
+        where=where,
+        plugin=plugin,
+        plugin_version=next((each.version for each in beside if each.name == plugin and each.version), None),
+        fault_address=panic.fault_address if panic else None,
+    )
+
+
+def _from_the_fault(frames: list[Frame]) -> tuple[Frame, ...]:
+    """Without the handlers that ran after the first panic, and only as far as the site can be trusted."""
+    handlers = max((index + 1 for index, frame in enumerate(frames) if frame.function in _PANIC_FUNCTIONS), default=0)
+    kept: list[Frame] = []
+    for frame in frames[handlers:]:
+        if frame.function and frame.line:
+            kept.append(frame)
+        elif frame.owner == "provider" and not any(each.owner == "provider" for each in kept):
+            break  # half of the site is lost, and its caller must not pass for it
+    return tuple(kept)

@@ -1,0 +1,226 @@
+"""Which Terraform and which provider the reporter ran: evidence in order of rank, checked against the tags."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from rules.provider.provider import Provider
+from rules.reading.mentions import Mention, read_mentions
+from rules.reading.owners import is_ours
+from rules.reading.plugins import BINARY
+from rules.reading.posts import Post
+from rules.reading.report import Crash, Fact
+from rules.reading.sections import Role, normal_heading
+from rules.reading.text import line_before
+from rules.releases import is_version, major_of, version_key
+
+_MAX_HITS = 200  # a log names its plugins on every line, and the same ones each time
+_LONGEST_FIELD = 5_000
+_NUMBER = r"(\d{1,6}\.\d{1,6}\.\d{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?\d{0,8})?)(?!\d|\.\d)"
+_PRINTED_TERRAFORM = (
+    re.compile(rf"Terraform(?: v|(?<=\[INFO\] Terraform) version: |(?<=\[INFO\]  Terraform) version: ){_NUMBER}"),
+    re.compile(rf"OpenTofu(?: v| version: ){_NUMBER}"),
+)
+_PRINTED_BY = re.compile(r"(?:provider[ .](?:registry\.|$)|Install(?:ing|ed) |installed |Using |provider \")\S*$")
+_FIELDS: tuple[Role, ...] = ("terraform_version", "provider_version", "versions")
+
+
+class Versions(Struct, frozen=True):
+    terraform: Fact | None
+    provider: Fact | None
+    worked_on: Fact | None
+    unknown: str | None
+
+
+class _Typed(Struct):
+    """What one post says in its fields and sentences."""
+
+    terraform: list[Mention]
+    provider: list[Mention]
+    sentences: list[Mention]
+    doubted: set[str]
+
+
+def read_versions(
+    title: str, posts: Sequence[Post], crash: Crash | None, correction: str | None, provider: Provider
+) -> Versions:
+    """`posts` are the reporter's, the one that holds the crash first."""
+    typed = [_typed(post, title if index == 0 else "", provider) for index, post in enumerate(posts)]
+    mentions = [each for post in typed for each in (*post.provider, *post.sentences)]
+    worked = {each.version for each in mentions if each.worked and each.subject in ("provider", "unnamed", "unknown")}
+    found, unknown = _first_released(_provider_evidence(posts, typed, crash, correction, worked, provider), provider)
+    terraform = next(_terraform_evidence(posts, typed), None)
+    return Versions(terraform, found, _worked_on(worked, found, terraform, provider), unknown)
+
+
+def _typed(post: Post, title: str, provider: Provider) -> _Typed:
+    name = provider.name.lower()
+    in_terraform, in_provider, in_both = (
+        list(read_mentions(post.answer(role)[:_LONGEST_FIELD], name)) for role in _FIELDS
+    )
+    everything = (*in_terraform, *in_provider, *in_both)
+    terraform = [each for each in everything if each.subject == "terraform"]
+    ours = [each for each in everything if each.subject == "provider"]
+    bare_terraform, bare_provider = _bare(in_terraform), _bare(in_provider)
+    misplaced = [each for each in bare_terraform if not _could_be_terraform(each.version)]
+    if misplaced and bare_provider and all(_could_be_terraform(each.version) for each in bare_provider):
+        bare_terraform, bare_provider = bare_provider, bare_terraform  # the two fields were swapped
+    for each in in_both:
+        if each.subject == "unnamed":
+            is_terraform = _could_be_terraform(each.version) and not terraform and not bare_terraform
+            (bare_terraform if is_terraform else bare_provider).append(each)
+    ours += [each for each in terraform if not _could_be_terraform(each.version) and each not in in_terraform]
+    doubted = _placeholders(post, provider)
+    doubted |= {each.version for each in bare_terraform} & {each.version for each in bare_provider}
+    if not ours and not bare_provider:
+        bare_provider = [each for each in misplaced if each.subject == "unnamed"]
+        doubted |= {each.version for each in bare_provider}
+    sentences = list(read_mentions(f"{title}\n{post.prose}", name))
+    return _Typed(terraform + bare_terraform, ours + bare_provider, sentences, doubted)
+
+
+def _bare(mentions: list[Mention]) -> list[Mention]:
+    """Those that take their meaning from the field's heading."""
+    if unnamed := [each for each in mentions if each.subject == "unnamed"]:
+        return unnamed
+    is_named = any(each.subject in ("terraform", "provider") for each in mentions)
+    return [] if is_named else [each for each in mentions if each.subject == "unknown"]
+
+
+def _placeholders(post: Post, provider: Provider) -> set[str]:
+    """The versions that the form itself suggests, where they were left as the answer."""
+    answers = {block.heading: block.text for block in post.blocks if block.role in _FIELDS}
+    return {
+        mention.version
+        for template in provider.templates
+        for field in template.fields
+        if "." in field.placeholder and normal_heading(field.heading) in answers
+        for mention in read_mentions(field.placeholder, provider.name)
+        if mention.version in answers[normal_heading(field.heading)]
+    }
+
+
+def _could_be_terraform(version: str) -> bool:
+    major, minor, *_ = version_key(version)
+    return (major == 0 and minor <= 15) or (major == 1 and minor < 40)  # 0.15 led to 1.0; two minors come a year
+
+
+def _terraform_evidence(posts: Sequence[Post], typed: list[_Typed]) -> Iterator[Fact]:
+    for post, said in zip(posts, typed, strict=True):
+        in_field = _exact(said.terraform)
+        printed = [
+            found[1]
+            for pattern in _PRINTED_TERRAFORM
+            for found in islice(pattern.finditer(post.text), _MAX_HITS)
+            if not line_before(post.text, found.start(), 40).rstrip()[-1:].isalpha()
+        ]
+        in_sentences = _exact(each for each in said.sentences if each.subject == "terraform")
+        for versions, where in (
+            ([] if set(printed) <= set(in_field) else printed, "Terraform's own output"),
+            (in_field, "the Terraform version field"),
+            (in_sentences, post.where),
+        ):
+            if possible := [each for each in versions if _could_be_terraform(each)]:
+                newest = max(possible, key=version_key)
+                yield Fact(newest, where, certain=newest not in said.doubted)
+
+
+def _exact(mentions: Iterable[Mention]) -> list[str]:
+    exact = [each for each in mentions if not each.is_constraint]
+    return [each.version for each in exact if not each.worked]
+
+
+def _provider_evidence(
+    posts: Sequence[Post],
+    typed: list[_Typed],
+    crash: Crash | None,
+    correction: str | None,
+    worked: set[str],
+    provider: Provider,
+) -> Iterator[list[Fact]]:
+    """Groups of equal rank, the best first."""
+    if correction and is_version(correction):
+        yield [Fact(correction.lstrip("vV"), "a correction")]
+    if crash and crash.origin == "provider" and crash.plugin_version:
+        yield [Fact(crash.plugin_version, "the crashed plugin's name")]
+    for post, said in zip(posts, typed, strict=True):
+        crashed, loaded = _binaries(post.text, provider)
+        yield [Fact(each, "the crashed plugin's name") for each in crashed]
+        yield [Fact(each, "Terraform's own output") for each in {*loaded, *_printed(post.text, provider)} - worked]
+        yield [Fact(each, "the provider version field", each not in said.doubted) for each in _exact(said.provider)]
+        named = [each for each in said.sentences if each.subject == "provider"]
+        pinned, in_sentences = _pinned(post.configuration, provider), set(_exact(named))
+        # A sentence may speak of any version, and of the product that the provider is named after.
+        agreed = len({*in_sentences, *pinned}) == 1
+        is_complete = all(each.is_complete for each in named)
+        yield [Fact(each, post.where, agreed and is_complete) for each in in_sentences]
+        yield [Fact(each, "the configuration's version constraint", agreed) for each in pinned - worked]
+
+
+def _binaries(text: str, provider: Provider) -> tuple[set[str], set[str]]:
+    """The versions of this provider that are said to have crashed, and all that a log names."""
+    crashed, loaded = set(), set()
+    for found in islice(BINARY.finditer(text), _MAX_HITS):
+        if found[2] and is_ours(found[1], provider):
+            loaded.add(found[2])
+            if " plugin crashed" in text[found.end() : found.end() + 25]:
+                crashed.add(found[2])
+    return crashed, loaded
+
+
+def _printed(text: str, provider: Provider) -> Iterator[str]:
+    """From `terraform -v`, `terraform init` and lock files."""
+    name = re.escape(provider.name)
+    printed = rf'{name}(?<=[/.]{name})(?:-beta)?(?: v|\) |(?<=/{name})" \{{\s{{1,40}}version {{1,20}}= "){_NUMBER}'
+    for found in islice(re.finditer(printed, text), _MAX_HITS):
+        before = line_before(text, found.start(), 120)
+        if _PRINTED_BY.search(before) or "plugin for provider" in before:
+            yield found[1]
+
+
+def _pinned(configuration: str, provider: Provider) -> set[str]:
+    """Exact constraints, in `required_providers` or the older `provider` block."""
+    name = re.escape(provider.name)
+    pinned = (
+        rf'{name}(?<![\w-]{name})(?:(?:"? {{0,20}}=? {{0,20}}\{{)(?:[^{{}}]|\{{\s{{0,9}}\}}){{0,300}}?(?<![\w#] )'
+        rf'\bversion)? {{0,20}}= {{0,9}}"=? ?v?(\d{{1,6}}\.\d{{1,6}}(?:\.\d{{1,6}})?(?:-rc\d{{1,8}})?)"'
+    )
+    found = islice(re.finditer(pinned, configuration), _MAX_HITS)
+    return {each[1] if each[1].count(".") > 1 or "-" in each[1] else f"{each[1]}.0" for each in found}
+
+
+def _first_released(evidence: Iterable[list[Fact]], provider: Provider) -> tuple[Fact | None, str | None]:
+    """The newest version of the best rank that gives one for certain, else of the best that gives any."""
+    newest = provider.releases.newest
+    guess = None
+    is_contradicted = False
+    for facts in evidence:
+        for fact in sorted(facts, key=lambda each: version_key(each.value), reverse=True):
+            release = provider.releases.find(fact.value)
+            if release or not newest:
+                found = Fact(
+                    release.version if release else fact.value, fact.where, fact.certain and not is_contradicted
+                )
+                if found.certain:
+                    return found, None
+                guess = guess or found
+                break
+            is_next = major_of(fact.value) <= major_of(newest.version) + 1
+            if is_next and fact.certain and version_key(fact.value) > version_key(newest.version):
+                return guess, fact.value
+            is_contradicted |= fact.where == "the crashed plugin's name"  # a build of their own
+    return guess, None
+
+
+def _worked_on(worked: set[str], failing: Fact | None, terraform: Fact | None, provider: Provider) -> Fact | None:
+    versions = [
+        release.version if release else version
+        for version in worked
+        if (release := provider.releases.find(version)) or not provider.releases
+        if not failing or version_key(version) < version_key(failing.value)
+        # With no name beside it, a 1.x among a provider's 4.x is Terraform's.
+        if not (terraform and failing and major_of(version) <= 1 and major_of(failing.value) > 2)
+    ]
+    return Fact(max(versions, key=version_key), "the description") if versions else None
