@@ -1,5 +1,6 @@
 import pytest
 
+from bot.analysis.pool import AnalystPool
 from bot.history.builder import HistoryBuilder
 from bot.history.repository import GitHistory
 
@@ -29,3 +30,11 @@ def open_history(builder, tmp_path):
     yield open_
     for history in opened:
         history.close()
+
+
+@pytest.fixture(scope="session")
+def pool():
+    """Shared, because starting worker processes takes most of a second."""
+    shared = AnalystPool()
+    yield shared
+    shared.close()

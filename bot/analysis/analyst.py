@@ -1,0 +1,90 @@
+"""The two halves of a triage that need the provider's source. They run in worker processes."""
+
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
+
+from bot.analysis.answers import Answers
+from bot.analysis.reading import Reading
+from bot.analysis.source import Source
+from bot.history.repository import GitHistory
+from rules.comment.text import write_comment
+from rules.duplicates.known import describe
+from rules.duplicates.matches import Duplicates
+from rules.fixes.crashes.locate import locate
+from rules.fixes.judge import judge
+from rules.fixes.verdict import Fix, Question
+from rules.history import HistoryError
+from rules.issue import Case
+from rules.labels.choose import choose_labels
+from rules.labels.label import Conventions
+from rules.provider.discovery import discover
+from rules.provider.provider import Provider
+from rules.reading.links import log_excerpt
+from rules.reading.reader import read_report
+from rules.reading.report import Crash
+from rules.triage import Triage
+
+
+class Analyst:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._history = GitHistory(source.clone, source.cache) if source.clone else None
+        self._answers = Answers(source, self._history.state if self._history else "")
+        self._provider = self._answers.get("provider", partial(discover, source.repository, self._history))
+
+    def __del__(self) -> None:
+        if history := getattr(self, "_history", None):
+            history.close()
+
+    def provider(self) -> Provider:
+        return self._provider
+
+    def read(self, case: Case, problem: str | None = None) -> Reading:
+        """With a `problem`, history is left alone."""
+        report = read_report(case, self._provider)
+        if not problem:
+            version = report.provider_version and report.provider_version.value
+            report = replace(
+                report,
+                crash=report.crash and self._locate(report.crash, version),
+                other_crashes=tuple(self._locate(crash, crash.plugin_version) for crash in report.other_crashes),
+            )
+        logs = tuple(replace(log, text=log_excerpt(log.text)) for log in case.logs)
+        return Reading(replace(case, logs=logs), report, describe(case, report, self._provider))
+
+    def conclude(self, question: Question, conventions: Conventions, problem: str | None = None) -> Triage:
+        """With a `problem`, history is left alone."""
+        provider = self._provider
+        if not provider.settings.behaviours.duplicates:
+            question = replace(question, duplicates=Duplicates())
+        fix = self._judge(question, problem) if provider.settings.behaviours.fixes else Fix()
+        case = Case(question.issue, corrections=question.corrections)
+        triage = Triage(
+            report=question.report,
+            labels=choose_labels(case, question.report, fix, provider, conventions),
+            duplicates=question.duplicates,
+            fix=fix,
+            source_commit=provider.commit,
+        )
+        return replace(triage, comment=write_comment(triage, provider, self._source.web_url))
+
+    def _locate(self, crash: Crash, version: str | None) -> Crash:
+        if self._history and crash.origin == "provider":
+            with suppress(HistoryError):  # the verdict meets the same fault and reports it
+                return self._answers.get((crash, version), partial(locate, crash, version, self._history))
+        return crash
+
+    def _judge(self, question: Question, problem: str | None) -> Fix:
+        if self._history and not problem:
+            try:
+                return self._answers.get(question, partial(judge, question, self._provider, self._history))
+            except HistoryError as error:
+                problem = str(error)
+        return replace(judge(question, self._provider, None), problem=problem)
+
+
+@lru_cache(maxsize=3)  # repositories that one process keeps warm
+def analyst_of(source: Source) -> Analyst:
+    return Analyst(source)

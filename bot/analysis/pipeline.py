@@ -1,0 +1,39 @@
+"""The one way from an issue to its triage: read it, look for duplicates, conclude."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from bot.analysis.pool import AnalystPool
+from bot.analysis.reading import Reading
+from bot.analysis.source import Source
+from rules.duplicates.known import KnownIssue
+from rules.duplicates.matches import Duplicates
+from rules.fixes.verdict import Question
+from rules.issue import Case
+from rules.labels.label import Conventions
+from rules.triage import Triage
+
+Search = Callable[[KnownIssue], Duplicates]
+
+
+class Pipeline:
+    """For one state of one provider's source. Between `read` and `conclude` the caller makes the issue searchable."""
+
+    def __init__(self, pool: AnalystPool, source: Source) -> None:
+        self._pool = pool
+        self.source = source
+        self.provider = pool.provider(source)
+
+    def read(self, cases: Iterable[Case]) -> Iterator[Reading]:
+        return self._pool.read(self.source, cases)
+
+    def conclude(self, readings: Iterable[Reading], search: Search, conventions: Conventions) -> Iterator[Triage]:
+        questions = (
+            Question(
+                issue=reading.case.issue,
+                report=reading.report,
+                corrections=reading.case.corrections,
+                duplicates=search(reading.known),
+            )
+            for reading in readings
+        )
+        return self._pool.conclude(self.source, questions, conventions)

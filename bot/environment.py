@@ -1,0 +1,69 @@
+"""The settings that come from environment variables."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+GITHUB_API_URL = "https://api.github.com"
+
+
+class Environment(Struct, frozen=True, kw_only=True):
+    home: Path
+    database_url: str
+    api_url: str = GITHUB_API_URL
+    git_url: str = "https://github.com"
+    repos: tuple[str, ...] = ()  # OWNER/NAME or OWNER, in lower case
+    webhook_secret: str | None = None
+    app_id: str | None = None
+    private_key: str | None = None
+    github_token: str | None = None
+    client_id: str | None = None
+    client_secret: str | None = None
+    dry_run: bool = False
+    port: int = 8080
+
+    def __repr__(self) -> str:
+        return f"Environment(home={self.home})"  # the rest holds secrets
+
+    @property
+    def web_url(self) -> str:
+        return _web_url(self.api_url)
+
+    def cache_of(self, repository: str) -> Path:
+        return self.home / "cache" / repository.lower().replace("/", "+")
+
+    def serves(self, repository: str) -> bool:
+        return repository.lower() in self.repos or repository.lower().partition("/")[0] in self.repos
+
+
+def read_environment() -> Environment:
+    def text(name: str) -> str | None:
+        return os.environ.get(name, "").strip() or None
+
+    data_home = Path(text("XDG_DATA_HOME") or "~/.local/share")
+    home = Path(text("TFTRIAGE_HOME") or data_home / "tftriage").expanduser().absolute()
+    api_url = (text("TFTRIAGE_GITHUB_API_URL") or GITHUB_API_URL).rstrip("/")
+    return Environment(
+        home=home,
+        database_url=text("DATABASE_URL") or f"sqlite:///{home / 'tftriage.sqlite'}",
+        api_url=api_url,
+        git_url=(text("TFTRIAGE_GIT_URL") or _web_url(api_url)).rstrip("/"),
+        repos=tuple((text("TFTRIAGE_REPOS") or "").lower().replace(",", " ").split()),
+        webhook_secret=text("TFTRIAGE_WEBHOOK_SECRET"),
+        app_id=text("TFTRIAGE_APP_ID"),
+        private_key=text("TFTRIAGE_PRIVATE_KEY"),
+        github_token=text("TFTRIAGE_GITHUB_TOKEN"),
+        client_id=text("TFTRIAGE_CLIENT_ID"),
+        client_secret=text("TFTRIAGE_CLIENT_SECRET"),
+        # Anything but a clear "no" is a dry run: a misspelt "yes" must not write to GitHub.
+        dry_run=(text("TFTRIAGE_DRY_RUN") or "0").lower() not in {"0", "false", "no", "off"},
+        port=int(text("PORT") or 8080),
+    )
+
+
+def _web_url(api_url: str) -> str:
+    """api.github.com and api.NAME.ghe.com drop the `api.`; Enterprise Server drops `/api/v3`."""
+    parts = urlsplit(api_url)
+    return f"{parts.scheme}://{parts.netloc if parts.path else parts.netloc.removeprefix('api.')}"

@@ -1,0 +1,144 @@
+"""Each issue as it was last seen, with what was read from it and concluded.
+
+Values are JSON, so a field added with a default needs no migration. A deleted issue leaves an empty row, from which
+each replica's caches learn to drop it.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec import json
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Float, Index, LargeBinary, Table, bindparam, select
+
+from bot.analysis.reading import Reading
+from bot.store.corrections import corrections
+from bot.store.database import upsert
+from bot.store.metadata import metadata, repository_column
+from bot.store.repositories import next_revision
+from rules.duplicates.known import KnownIssue
+from rules.issue import Case, Issue
+from rules.queries.listing import Listing, listing_of
+from rules.triage import Triage
+
+issues = Table(
+    "issues",
+    metadata,
+    repository_column(),
+    Column("number", BigInteger, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("updated_at", Float, nullable=False),  # GitHub's
+    # The small values come first: SQLite reads a row from its start.
+    Column("listing", LargeBinary),
+    Column("known", LargeBinary),
+    Column("triage", LargeBinary),
+    Column("snapshot", LargeBinary),  # a Case
+    Index(None, "repository_id", "revision"),
+)
+
+T = TypeVar("T")
+
+
+def save_readings(connection: Connection, repository_id: int, readings: Sequence[Reading]) -> None:
+    """Makes the issues searchable. A copy older than the stored one is dropped, as a slow sync can bring one."""
+    revision = next_revision(connection, repository_id)
+    rows = [
+        {
+            "repository_id": repository_id,
+            "number": reading.case.issue.number,
+            "revision": revision,
+            "is_open": reading.case.issue.state == "open",
+            "updated_at": _updated_at(reading.case.issue),
+            "known": json.encode(reading.known),
+            "snapshot": json.encode(reading.case),
+        }
+        for reading in readings
+    ]
+    insert = upsert(connection, issues)
+    replace = insert.on_conflict_do_update(
+        index_elements=["repository_id", "number"],
+        set_={name: insert.excluded[name] for name in ("revision", "is_open", "updated_at", "known", "snapshot")},
+        where=issues.c.updated_at <= insert.excluded.updated_at,
+    )
+    connection.execute(replace, rows)
+
+
+def save_triages(connection: Connection, repository_id: int, triaged: Sequence[tuple[Issue, Triage]]) -> None:
+    update = issues.update().where(
+        issues.c.repository_id == repository_id,
+        issues.c.number == bindparam("issue"),
+        issues.c.updated_at <= bindparam("seen"),
+    )
+    rows = [
+        {
+            "issue": issue.number,
+            "seen": _updated_at(issue),
+            "triage": json.encode(triage),
+            "listing": json.encode(listing_of(issue, triage)),
+        }
+        for issue, triage in triaged
+    ]
+    connection.execute(update.values(revision=next_revision(connection, repository_id)), rows)
+
+
+def delete_issue(connection: Connection, repository_id: int, number: int, deleted_at: float) -> None:
+    """`deleted_at` keeps a copy that was fetched earlier from bringing it back."""
+    emptied = dict.fromkeys(("listing", "known", "triage", "snapshot"))
+    values = {"revision": next_revision(connection, repository_id), "is_open": False, "updated_at": deleted_at}
+    insert = upsert(connection, issues).values(repository_id=repository_id, number=number, **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["repository_id", "number"], set_=values | emptied))
+    connection.execute(
+        corrections.delete().where(corrections.c.repository_id == repository_id, corrections.c.number == number)
+    )
+
+
+def load_cases(connection: Connection, repository_id: int, numbers: Collection[int]) -> dict[int, Case]:
+    return _load(connection, repository_id, numbers, "snapshot", Case)
+
+
+def load_triages(connection: Connection, repository_id: int, numbers: Collection[int]) -> dict[int, Triage]:
+    return _load(connection, repository_id, numbers, "triage", Triage)
+
+
+def issue_numbers(connection: Connection, repository_id: int, only_open: bool = False) -> list[int]:
+    present = issues.c.is_open if only_open else issues.c.known.is_not(None)
+    wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, present).order_by(issues.c.number)
+    return list(connection.scalars(wanted))
+
+
+def known_since(
+    connection: Connection, repository_id: int, revision: int
+) -> Iterator[tuple[int, int, KnownIssue | None]]:
+    """(revision, number, value) of what changed after a revision, oldest first; None for a deleted issue."""
+    return _since(connection, repository_id, revision, "known", KnownIssue)
+
+
+def listings_since(
+    connection: Connection, repository_id: int, revision: int
+) -> Iterator[tuple[int, int, Listing | None]]:
+    """Like `known_since`; also None for an issue that has not been triaged yet."""
+    return _since(connection, repository_id, revision, "listing", Listing)
+
+
+def _load(
+    connection: Connection, repository_id: int, numbers: Collection[int], column: str, kind: type[T]
+) -> dict[int, T]:
+    wanted = select(issues.c.number, issues.c[column]).where(
+        issues.c.repository_id == repository_id, issues.c.number.in_(numbers)
+    )
+    return {number: json.decode(value, type=kind) for number, value in connection.execute(wanted) if value}
+
+
+def _since(
+    connection: Connection, repository_id: int, revision: int, column: str, kind: type[T]
+) -> Iterator[tuple[int, int, T | None]]:
+    decode = json.Decoder(kind).decode
+    changed = select(issues.c.revision, issues.c.number, issues.c[column]).where(
+        issues.c.repository_id == repository_id, issues.c.revision > revision
+    )
+    for changed_at, number, value in connection.execute(changed.order_by(issues.c.revision)):
+        yield changed_at, number, decode(value) if value else None
+
+
+def _updated_at(issue: Issue) -> float:
+    return issue.updated_at.timestamp() if issue.updated_at else 0.0

@@ -1,0 +1,98 @@
+"""The repositories that the bot knows. Times are seconds since the epoch."""
+
+import time
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Integer, Table, Text, select
+
+from bot.store.database import upsert
+from bot.store.metadata import metadata
+
+repositories = Table(
+    "repositories",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),  # the name in lower case, as GitHub compares it
+    Column("name", Text, nullable=False),
+    Column("github_id", BigInteger, unique=True),
+    Column("installation_id", BigInteger),
+    Column("labels", JSON, nullable=False, default=[]),
+    Column("learned_services", JSON, nullable=False, default={}),
+    Column("revision", BigInteger, nullable=False, default=0),
+    Column("synced_at", Float),
+    Column("pushed_at", Float),
+    sqlite_autoincrement=True,  # caches are keyed by id, so a deleted repository's is never used again
+)
+
+
+class Repository(Struct, frozen=True, kw_only=True):
+    id: int
+    name: str
+    github_id: int | None
+    installation_id: int | None
+    labels: tuple[str, ...]  # the label names that exist on GitHub
+    learned_services: dict[str, str]
+    revision: int  # rises with every change to its issues
+    synced_at: float | None  # None until the first sync is done
+    pushed_at: float | None  # a clone fetched before this is out of date
+
+
+def ensure_repository(
+    connection: Connection, name: str, github_id: int | None = None, installation_id: int | None = None
+) -> Repository:
+    """Finds or adds it. GitHub's id decides where it is known, so a rename or transfer keeps the issues."""
+    namesake = find_repository(connection, name)
+    known = _one(connection, repositories.c.github_id == github_id) if github_id else namesake
+    if namesake and namesake != known and (known or namesake.github_id):
+        # The name has passed to another repository; the old holder's next event brings its new one.
+        update_repository(connection, namesake.id, key=f"{name.lower()}#{namesake.id}")
+        namesake = None
+    if not (known := known or namesake):
+        connection.execute(
+            upsert(connection, repositories).values(key=name.lower(), name=name).on_conflict_do_nothing()
+        )
+        known = find_repository(connection, name)
+        assert known
+    news = {"name": name if github_id else None, "github_id": github_id, "installation_id": installation_id}
+    if news := {column: value for column, value in news.items() if value and value != getattr(known, column)}:
+        update_repository(connection, known.id, key=name.lower(), **news)
+    return msgspec.structs.replace(known, **news)
+
+
+def find_repository(connection: Connection, name: str) -> Repository | None:
+    return _one(connection, repositories.c.key == name.lower())
+
+
+def get_repository(connection: Connection, repository_id: int) -> Repository | None:
+    return _one(connection, repositories.c.id == repository_id)
+
+
+def all_repositories(connection: Connection) -> list[Repository]:
+    rows = connection.execute(select(repositories).order_by(repositories.c.key))
+    return [msgspec.convert(row._asdict(), Repository) for row in rows]
+
+
+def update_repository(connection: Connection, repository_id: int, **columns: Any) -> None:
+    connection.execute(repositories.update().where(repositories.c.id == repository_id).values(columns))
+
+
+def note_push(connection: Connection, repository_id: int) -> None:
+    update_repository(connection, repository_id, pushed_at=time.time())
+
+
+def delete_repository(connection: Connection, repository_id: int) -> None:
+    connection.execute(repositories.delete().where(repositories.c.id == repository_id))
+
+
+def next_revision(connection: Connection, repository_id: int) -> int:
+    """The row stays locked until commit, so revisions become visible in order and a catch-up skips none."""
+    bump = repositories.update().where(repositories.c.id == repository_id).values(revision=repositories.c.revision + 1)
+    revision: int = connection.execute(bump.returning(repositories.c.revision)).scalar_one()
+    return revision
+
+
+def _one(connection: Connection, condition: Any) -> Repository | None:
+    row = connection.execute(select(repositories).where(condition)).first()
+    return msgspec.convert(row._asdict(), Repository) if row else None

@@ -1,0 +1,83 @@
+"""What one process shares between all its work: the database, the analysis pool, and each repository's caches."""
+
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from bot.analysis.pipeline import Pipeline
+from bot.analysis.pool import AnalystPool
+from bot.analysis.source import open_source
+from bot.environment import Environment
+from bot.history.clones import Clone, OnProgress
+from bot.store.database import Database
+from bot.store.repositories import Repository
+from bot.tracker import Tracker
+from rules.history import HistoryError
+
+MAX_CLONE_AGE = 3600  # seconds; bounds the harm of a push event that never came
+
+
+class Workspace:
+    """Blocking and safe to share between threads."""
+
+    def __init__(self, environment: Environment, pool: AnalystPool | None = None) -> None:
+        self.environment = environment
+        self.database = Database(environment.database_url)
+        self.pool = pool or AnalystPool()
+        self._owns_pool = pool is None
+        self._trackers: dict[int, Tracker] = {}
+        self._pipelines: dict[int, tuple[Pipeline, float]] = {}  # each with the time at which its fetch began
+        self._fetching: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+
+    def tracker(self, repository: Repository) -> Tracker:
+        if repository.id not in self._trackers:
+            self._trackers.setdefault(repository.id, Tracker(self.database, repository.id))
+        return self._trackers[repository.id]
+
+    def clone(self, repository: Repository) -> Clone:
+        return Clone(f"{self.environment.git_url}/{repository.name}", self.environment.home)
+
+    def pipeline(
+        self,
+        repository: Repository,
+        token: str | None = None,
+        max_age: float = MAX_CLONE_AGE,
+        on_progress: OnProgress | None = None,
+    ) -> Pipeline:
+        """On a clone fetched since the last known push and within `max_age`. Raises HistoryError if there is none."""
+        needed = max(repository.pushed_at or 0, time.time() - max_age)
+        with self._fetching[repository.id]:
+            pipeline, fetched_at = self._pipelines.get(repository.id, (None, 0.0))
+            clone = self.clone(repository)
+            if pipeline and fetched_at >= needed and pipeline.source.clone == clone.path and clone.fetched_at:
+                return pipeline
+            if clone.fetched_at < needed or not clone.fetched_at:
+                clone.update(token, on_progress)
+            fetched_at = clone.fetched_at
+            try:
+                source = open_source(self.environment, repository.name, clone.path)
+                if not pipeline or pipeline.source != source:
+                    pipeline = Pipeline(self.pool, source)
+            except HistoryError:
+                clone.delete()  # it is a cache, and the next attempt clones afresh
+                raise
+            self._pipelines[repository.id] = pipeline, fetched_at
+            return pipeline
+
+    def pipeline_from(self, repository: Repository, clone: Path | None) -> Pipeline:
+        """On someone else's clone as it is, or on no source at all."""
+        return Pipeline(self.pool, open_source(self.environment, repository.name, clone))
+
+    def forget(self, repository: Repository) -> None:
+        """Drops this replica's caches of a repository that was uninstalled."""
+        self._trackers.pop(repository.id, None)
+        self._pipelines.pop(repository.id, None)
+        self.clone(repository).delete()
+        for file in self.environment.cache_of(repository.name).glob("*"):
+            file.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        if self._owns_pool:
+            self.pool.close()
+        self.database.close()

@@ -1,0 +1,1 @@
+"""The query language: one parser and one evaluator behind every interface."""
