@@ -2,18 +2,20 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 
 from cachetools import LRUCache, cached
 from msgspec import Struct
 
 from rules.fixes.ranking.changelog import Changelog
-from rules.fixes.ranking.edits import edited_lines
+from rules.fixes.ranking.edits import EditedLine, edited_lines
 from rules.fixes.ranking.footprint import Footprints, is_code
 from rules.fixes.ranking.summary import Summary, summarise
 from rules.fixes.ranking.symptoms import symptoms_cured
 from rules.fixes.ranking.terms import terms_of
 from rules.history import Change, History
 from rules.provider.provider import Provider, Resource
+from rules.releases import Release
 
 MAX_FILES_READ = 4  # of one change; a judgement, since a fix is in a file or two
 MAX_LINES_READ = 300  # past this it is a rewrite, which mentions everything and so tells nothing
@@ -23,6 +25,7 @@ class Touch(Struct, frozen=True, gc=False):
     """A change, as it bears on one resource."""
 
     summary: Summary
+    resource: str | None
     paths: tuple[str, ...]  # the resource's own file first; empty when only the changelog ties the two
     direct: bool  # it edits the resource's own file, or names the resource
     elsewhere: bool  # it names other resources only
@@ -63,6 +66,14 @@ class Archive:
             edit = self._edits[key] = self._read_edit(touch)
         return edit
 
+    def mends_later_code(self, touch: Touch, release: Release) -> bool:
+        """Whether the release has none of the lines that the change replaces, and so never had that fault."""
+        found = []
+        for path, removed, _ in self._edited_files(touch):
+            source = " ".join(self._footprints.source_in(release, path).decode(errors="replace").split())
+            found += [line.text in source for line in removed]
+        return bool(found) and not any(found)
+
     def _compile(self, resource: Resource | None) -> Dossier:
         name = resource.name if resource else None
         paths: dict[Change, list[str]] = {}
@@ -82,7 +93,9 @@ class Archive:
             summary, shipped = self._summary(change)
             named = name in summary.types
             elsewhere = bool(summary.types) and not named
-            touches.append(Touch(summary, tuple(dict.fromkeys(touched)), named or change in own, elsewhere, shipped))
+            touches.append(
+                Touch(summary, name, tuple(dict.fromkeys(touched)), named or change in own, elsewhere, shipped)
+            )
         return Dossier(tuple(touches), Counter(term for touch in touches for term in touch.summary.terms))
 
     def _summary(self, change: Change) -> tuple[Summary, int]:
@@ -95,16 +108,17 @@ class Archive:
         return known
 
     def _read_edit(self, touch: Touch) -> Edit:
-        touched = self._footprints.code_touched(touch.summary.change)
-        files = [touched[path] for path in touch.paths or touched if path in touched][:MAX_FILES_READ]
-        lines = set()
-        for file in files:
-            old, new = (self.history.blob(blob) if blob else b"" for blob in (file.old_blob, file.new_blob))
-            lines |= edited_lines(old, new)
+        lines = {line for _, removed, added in self._edited_files(touch) for line in removed | added}
         if len(lines) > MAX_LINES_READ:
             return Edit(len(lines))
         text = "\n".join(f"{line.attribute} {line.text}" for line in lines)
         return Edit(len(lines), tuple(terms_of(text)), symptoms_cured(text))
+
+    def _edited_files(self, touch: Touch) -> Iterator[tuple[str, set[EditedLine], set[EditedLine]]]:
+        touched = self._footprints.code_touched(touch.summary.change)
+        for file in [touched[path] for path in touch.paths or touched if path in touched][:MAX_FILES_READ]:
+            old, new = (self.history.blob(blob) if blob else b"" for blob in (file.old_blob, file.new_blob))
+            yield file.path, *edited_lines(old, new)
 
 
 @cached(LRUCache(2))  # a worker mostly stays with one repository, and a fetch gives a new history

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from rules.fixes.ranking.symptoms import symptoms_shown
-from rules.fixes.ranking.terms import is_compound, terms_of
+from rules.fixes.ranking.terms import is_compound, is_part_of, terms_of
 from rules.fixes.verdict import Question
 from rules.provider.provider import Provider, Resource
 from rules.reading.arguments import configured_arguments
@@ -25,7 +25,8 @@ class Complaint(Struct, frozen=True):
 def complaint_of(question: Question, provider: Provider) -> Complaint:
     report, title = question.report, question.issue.title
     names = [fact.value for fact in report.resources]
-    resources = [found for name in names if (found := _look_up(name, name in report.data_sources, provider))]
+    known = [found for name in names if (found := _look_up(name, name in report.data_sources, provider))]
+    resources = known[:MAX_RESOURCES]
     text = f"{report.prose[:TEXT_LENGTH]}\n{' '.join(report.errors)[:TEXT_LENGTH]}"
     arguments = {each.path[-1] for each in configured_arguments(report) if each.resource in names}
     share = TEXT * TELLING_ARGUMENTS / max(len(arguments), TELLING_ARGUMENTS)
@@ -35,9 +36,9 @@ def complaint_of(question: Question, provider: Provider) -> Complaint:
         | dict.fromkeys(terms_of(title), TITLE)
     )
     # Every change to a resource could be said to match its name.
-    for term in terms_of(" ".join([provider.name, *names, *(name.removeprefix(provider.prefix) for name in names)])):
-        weights.pop(term, None)
-    return Complaint(tuple(resources[:MAX_RESOURCES]), weights, symptoms_shown(f"{title}\n{text}"))
+    own_names = "_".join([provider.name, *(each.name for each in resources)])
+    telling = {term: weight for term, weight in weights.items() if not is_part_of(term, own_names)}
+    return Complaint(tuple(resources), telling, symptoms_shown(f"{title}\n{text}"))
 
 
 def _look_up(name: str, is_data_source: bool, provider: Provider) -> Resource | None:

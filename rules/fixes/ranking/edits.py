@@ -25,10 +25,11 @@ def name_of(declaration: str) -> str:
     return match[1] if match else ""
 
 
-def edited_lines(old: bytes, new: bytes) -> set[EditedLine]:
-    """A line that only moved within its declaration, or was indented differently, is not edited."""
-    before, after = set(declarations_of(old)), set(declarations_of(new))
-    return _lines(before - after) ^ _lines(after - before)
+def edited_lines(old: bytes, new: bytes) -> tuple[set[EditedLine], set[EditedLine]]:
+    """Those removed and those added. One that only moved within its declaration, or was realigned, is neither."""
+    old_parts, new_parts = set(declarations_of(old)), set(declarations_of(new))
+    before, after = _lines(old_parts - new_parts), _lines(new_parts - old_parts)
+    return before - after, after - before
 
 
 def _lines(declarations: set[str]) -> set[EditedLine]:

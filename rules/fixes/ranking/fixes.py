@@ -3,40 +3,64 @@
 import math
 from collections.abc import Iterator
 
-from rules.fixes.ranking.archive import Touch, archive_of
-from rules.fixes.ranking.complaint import complaint_of
+from rules.fixes.ranking.archive import Archive, Touch, archive_of
+from rules.fixes.ranking.complaint import Complaint, complaint_of
+from rules.fixes.ranking.hints import claims_to_fix, deserves_hint, reason
 from rules.fixes.ranking.scoring import Match, candidate_of, rank
 from rules.fixes.verdict import Evidence, Question
 from rules.history import History
 from rules.provider.provider import Provider
+from rules.releases import Release
 
 CANDIDATES = 3
-DISTANCE = 1.0
-PURPOSE = {"fix": 1.0, "other": 0.0, "feature": 0.0, "chore": -1.0}
+
+DISTANCE = 0.75  # points lost for each e-fold of releases: most fixes that come at all come within a few
+PURPOSE = {"fix": 1.0, "feature": 0.0, "other": 0.0, "chore": -1.0}
+CLAIM = 6.0  # for naming this issue as fixed, which outweighs any likeness of words
 
 
 def ranked_fix_evidence(question: Question, provider: Provider, history: History) -> Iterator[Evidence]:
     report = question.report
-    if report.provider_crash or (report.kind and report.kind.value != "bug"):
+    if (report.crash and report.crash.origin) or (report.kind and report.kind.value != "bug") or report.unknown_version:
         return
-    version = report.provider_version.value if report.provider_version else None
-    matches = ranked(question, provider, history)
-    if matches:
-        archive = archive_of(provider, history)
-        candidates = tuple(candidate_of(match, archive, version) for match in matches[:CANDIDATES])
-        yield Evidence(kind="ranked", why="These later changes match the report best.", candidates=candidates)
-
-
-def ranked(question: Question, provider: Provider, history: History) -> list[Match]:
-    report = question.report
-    release = history.releases.find(report.provider_version.value) if report.provider_version else None
+    baseline = _baseline(question, history)
+    complaint = complaint_of(question, provider)
     archive = archive_of(provider, history)
-    start = len(history.releases.up_to(release.version)) if release else 0
+    matches = later_matches(question, complaint, baseline, archive)
+    if not matches:
+        return
+    newer_than = baseline.version if baseline else None
+    candidates = tuple(candidate_of(match, archive, newer_than) for match in matches[:CANDIDATES])
+    if not baseline or not deserves_hint(matches, question, complaint, baseline, archive):
+        yield Evidence(kind="ranked", why="These changes are the closest to the report.", candidates=candidates)
+        return
+    yield Evidence(
+        kind="ranked",
+        verdict="possibly_fixed",
+        why=reason(matches[0], question, complaint, archive),
+        release=candidates[0].release,
+        pr=candidates[0].pr,
+        commit=candidates[0].commit,
+        candidates=candidates,
+    )
+
+
+def later_matches(question: Question, complaint: Complaint, baseline: Release | None, archive: Archive) -> list[Match]:
+    """The changes that the baseline lacks, best first; without one, all of them."""
+    next_release = len(archive.history.releases.up_to(baseline.version)) if baseline else 0
 
     def prior(touch: Touch) -> float | None:
-        if release and history.holds(release, touch.summary.change):
+        if baseline and archive.history.holds(baseline, touch.summary.change):
             return None
-        distance = max(touch.shipped - start, 0) + 1 if release else 1
-        return PURPOSE[touch.summary.purpose] - DISTANCE * math.log(distance)
+        distance = max(touch.shipped - next_release, 0) + 1 if baseline else 1
+        claim = CLAIM * claims_to_fix(touch, question.issue, archive)
+        return claim + PURPOSE[touch.summary.purpose] - DISTANCE * math.log(distance)
 
-    return rank(complaint_of(question, provider), archive, prior)
+    return rank(complaint, archive, prior)
+
+
+def _baseline(question: Question, history: History) -> Release | None:
+    """The reporter's release, or else the newest when they wrote."""
+    if version := question.report.provider_version:
+        return history.releases.find(version.value)
+    return history.releases.newest_at(question.issue.created_at) if question.issue.created_at else None

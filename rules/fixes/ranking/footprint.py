@@ -8,6 +8,7 @@ from functools import lru_cache
 from rules.fixes.ranking.edits import declarations_of, name_of
 from rules.history import Change, FileChange, History
 from rules.provider.provider import Provider, Resource
+from rules.releases import Release
 
 HELPER_DEPTH = 2  # a judgement: an expand function and what it calls; deeper is plumbing
 SHARED_LINES = 0.5  # git's own default for calling two files a rename
@@ -64,6 +65,13 @@ class Footprints:
                 return
             yield current, changes
             current, moved_at = self._origin(current, changes[0]), changes[0].position
+
+    def source_in(self, release: Release, path: str) -> bytes:
+        """The file as the release has it, under whatever path; empty if it came later."""
+        for former, changes in self.lineage(path):
+            if self._history.holds(release, changes[0]):
+                return self._history.read(release.commit, former) or b""
+        return b""
 
     def _code_touched(self, change: Change) -> dict[str, FileChange]:
         return {file.path: file for file in self._history.touched(change) if is_code(file.path)}

@@ -1,4 +1,8 @@
-"""How well a change answers a complaint. Scores are in points, and a point is meant as about e times the odds."""
+"""How well a change answers a complaint, in points. A point stands for roughly e times the odds.
+
+The weights are round numbers, chosen on model-labelled azurerm reports; the order hardly changes when one moves by a
+quarter.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -7,32 +11,38 @@ from msgspec import Struct
 
 from rules.fixes.ranking.archive import Archive, Dossier, Touch
 from rules.fixes.ranking.complaint import Complaint
+from rules.fixes.ranking.symptoms import CRASH
 from rules.fixes.ranking.terms import is_compound
 from rules.fixes.verdict import Candidate
 from rules.history import first_release
 
-SHORT_LIST = 8  # changes whose edits are read
+SHORT_LIST = 12  # the changes whose edits are read
 
-MESSAGE = 2.0
-CODE = 1.0
-COMPOUND = 2.0
-SYMPTOM = 1.0
-BREADTH = 0.5
-INDIRECT = 0.5
-ELSEWHERE = 1.0
+# For what the report and the change have in common:
+MESSAGE = 2.0  # terms in its message or changelog entry
+CODE = 1.0  # terms in its edited lines
+SYMPTOM = 1.0  # it cures the kind of bug that the report shows
+COMPOUND = 2.0  # a whole name counts this many times a word
+RARITY = 0.5  # a term's worth falls with this power of the number of the resource's changes that use it
+# Against a change:
+BREADTH = 0.5  # for each e-fold of Go files: fixes are small, sweeps are not
+INDIRECT = 0.5  # it edits only a helper, and does not name the resource
+ELSEWHERE = 1.0  # it names other resources only
+OTHER_CRASH = 1.0  # it cures a crash, and the report has none
+UNRELATED = 2.0  # in full with nothing in common, and not at all from one point of agreement
 
 
 class Match(Struct, frozen=True, kw_only=True):
     touch: Touch
-    prior: float  # from what the change is, whatever the report says
-    agreement: float  # from what the two have in common
-    said: frozenset[str]  # the report's terms in the change's message
-    edited: frozenset[str] = frozenset()  # and in its edited lines
+    prior: float  # from what the change is
+    agreement: float  # from what it has in common with the report
+    said: frozenset[str]  # the report's terms in its message
+    edited: frozenset[str]  # and in its edited lines
     symptoms: frozenset[str]
 
     @property
     def score(self) -> float:
-        return self.prior + self.agreement
+        return self.prior + self.agreement - UNRELATED * max(0, 1 - self.agreement)
 
 
 def rank(complaint: Complaint, archive: Archive, prior: Callable[[Touch], float | None]) -> list[Match]:
@@ -43,25 +53,25 @@ def rank(complaint: Complaint, archive: Archive, prior: Callable[[Touch], float 
         dossier = archive.dossier(resource)
         worth = _worth(complaint, dossier)
         for touch in dossier.touches:
-            if (points := prior(touch)) is not None:
-                summary = touch.summary
-                points -= BREADTH * math.log(max(summary.files, 1))
-                points -= INDIRECT * (not touch.direct) + ELSEWHERE * touch.elsewhere
-                said = terms.intersection(summary.terms)
-                agreement = MESSAGE * _total(said, worth) + SYMPTOM * (not complaint.symptoms.isdisjoint(summary.cures))
-                rough.append((points + agreement, points, said, touch, worth))
+            if (start := prior(touch)) is not None:
+                points = start - _against(touch, complaint)
+                said = terms.intersection(touch.summary.terms)
+                cures = not complaint.symptoms.isdisjoint(touch.summary.cures)
+                hope = points + (MESSAGE * _total(said, worth) if said else 0) + SYMPTOM * cures
+                rough.append((hope, points, said, touch, worth))
     rough.sort(key=lambda each: -each[0])
-    matches: dict[int, Match] = {}
+
+    matches: dict[str, Match] = {}
     for _, points, said, touch, worth in rough:
         if len(matches) == SHORT_LIST:
             break
-        if touch.summary.change.position not in matches:
+        if touch.summary.change.commit not in matches:
             edit = archive.edit(touch)
             edited = terms.intersection(edit.terms)
             symptoms = complaint.symptoms.intersection((*touch.summary.cures, *edit.cures))
-            focus = 1 / max(1, math.log10(edit.lines + 1))
+            focus = 1 / max(1, math.log10(edit.lines + 1))  # a long edit mentions more by chance
             agreement = MESSAGE * _total(said, worth) + CODE * focus * _total(edited, worth) + SYMPTOM * bool(symptoms)
-            matches[touch.summary.change.position] = Match(
+            matches[touch.summary.change.commit] = Match(
                 touch=touch, prior=points, agreement=agreement, said=said, edited=edited, symptoms=symptoms
             )
     return sorted(matches.values(), key=lambda match: -match.score)
@@ -74,10 +84,18 @@ def candidate_of(match: Match, archive: Archive, newer_than: str | None) -> Cand
     return Candidate(commit=summary.change.commit, pr=summary.change.pr, release=version, subject=summary.title)
 
 
+def _against(touch: Touch, complaint: Complaint) -> float:
+    return (
+        BREADTH * math.log(touch.summary.files or 1)
+        + INDIRECT * (not touch.direct)
+        + ELSEWHERE * touch.elsewhere
+        + OTHER_CRASH * (CRASH in touch.summary.cures and CRASH not in complaint.symptoms)
+    )
+
+
 def _worth(complaint: Complaint, dossier: Dossier) -> dict[str, float]:
-    """A term is worth less the more of the resource's changes use it."""
     return {
-        term: weight * (COMPOUND if is_compound(term) else 1) / math.sqrt(dossier.mentions.get(term, 1))
+        term: weight * (COMPOUND if is_compound(term) else 1) / dossier.mentions.get(term, 1) ** RARITY
         for term, weight in complaint.weights.items()
     }
 

@@ -11,7 +11,12 @@ class Symptom(Struct, frozen=True):
 
 
 # Every gap is bounded, so matching is linear.
+CRASH = "a crash"
 SYMPTOMS = {
+    CRASH: Symptom(
+        r"crash|panic|did not respond|unexpected eof|transport is closing",
+        r"\bcrash|\bpanic(?!\()|\bnil (?:check|pointer)",
+    ),
     "a plan that never comes clean": Symptom(
         r"\b(?:each|every|next|second) (?:terraform )?(?:plan|apply|run)|perpetual|drift|idempot|endless"
         r"|(?:permanent|persistent|constant) (?:diff|change)|(?:keeps|always) (?:show|want|chang|detect|updat)",

@@ -4,39 +4,37 @@ import re
 import sys
 from functools import lru_cache
 
-from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+from rules.duplicates.words import compounds, words
 
-_STEMMER = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.stemmer("english")).build()
 _NAME = re.compile(r"\b[A-Za-z]\w{2,80}+\b", re.ASCII)
-_WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]++")
+_HYPHENATED = re.compile(r"(?<![\w-])([a-z]{2,12}+)-([a-z]{2,12}+)(?![\w-])")
+_COMPOUND_MARK = "="
 
-_EMPTY_WORDS = {
-    "grammar": "the and for with that this these those from into are was were has have had been being not but when"
-    " while where which what who will would should could can cannot does did doesn don isn its any all each every"
-    " some only also even though although than then there their they our you your after before again still now out"
-    " one same other such just about over via without because how why whether get gets got give gives make makes"
-    " longer instead like anyway",
-    "said of any bug": "bug issue error err fail failure fix work expect actual result problem try use using run"
-    " report happen correct correctly properly",
-    "said of any change": "add support new change update set setting allow property argument attribute block field"
-    " value test doc merge pull request ensure",
-    "said of any provider": "terraform provider resource version release apply plan config configuration example"
-    " name hashicorp github com https http",
+_SILENT = {
+    "said of any fix": "fix correct correctly properly longer err make cause happen ensure run result report out",
+    "said of any change": "add support new change update set allow property argument attribute block field value test"
+    " doc merge pull request",
+    "said of any provider": "version release plan config configuration name hashicorp github com",
 }
-_IGNORED = frozenset(_STEMMER.analyze(" ".join(_EMPTY_WORDS.values())))
+_SILENT_STEMS = frozenset(words(" ".join(_SILENT.values())))
 
 
 def terms_of(text: str) -> set[str]:
-    """The stems of its words, and each compound name whole: `os_disk` and `OSDisk` both give `os_disk`."""
-    return {term for name in set(_NAME.findall(text)) for term in _terms_of_name(name)}
+    """The stems of its words, and each name of several words whole, however it is cased."""
+    joined = (first + second for first, second in _HYPHENATED.findall(text))  # "fail-over" is also "failover"
+    return {term for name in {*_NAME.findall(text), *joined} for term in _terms_of_name(name)}
 
 
 def is_compound(term: str) -> bool:
-    return "_" in term
+    return term.startswith(_COMPOUND_MARK)
+
+
+def is_part_of(term: str, name: str) -> bool:
+    """By spelling too, since people write "front door" for `frontdoor`."""
+    return term.removeprefix(_COMPOUND_MARK) in name.replace("_", "") or term in _terms_of_name(name)
 
 
 @lru_cache(maxsize=20_000)
 def _terms_of_name(name: str) -> tuple[str, ...]:
-    words = [word.lower() for word in _WORD.findall(name)]
-    stems = [stem for stem in _STEMMER.analyze(" ".join(words)) if len(stem) > 2 and stem not in _IGNORED]
-    return tuple(map(sys.intern, [*stems, "_".join(words)] if len(words) > 1 else stems))
+    stems = [stem for stem in words(name) if len(stem) > 2 and stem not in _SILENT_STEMS]
+    return tuple(map(sys.intern, [*stems, *(_COMPOUND_MARK + whole for whole in compounds(name))]))
