@@ -1,5 +1,7 @@
 """A report reduced to what changes are compared with."""
 
+import re
+
 from msgspec import Struct
 
 from rules.fixes.ranking.symptoms import symptoms_shown
@@ -7,6 +9,7 @@ from rules.fixes.ranking.terms import is_compound, is_part_of, terms_of
 from rules.fixes.verdict import Question
 from rules.provider.provider import Provider, Resource
 from rules.reading.arguments import configured_arguments
+from rules.reading.report import Report
 
 MAX_RESOURCES = 3  # a judgement: a longer list is the reporter's whole configuration
 TEXT_LENGTH = 3000  # characters of the prose, and of the errors; what follows is mostly pasted output
@@ -15,9 +18,12 @@ TITLE = 1.0
 TEXT = 0.5
 TELLING_ARGUMENTS = 3  # a configuration cut down to this many arguments counts like prose, a longer one for less
 
+_DATA_SOURCE = re.compile(r"\bdata[ -]?(?:source|block|lookup)", re.IGNORECASE)
+
 
 class Complaint(Struct, frozen=True):
     resources: tuple[Resource, ...]
+    is_vague: bool  # it names no resource for certain, so it may be about the provider as a whole
     weights: dict[str, float]  # of its terms, by where they stand
     symptoms: frozenset[str]
 
@@ -25,9 +31,10 @@ class Complaint(Struct, frozen=True):
 def complaint_of(question: Question, provider: Provider) -> Complaint:
     report, title = question.report, question.issue.title
     names = [fact.value for fact in report.resources]
-    known = [found for name in names if (found := _look_up(name, name in report.data_sources, provider))]
-    resources = known[:MAX_RESOURCES]
     text = f"{report.prose[:TEXT_LENGTH]}\n{' '.join(report.errors)[:TEXT_LENGTH]}"
+    may_be_data_source = _DATA_SOURCE.search(f"{title}\n{text}") is not None
+    known = [each for name in names for each in _look_up(name, report, may_be_data_source, provider) if each]
+    resources = known[:MAX_RESOURCES]
     arguments = {each.path[-1] for each in configured_arguments(report) if each.resource in names}
     share = TEXT * TELLING_ARGUMENTS / max(len(arguments), TELLING_ARGUMENTS)
     weights = (
@@ -38,9 +45,12 @@ def complaint_of(question: Question, provider: Provider) -> Complaint:
     # Every change to a resource could be said to match its name.
     own_names = "_".join([provider.name, *(each.name for each in resources)])
     telling = {term: weight for term, weight in weights.items() if not is_part_of(term, own_names)}
-    return Complaint(tuple(resources), telling, symptoms_shown(f"{title}\n{text}"))
+    is_vague = not resources or not any(fact.certain for fact in report.resources)
+    return Complaint(tuple(resources), is_vague, telling, symptoms_shown(f"{title}\n{text}"))
 
 
-def _look_up(name: str, is_data_source: bool, provider: Provider) -> Resource | None:
+def _look_up(name: str, report: Report, may_be_data_source: bool, provider: Provider) -> list[Resource | None]:
     resource, data_source = provider.resources.get(name), provider.data_sources.get(name)
-    return data_source or resource if is_data_source else resource or data_source
+    if name in report.data_sources:
+        return [data_source or resource]
+    return [resource, data_source] if may_be_data_source else [resource or data_source]

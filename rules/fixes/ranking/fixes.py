@@ -21,8 +21,10 @@ CLAIM = 6.0  # for naming this issue as fixed, which outweighs any likeness of w
 
 def ranked_fix_evidence(question: Question, provider: Provider, history: History) -> Iterator[Evidence]:
     report = question.report
-    if (report.crash and report.crash.origin) or (report.kind and report.kind.value != "bug") or report.unknown_version:
+    if (report.crash and report.crash.origin) or report.unknown_version:
         return
+    if report.kind and report.kind.value != "bug" and not report.provider_version:
+        return  # with a version it may be a bug worded as a wish, so maintainers still get candidates
     baseline = _baseline(question, history)
     complaint = complaint_of(question, provider)
     archive = archive_of(provider, history)

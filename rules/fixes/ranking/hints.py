@@ -14,8 +14,9 @@ from rules.reading.arguments import rejected_values, unsupported
 from rules.releases import Release
 
 # In points, chosen on model-labelled azurerm reports of fixed and never-fixed bugs.
-MIN_AGREEMENT = 1.5  # being the next fix to the resource is not enough
-MIN_SCORE = 1.5  # which a distant change reaches only on a close match
+MIN_AGREEMENT = 1.0  # being the next fix to the resource is not enough
+MIN_SCORE = 1.0  # which a distant change reaches only on a close match
+MAX_AGREEMENT = 4.0  # naming the same attribute proves little more: a troublesome one is mended many times
 MIN_LEAD = 1.0  # over any change in another release: repeated attempts mean that we cannot tell which one worked
 
 
@@ -33,14 +34,16 @@ def deserves_hint(
     matches: Sequence[Match], question: Question, complaint: Complaint, release: Release, archive: Archive
 ) -> bool:
     best, report = matches[0], question.report
-    if not report.provider_version or not report.provider_version.certain or not complaint.resources:
+    if not report.provider_version or not report.provider_version.certain or not best.touch.resource:
+        return False
+    if report.kind and report.kind.value != "bug":
         return False
     rivals = (match for match in matches if match.touch.shipped != best.touch.shipped)
     if any(best.score - rival.score < MIN_LEAD for rival in rivals):
         return False
     likely = claims_to_fix(best.touch, question.issue, archive) or (
         best.agreement >= MIN_AGREEMENT
-        and best.score >= MIN_SCORE
+        and best.prior + min(best.agreement, MAX_AGREEMENT) >= MIN_SCORE
         and bool(report.kind or report.errors or complaint.symptoms)  # else nothing shows that it is a bug
         and not (unsupported(report) or rejected_values(report))  # the schema answers these exactly
         and not archive.mends_later_code(best.touch, release)

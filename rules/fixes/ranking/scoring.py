@@ -49,7 +49,7 @@ def rank(complaint: Complaint, archive: Archive, prior: Callable[[Touch], float 
     """The best few, best first. `prior` gives a change's starting points, or None to leave it out."""
     terms = frozenset(complaint.weights)
     rough = []
-    for resource in complaint.resources or (None,):
+    for resource in (*complaint.resources, None) if complaint.is_vague else complaint.resources:
         dossier = archive.dossier(resource)
         worth = _worth(complaint, dossier)
         for touch in dossier.touches:
