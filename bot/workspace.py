@@ -9,13 +9,11 @@ from bot.analysis.pipeline import Pipeline
 from bot.analysis.pool import AnalystPool
 from bot.analysis.source import open_source
 from bot.environment import Environment
-from bot.history.clones import Clone, OnProgress
+from bot.history.clones import MAX_AGE, Clone, OnProgress
 from bot.store.database import Database
 from bot.store.repositories import Repository
 from bot.tracker import Tracker
 from rules.history import HistoryError
-
-MAX_CLONE_AGE = 3600  # seconds; bounds the harm of a push event that never came
 
 
 class Workspace:
@@ -42,7 +40,7 @@ class Workspace:
         self,
         repository: Repository,
         token: str | None = None,
-        max_age: float = MAX_CLONE_AGE,
+        max_age: float = MAX_AGE,
         on_progress: OnProgress | None = None,
     ) -> Pipeline:
         """On a clone fetched since the last known push and within `max_age`. Raises HistoryError if there is none."""

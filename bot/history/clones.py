@@ -15,6 +15,7 @@ from pathlib import Path
 from rules.history import HistoryError
 
 TIME_LIMIT = 1800  # seconds; azurerm packs to about 500 MB
+MAX_AGE = 3600  # seconds before a clone is fetched again; bounds the harm of a push event that never came
 
 _PROGRESS = re.compile(r"(?:remote: )?([A-Z][a-z ]+): +(\d+)%")
 _CREDENTIALS_IN_URL = re.compile(r"(?<=://)[^/@\s]+@")

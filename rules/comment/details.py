@@ -1,0 +1,73 @@
+"""The folded part of the comment, and the longer answer to `/triage explain`."""
+
+from collections.abc import Iterable, Iterator
+
+from rules.comment.links import RepositoryPages
+from rules.fixes.verdict import Candidate, Evidence
+from rules.markup import code, sentence
+from rules.reading.report import Fact, Report
+from rules.triage import Triage
+
+MAX_RESOURCES = 5
+DETAILS_START = "<details><summary>What was read, and how to correct it</summary>"
+
+_HOW_TO_CORRECT = (
+    "Wrong? Edit the issue, or comment `/version X.Y.Z`. Maintainers can also use `/not-fixed` and `/not-duplicate`;"
+    " `/triage help` lists all commands."
+)
+
+
+def folded_details(report: Report, with_commands: bool) -> str:
+    how = _HOW_TO_CORRECT if with_commands else "Wrong? Edit the issue, and it is read again."
+    parts = (DETAILS_START, _list(_read(report)), how, "</details>")
+    return "\n\n".join(filter(None, parts))
+
+
+def explanation(triage: Triage, pages: RepositoryPages) -> str:
+    """All the evidence, the weak included."""
+    fix, duplicates = triage.fix, triage.duplicates
+    sections = {
+        "Read": _read(triage.report),
+        "Labels": (f"{code(label.name)}: {sentence(label.why)}" for label in triage.labels),
+        f"Verdict: {code(fix.verdict)}": (
+            *(describe_evidence(evidence, pages) for evidence in fix.evidence),
+            *(["The provider's history could not be read."] if triage.degraded else []),
+        ),
+        "Possible fixes": (_candidate(candidate, pages) for candidate in fix.candidates),
+        "Possible causes": (_candidate(suspect, pages) for suspect in fix.suspects),
+        "Duplicates": (f"#{match.number}: {sentence(match.why)}" for match in duplicates.stated),
+        "Possibly related": (f"#{match.number}: {sentence(match.why)}" for match in duplicates.hinted),
+    }
+    shown = (f"**{title}**\n{lines}" for title, items in sections.items() if (lines := _list(items)))
+    return "\n\n".join(shown) or "Nothing could be read from this issue."
+
+
+def describe_evidence(evidence: Evidence, pages: RepositoryPages) -> str:
+    change = pages.change(evidence)
+    links = ", ".join(pages.markdown(link) for link in evidence.links)
+    why = sentence(evidence.why.removesuffix("."))
+    return (f"See {change}: {why[:1].lower()}{why[1:]}" if change else why) + (f" ({links})." if links else ".")
+
+
+def _read(report: Report) -> Iterator[str]:
+    if report.terraform_version:
+        yield f"Terraform {_fact(report.terraform_version)}"
+    if report.provider_version:
+        yield f"Provider {_fact(report.provider_version)}"
+    for resource in report.resources[:MAX_RESOURCES]:
+        yield f"Resource {_fact(resource)}"
+    if report.crash:
+        yield f"A stack trace, found in {sentence(report.crash.where)}"
+
+
+def _fact(fact: Fact) -> str:
+    return f"{code(fact.value)}, {'found in' if fact.certain else 'a guess from'} {sentence(fact.where)}"
+
+
+def _candidate(candidate: Candidate, pages: RepositoryPages) -> str:
+    release = f"v{candidate.release}" if candidate.release else "unreleased"
+    return f"{pages.change(candidate)} ({release}) {code(candidate.subject)}".rstrip()
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)

@@ -1,0 +1,62 @@
+"""Putting the comment together."""
+
+from collections.abc import Iterable, Iterator
+
+from rules.comment.advice import fix_advice, foreign_crash_advice, request_for_details
+from rules.comment.details import describe_evidence, folded_details
+from rules.comment.links import RepositoryPages, site_link
+from rules.duplicates.matches import Match
+from rules.fixes.verdict import Fix
+from rules.markup import sentence
+from rules.provider.provider import Provider
+from rules.triage import Triage
+
+_STATUS = {"open": "open", "fixed": "closed as fixed", "closed": "closed without a known fix"}
+_CURED = ("fixed", "fixed_unreleased")
+
+
+def write_comment(triage: Triage, provider: Provider, web_url: str) -> str | None:
+    report, fix, behaviours = triage.report, triage.fix, provider.settings.behaviours
+    pages = RepositoryPages(web_url, provider.repository)
+    stated = triage.duplicates.stated
+    advice = foreign_crash_advice(report, provider) or fix_advice(report, fix, provider)
+    findings = [*_fix_findings(fix, pages)]
+    if stated and not advice:
+        advice, stated = _duplicate_advice(stated[0]), stated[1:]
+    if stated:
+        findings.append(f"Also reported in {_issues(stated)}.")
+    if triage.duplicates.hinted and not triage.duplicates.stated and fix.verdict not in _CURED:
+        findings.append(f"Possibly related: {_issues(triage.duplicates.hinted)}.")
+    request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in _CURED else None
+    notes = " ".join(sentence(note) for note in report.notes)
+    if not behaviours.comment or not (advice or findings or request or notes):
+        return None
+    if site := site_link(report, provider):
+        findings.insert(0, f"It panics in {pages.markdown(site)}.")
+    paragraphs = (advice, request, " ".join(findings), notes, folded_details(report, behaviours.commands))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _fix_findings(fix: Fix, pages: RepositoryPages) -> Iterator[str]:
+    shown = (
+        each for each in fix.evidence if each.verdict == fix.verdict and (each.verdict != "unknown" or each.headline)
+    )
+    if evidence := next(shown, None):
+        yield describe_evidence(evidence, pages)
+    if fix.verdict in _CURED:
+        return
+    if fix.pending_prs:
+        yield f"A fix is proposed in {', '.join(f'#{number}' for number in fix.pending_prs)}."
+    if fix.suspects:
+        yield f"For maintainers: it may have come in with {' or '.join(str(pages.change(s)) for s in fix.suspects)}."
+
+
+def _duplicate_advice(match: Match) -> str:
+    headline = f"**This looks like a duplicate of #{match.number}** ({sentence(match.why)})."
+    if match.status == "open" and not match.locked:
+        return f"{headline} Please subscribe there, and add a 👍 to it."
+    return f"{headline} That issue is {'locked' if match.status == 'open' else _STATUS[match.status]}."
+
+
+def _issues(matches: Iterable[Match]) -> str:
+    return ", ".join(f"#{match.number} ({_STATUS[match.status]})" for match in matches)

@@ -1,0 +1,78 @@
+"""Joining every kind of evidence into one verdict."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from rules.fixes.claims import closing_pull_evidence, correction_evidence, is_rejected, pending_pulls
+from rules.fixes.crashes.evidence import crash_evidence
+from rules.fixes.ranking.causes import introduced_by_evidence
+from rules.fixes.ranking.fixes import ranked_fix_evidence
+from rules.fixes.schema.evidence import schema_evidence
+from rules.fixes.verdict import Candidate, Evidence, Fix, Question
+from rules.history import History
+from rules.provider.provider import Provider
+
+Finder = Callable[[Question, Provider, History], Iterable[Evidence]]
+
+# In order of authority. The first to prove a verdict decides, and those after it are not asked.
+DECIDERS: tuple[Finder, ...] = (
+    crash_evidence,
+    schema_evidence,
+    closing_pull_evidence,  # "Fixes #N" is a claim, so what the code shows comes first
+    ranked_fix_evidence,
+)
+# Always asked. They add to a verdict and never make one.
+INFORMERS: tuple[Finder, ...] = (introduced_by_evidence,)
+
+MAX_CANDIDATES = 3
+_UNPROVEN = ("unknown", "possibly_fixed")
+
+
+def judge(question: Question, provider: Provider, history: History | None) -> Fix:
+    """Without history, only people's corrections and pending pull requests count."""
+    found = list(correction_evidence(question, provider, history))
+    if history:
+        for find in DECIDERS:
+            if any(evidence.verdict not in _UNPROVEN for evidence in found):
+                break
+            found += (_weighed(evidence, question) for evidence in find(question, provider, history))
+        found += (evidence for find in INFORMERS for evidence in find(question, provider, history))
+    found.sort(key=lambda evidence: (evidence.verdict in _UNPROVEN, evidence.verdict == "unknown"))
+    decisive = found[0] if found and found[0].verdict != "unknown" else Evidence(kind="none", why="")
+    return Fix(
+        verdict=decisive.verdict,
+        release=decisive.release,
+        pr=decisive.pr,
+        commit=decisive.commit,
+        evidence=tuple(found),
+        candidates=_best(candidate for evidence in found for candidate in _candidates(evidence)),
+        suspects=_best(suspect for evidence in found for suspect in evidence.suspects),
+        pending_prs=pending_pulls(question),
+    )
+
+
+def _weighed(evidence: Evidence, question: Question) -> Evidence:
+    """A maintainer's `/not-fixed` outranks a finding, and nothing is stated on a guessed version."""
+    version = question.report.provider_version
+    if evidence.verdict not in ("present", "unknown") and is_rejected(question):
+        return replace(evidence, verdict="unknown", headline=None, release=None, pr=None, commit=None)
+    if version and not version.certain and evidence.verdict in ("fixed", "fixed_unreleased"):
+        return replace(evidence, verdict="possibly_fixed", headline=None)
+    if version and not version.certain and evidence.verdict == "regression":
+        return replace(evidence, verdict="unknown", headline=None)
+    return evidence
+
+
+def _candidates(evidence: Evidence) -> Iterable[Candidate]:
+    if evidence.commit and evidence.verdict in ("fixed", "fixed_unreleased", "possibly_fixed"):
+        listed = (candidate for candidate in evidence.candidates if candidate.commit == evidence.commit)
+        yield next(listed, Candidate(commit=evidence.commit, pr=evidence.pr, release=evidence.release))
+    yield from evidence.candidates
+
+
+def _best(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
+    distinct: dict[str, Candidate] = {}
+    for candidate in candidates:
+        distinct.setdefault(candidate.commit, candidate)
+    return tuple(distinct.values())[:MAX_CANDIDATES]
