@@ -7,9 +7,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from rules.duplicates.known import KnownIssue
-from rules.duplicates.likeness import Comparison, Likeness, Strength, same_crash
+from rules.duplicates.likeness import Likeness, Strength, likeness
 from rules.duplicates.marks import canonical, chain, marked_as, rejected
 from rules.duplicates.matches import Duplicates, Match
+from rules.duplicates.pair import Pair
 from rules.duplicates.tracker import Tracker
 from rules.issue import Corrections
 
@@ -35,7 +36,6 @@ class _Candidate(Struct, frozen=True):
 def choose(tracker: Tracker, known: KnownIssue, text: TextHits, below: int | None = None) -> Duplicates:
     refused = rejected(tracker, known)
     barred = {canonical(tracker, number) for number in refused}
-    comparison = Comparison(tracker, known, text.common_words)
 
     def allowed(numbers: Iterable[int]) -> list[int]:
         earlier = (number for number in numbers if number != known.number and (below is None or number < below))
@@ -52,9 +52,10 @@ def choose(tracker: Tracker, known: KnownIssue, text: TextHits, below: int | Non
     for number in numbers:
         other = tracker.issues[number]
         # Where a thread was moved to says nothing of a crash that someone posted in passing.
-        end = number if _only_in_a_comment(known, other) else canonical(tracker, number)
+        end = number if known.is_only_in_comments_of(other) else canonical(tracker, number)
         if end != known.number:
-            candidates.append(_Candidate(number, end, comparison.with_issue(other, text.scores.get(number, 0))))
+            pair = Pair(known, other, text.common_words)
+            candidates.append(_Candidate(number, end, likeness(tracker, pair, text.scores.get(number, 0))))
     candidates.sort(key=lambda each: (each.likeness.strength != Strength.STATED, -each.likeness.score, each.number))
 
     stated = _distinct([*_confirmed(tracker, known, refused), *_stated(tracker, known, candidates, informed)])[
@@ -87,7 +88,7 @@ def _informed(tracker: Tracker, known: KnownIssue, crashes: list[int]) -> list[i
             3 if said.fixed_by_pr or said.fixed_in or said.not_fixed else 2 if "merged" in states else "open" in states
         )
 
-    informed = [number for number in crashes if knowledge(number) and same_crash(known, tracker.issues[number])]
+    informed = [number for number in crashes if knowledge(number) and known.has_crash_of(tracker.issues[number])]
     return nlargest(MAX_STATED, informed, key=lambda number: (knowledge(number), number))
 
 
@@ -97,7 +98,7 @@ def _confirmed(tracker: Tracker, known: KnownIssue, refused: set[int]) -> Iterat
         if path[-1] != known.number:
             end = next((number for number in reversed(path) if number not in refused), mark)
             other = tracker.issues[end]
-            yield _as_match(end, other, "marked by a maintainer", same_crash(known, other), confirmed=True)
+            yield _as_match(end, other, "marked by a maintainer", known.has_crash_of(other), confirmed=True)
 
 
 def _stated(tracker: Tracker, known: KnownIssue, candidates: list[_Candidate], informed: list[int]) -> Iterator[Match]:
@@ -123,14 +124,14 @@ def _seniority(tracker: Tracker, number: int) -> tuple[bool, int]:
 def _match(tracker: Tracker, known: KnownIssue, candidate: _Candidate) -> Match:
     found, end = tracker.issues[candidate.number], tracker.issues[candidate.canonical]
     why = candidate.likeness.why
-    if _only_in_a_comment(known, found):
+    if known.is_only_in_comments_of(found):
         # Whatever fixed that issue was meant for its own report.
         status = "open" if found.status == "open" else "closed"
         found = replace(found, status=status, closing_pulls=(), corrections=Corrections(), provider_version=None)
         return _as_match(candidate.number, found, why, False)
-    if found is not end and not same_crash(known, end):
+    if found is not end and not known.has_crash_of(end):
         why = f"{why}, in one of its duplicates"
-    shares_crash = same_crash(known, end) or (same_crash(known, found) and not end.crash_keys)
+    shares_crash = known.has_crash_of(end) or (known.has_crash_of(found) and not end.crash_keys)
     return _as_match(candidate.canonical, end, why, shares_crash)
 
 
@@ -147,10 +148,6 @@ def _as_match(number: int, other: KnownIssue, why: str, shares_crash: bool, conf
         closing_pulls=other.closing_pulls,
         corrections=other.corrections,
     )
-
-
-def _only_in_a_comment(known: KnownIssue, other: KnownIssue) -> bool:
-    return not same_crash(known, other) and not set(known.crash_keys).isdisjoint(other.other_crash_keys)
 
 
 def _distinct(matches: Iterable[Match]) -> tuple[Match, ...]:

@@ -8,6 +8,7 @@ MIN_WORDS = 3  # a judgement: fewer is a bare status, such as "invalid parameter
 
 _GENERIC = {
     r"inconsistent (?:result|final plan)|produced an? (?:invalid|unexpected)": "Terraform's check of any provider",
+    r"plugin did not respond|plugin crashed|request cancelled": "every resource in flight when a plugin dies",
     r"deadline exceeded|context canceled|timeout while waiting|timed out|i/o timeout": "any slow operation",
     r"\b404\b|not ?found|does not exist": "anything deleted, or not yet visible",
     r"\b40[13]\b|forbidden|unauthori[sz]ed|authorization ?failed": "the reporter's own permissions",

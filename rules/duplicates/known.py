@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from rules.duplicates.asks import asks, subject
 from rules.duplicates.errors import cause, is_generic
-from rules.duplicates.words import compounds, identifiers, says, words
+from rules.duplicates.words import MAX_CHARACTERS, compounds, identifiers, says, words
+from rules.fixes.ranking.symptoms import symptoms_shown
 from rules.issue import Case, Corrections, Pull
 from rules.provider.provider import Provider
 from rules.reading.arguments import Argument, configured_arguments
@@ -46,8 +47,9 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     headline_attributes: tuple[str, ...] = ()  # those of them in the title
     causes: tuple[str, ...] = ()  # its errors, normalised
     quotes_error: bool = False  # generic ones too, which leave no cause
+    symptoms: tuple[str, ...] = ()
     asks: tuple[str, ...] = ()
-    crashed: bool = False
+    crashed: bool = False  # with or without a trace
     crash_keys: tuple[str, ...] = ()
     crash_place: str | None = None  # kind and function: all that is known without the source
     other_crash_keys: tuple[str, ...] = ()  # of traces that others posted in its thread
@@ -55,11 +57,20 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     title_words: str = ""
     text_words: str = ""
 
+    def has_crash_of(self, other: "KnownIssue") -> bool:
+        return not set(self.crash_keys).isdisjoint(other.crash_keys)
+
+    def is_only_in_comments_of(self, other: "KnownIssue") -> bool:
+        """Someone posted this report's crash in the other's thread, which is about something else."""
+        return not self.has_crash_of(other) and not set(self.crash_keys).isdisjoint(other.other_crash_keys)
+
 
 def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
     issue, corrections, crash = case.issue, case.corrections, report.crash
     version = report.provider_version
-    subjects = tuple(subject(fact.value, fact.value in report.data_sources) for fact in report.resources[:MAX_SUBJECTS])
+    # Where only the configuration names resources, most of them are scaffolding.
+    about = [fact.value for fact in report.resources if fact.certain or len(report.resources) == 1]
+    subjects = tuple(subject(name, name in report.data_sources) for name in about[:MAX_SUBJECTS])
     resource_words = set(words(" ".join(subjects)))
     arguments = list(
         islice(
@@ -88,8 +99,9 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
         headline_attributes=tuple(headline[:MAX_CLUES]),
         causes=tuple(dict.fromkeys(filter(None, causes))),
         quotes_error=bool(errors) or is_generic(issue.title),
+        symptoms=tuple(sorted(symptoms_shown(f"{issue.title}\n{report.prose[:MAX_CHARACTERS]}"))),
         asks=tuple(asks(issue.title, report, subjects, arguments)[:MAX_CLUES]),
-        crashed=crash is not None,
+        crashed=crash is not None or "panic_output" in report.needs,
         crash_keys=crash.keys if crash else (),
         crash_place=_place(crash) if crash else None,
         other_crash_keys=tuple(dict.fromkeys(key for other in report.other_crashes for key in other.keys)),

@@ -5,29 +5,29 @@ Text alone is wrong about duplicates more often than right at any threshold, so 
 
 from collections.abc import Set
 from enum import IntEnum
-from functools import cached_property
 
 from msgspec import Struct
 
 from rules.duplicates.known import KnownIssue
+from rules.duplicates.pair import FEW_RELEASES, Pair
 from rules.duplicates.tracker import Tracker
-from rules.duplicates.words import compounds, says, words
-from rules.releases import version_key
 
-FAR = 100  # in releases: across a major version, or unknown
-
-# A clue is coincidence the more often the tracker has it and the further apart two reports are, so each may be stated
-# up to a product of the two: (issues that have it) x (releases apart + 1). These are judgements.
+# A shared clue is the likelier a coincidence the more issues have it and the further apart the two reports are, so
+# each sort is stated up to a product: (issues in the tracker that have it) x (releases apart + 1). All are judgements.
 CAUSE_BUDGET = 120
+HEADLINE_BUDGET = 64  # an attribute in both titles
 ATTRIBUTE_BUDGET = 24
-HEADLINE_BUDGET = 64
 RESOURCE_BUDGET = 16
-FEW_RELEASES = 3
 MAX_RESOURCES_PER_CAUSE = 2  # an error that more resources give is about the service or the reporter
-MIN_SHARED_WORDS = 2
-MIN_SHARED_WORDING = 0.2  # of the shorter report's telling words
-HINT_TEXT = 0.3  # on the same resource; text is 1 when every word of the new report is matched
-HINT_TEXT_ALONE = 0.7
+
+# How much of a report's text must match for a hint. Judgements too.
+HINT_RECENT, HINT_OLD, HINT_NO_RESOURCE = 0.3, 0.6, 0.9
+RECENT_RELEASES = 25  # half a year of azurerm
+
+_ASKS = ("the same missing resource", "the same missing argument", "the same value for the same argument")
+_SAME_PLACE = "the same kind of panic in the same function"
+_SAME_ERROR = "the same error on the same resource"
+_SAME_ATTRIBUTE = "the same resource and attribute"
 
 
 class Strength(IntEnum):
@@ -38,157 +38,90 @@ class Strength(IntEnum):
 
 class Likeness(Struct, frozen=True):
     strength: Strength
-    score: float  # orders candidates of one strength
+    score: float
     why: str = ""
 
 
-class Comparison:
-    """Compares one report with others of its tracker."""
+def likeness(tracker: Tracker, pair: Pair, text: float) -> Likeness:
+    """`text` is about 1 where every word of the new report is matched."""
+    new, old = pair.new, pair.old
+    # The weights are judgements. Nearness in time counts once something else ties the two together.
+    score = text + 0.3 * bool(pair.subjects) + 0.3 * bool(pair.attributes) + 0.3 * bool(pair.causes)
+    score += (0.4 if pair.subjects or pair.attributes else 0.1) / (1 + pair.apart / FEW_RELEASES)
 
-    def __init__(self, tracker: Tracker, known: KnownIssue, common_words: Set[str]) -> None:
-        self._tracker = tracker
-        self._known = known
-        self._common_words = common_words
-
-    def with_issue(self, other: KnownIssue, text: float) -> Likeness:
-        known = self._known
-        subjects = [subject for subject in known.subjects if subject in other.subjects]
-        attributes = [name for name in known.attributes if name in other.attributes] + self._put_in_words(other)
-        causes = [cause for cause in known.causes if cause in other.causes]
-        apart = releases_apart(known, other)
-        # The weights are judgements, in units of a full match of the text.
-        score = text + 0.3 * bool(subjects) + 0.2 * bool(attributes) + 0.3 * bool(causes)
-        score += (0.4 if subjects else 0.1) / (1 + apart / FEW_RELEASES)
-
-        if known.crashed or other.crashed or other.other_crash_places:
-            if crash := self._crashes(other, score):
-                return crash
-            if known.crash_place and other.crash_place:
-                return Likeness(Strength.SILENT, score)  # two traces, and they differ
-        if ask := next((ask for ask in known.asks if ask in other.asks), None):
-            return Likeness(Strength.STATED, score + 1, _ASKS[min(ask.count(" "), 2)])
-        if (
-            subjects
-            and self._may_be_one_bug(other)
-            and (why := self._specific(other, subjects, attributes, causes, apart))
-        ):
-            return Likeness(Strength.STATED, score, why)
-        if known.asks and other.asks:
-            return Likeness(Strength.SILENT, score)
-        if subjects and causes:
-            return Likeness(Strength.HINTED, score, "the same error on the same resource")
-        if subjects and text >= HINT_TEXT and attributes:
-            return Likeness(Strength.HINTED, score, "the same resource and attribute")
-        if text >= (HINT_TEXT if subjects else HINT_TEXT_ALONE) and self._worded_alike(other):
-            return Likeness(Strength.HINTED, score, "a similar description")
+    if new.crashed and (of_crashes := _of_crashes(new, old, score)):
+        return of_crashes
+    if ask := next((ask for ask in new.asks if ask in old.asks), None):
+        return Likeness(Strength.STATED, score + 1, _ASKS[min(ask.count(" "), 2)])
+    if new.asks and old.asks:
         return Likeness(Strength.SILENT, score)
+    if pair.may_be_one_bug() and (why := _specific_evidence(tracker, pair)):
+        return Likeness(Strength.STATED, score, why)
+    why = _hint(pair, text)
+    return Likeness(Strength.HINTED, score, why) if why else Likeness(Strength.SILENT, score)
 
-    def _crashes(self, other: KnownIssue, score: float) -> Likeness | None:
-        known = self._known
-        if same_crash(known, other):
-            return Likeness(Strength.STATED, score + 10, "the same crash")
-        if not set(known.crash_keys).isdisjoint(other.other_crash_keys):
-            strength = Strength.HINTED if other.crash_keys else Strength.STATED
-            return Likeness(strength, score + 5, "the same crash, in a comment there")
-        if known.crash_place == other.crash_place is not None:
-            if known.crash_keys and other.crash_keys:
-                return Likeness(Strength.SILENT, score + 1)  # another statement of the function is another bug
-            return Likeness(Strength.HINTED, score + 2, "the same kind of panic in the same function")
-        if known.crash_place in other.other_crash_places and not (known.crash_keys and other.other_crash_keys):
-            return Likeness(
-                Strength.HINTED, score + 1, "the same kind of panic in the same function, in a comment there"
-            )
+
+def _of_crashes(new: KnownIssue, old: KnownIssue, score: float) -> Likeness | None:
+    """Where both have a trace, the traces decide. Each sort of match is scored clear of the next."""
+    if new.has_crash_of(old):
+        return Likeness(Strength.STATED, score + 12, "the same crash")
+    if new.is_only_in_comments_of(old):
+        strength = Strength.HINTED if old.crash_keys else Strength.STATED
+        return Likeness(strength, score + 8, "the same crash, in a comment there")
+    if not new.crash_place:
         return None
+    if new.crash_place == old.crash_place:
+        if new.crash_keys and old.crash_keys:
+            return Likeness(Strength.SILENT, score + 1)  # another statement of the function is another bug
+        return Likeness(Strength.HINTED, score + 4, _SAME_PLACE)
+    if new.crash_place in old.other_crash_places and not (new.crash_keys and old.other_crash_keys):
+        return Likeness(Strength.HINTED, score + 2, f"{_SAME_PLACE}, in a comment there")
+    return Likeness(Strength.SILENT, score) if old.crash_place else None
 
-    def _may_be_one_bug(self, other: KnownIssue) -> bool:
-        """Whatever they share, nothing that either is specific about may differ."""
-        known = self._known
-        return (
-            not (known.crashed or other.crashed or known.asks or other.asks)
-            and {known.kind, other.kind} <= {"bug", None}
-            and (known.subjects[0] in other.subjects or other.subjects[0] in known.subjects)
-            and not _causes_differ(known.causes, other.causes)
-        )
 
-    def _specific(
-        self, other: KnownIssue, subjects: list[str], attributes: list[str], causes: list[str], apart: int
-    ) -> str | None:
-        known, subject = self._known, subjects[0]
-        on_resource = self._tracker.sharing("subject", subject)
-        for cause in causes:
-            sharing = self._tracker.sharing("cause", cause)
-            if self._within(CAUSE_BUDGET, sharing, apart) and self._resource_count(sharing) <= MAX_RESOURCES_PER_CAUSE:
-                return "the same error on the same resource"
-        if not attributes and known.attributes and other.attributes:
-            return None
-        if _differ(known.headline_attributes, other.headline_attributes):
-            return None
-        for name in attributes:
-            sharing = self._tracker.sharing("attribute", subject, name)
-            if apart <= FEW_RELEASES and self._within(ATTRIBUTE_BUDGET, sharing, apart):
-                return "the same resource and attribute, at about the same release"
-            in_both_titles = name in known.headline_attributes and name in other.headline_attributes
-            if in_both_titles and self._within(HEADLINE_BUDGET, sharing, apart):
-                return "the same resource and attribute"
-        if known.quotes_error and other.quotes_error:
-            return None  # their wording is alike wherever their errors are, and those were not specific
-        if apart <= FEW_RELEASES and self._within(RESOURCE_BUDGET, on_resource, apart) and self._worded_alike(other):
-            return "the same resource and symptoms, at about the same release"
+def _specific_evidence(tracker: Tracker, pair: Pair) -> str | None:
+    new, old, subject = pair.new, pair.old, pair.subjects[0]
+
+    def rare(budget: int, sharing: Set[int]) -> bool:
+        count = len(sharing) + (new.number not in sharing)  # the same whether or not the report has been added yet
+        return count * (pair.apart + 1) <= budget
+
+    for cause in pair.causes:
+        sharing = tracker.sharing("cause", cause)
+        if rare(CAUSE_BUDGET, sharing):
+            resources = {tracker.issues[number].subjects[:1] for number in sharing} | {new.subjects[:1]}
+            if len(resources) <= MAX_RESOURCES_PER_CAUSE:
+                return _SAME_ERROR
+    if pair.complaints_differ():
         return None
-
-    def _within(self, budget: int, sharing: Set[int], apart: int) -> bool:
-        """The report itself counts once, whether or not it has been added yet."""
-        return (len(sharing) + (self._known.number not in sharing)) * (apart + 1) <= budget
-
-    def _resource_count(self, numbers: Set[int]) -> int:
-        return len({self._tracker.issues[number].subjects[:1] for number in numbers} | {self._known.subjects[:1]})
-
-    def _put_in_words(self, other: KnownIssue) -> list[str]:
-        """Attributes that one title spells out and the other says in plain words."""
-        return [
-            name
-            for one, another in ((self._known, other), (other, self._known))
-            for name in one.headline_attributes
-            if says(another.title_words, name)
-        ]
-
-    def _worded_alike(self, other: KnownIssue) -> bool:
-        theirs = _telling_words(other)
-        shared = len((self._words & theirs) - self._common_words)
-        return shared >= max(MIN_SHARED_WORDS, MIN_SHARED_WORDING * min(len(self._words), len(theirs)))
-
-    @cached_property
-    def _words(self) -> set[str]:
-        return _telling_words(self._known)
+    for name in pair.attributes:
+        titles = (name in new.headline_attributes) + (name in old.headline_attributes)
+        is_central = titles or set(new.attributes) == set(old.attributes)
+        budget = HEADLINE_BUDGET if titles == 2 else ATTRIBUTE_BUDGET
+        if is_central and rare(budget, tracker.sharing("attribute", subject, name)):
+            return _SAME_ATTRIBUTE
+    if new.quotes_error and old.quotes_error:
+        return None  # their wording is alike wherever their errors are, and those were not specific
+    is_quiet = rare(RESOURCE_BUDGET, tracker.sharing("subject", subject))
+    if is_quiet and pair.apart <= FEW_RELEASES and pair.worded_alike():
+        return "a similar report on the same resource, at about the same release"
+    return None
 
 
-_ASKS = ("the same missing resource", "the same missing argument", "the same value for the same argument")
-
-
-def same_crash(one: KnownIssue, other: KnownIssue) -> bool:
-    return not set(one.crash_keys).isdisjoint(other.crash_keys)
-
-
-def releases_apart(one: KnownIssue, other: KnownIssue) -> int:
-    """In minor versions. Without versions a week stands for a release, which is azurerm's pace."""
-    days = abs(one.created_at - other.created_at).days if one.created_at and other.created_at else None
-    if not (one.provider_version and other.provider_version):
-        return FAR if days is None else min(days // 7, FAR)
-    first, second = version_key(one.provider_version), version_key(other.provider_version)
-    minors = abs(first[1] - second[1]) if first[0] == second[0] else FAR
-    return min(max(minors, (days or 0) // 60), FAR)  # some providers stay on one minor version for years
-
-
-def _telling_words(known: KnownIssue) -> set[str]:
-    names = " ".join(known.subjects)
-    return set(known.text_words.split()).difference(words(names), compounds(names))
-
-
-def _causes_differ(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    """One cause is often wrapped or cut short in two ways, so most of the shorter will do."""
-    pairs = [(set(one.split()), set(other.split())) for one in ours for other in theirs]
-    return bool(pairs) and all(len(one & other) < 0.75 * min(len(one), len(other)) for one, other in pairs)
-
-
-def _differ(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    return bool(ours and theirs) and set(ours).isdisjoint(theirs)
+def _hint(pair: Pair, text: float) -> str | None:
+    new, old = pair.new, pair.old
+    if pair.subjects:
+        if pair.causes:
+            return _SAME_ERROR
+        if text < (HINT_RECENT if pair.apart <= RECENT_RELEASES else HINT_OLD) or pair.complaints_differ():
+            return None
+        if pair.attributes:
+            return _SAME_ATTRIBUTE
+    elif new.subjects and old.subjects:
+        # Sibling resources share code and so bugs, but they are also the usual false match.
+        if pair.apart <= FEW_RELEASES and text >= HINT_RECENT and (pair.causes or pair.attributes):
+            return f"the same {'error' if pair.causes else 'attribute'} on another resource, at about the same release"
+        return None
+    elif text < HINT_NO_RESOURCE:
+        return None
+    return "a similar description" if pair.worded_alike() else None

@@ -1,10 +1,12 @@
 """Text as the stemmed words that reports are compared by."""
 
 import re
+from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 MAX_CHARACTERS = 4000  # a judgement: a report says what is wrong early, and the rest is mostly pasted output
+MAX_NAME = 200
 
 _SILENT = {
     "grammar": """a about after again all also am an and any are as at be because been before being both but by can
@@ -40,7 +42,7 @@ def words(text: str) -> list[str]:
 
 def compounds(text: str) -> list[str]:
     """Names of several words, whole, since sharing one says more than sharing its parts."""
-    return ["".join(parts).lower() for token in _tokens(text) if len(parts := _parts(token)) > 1]
+    return ["_".join(parts).lower() for token in _tokens(text) if len(parts := _parts(token)) > 1]
 
 
 def identifiers(text: str) -> list[str]:
@@ -50,8 +52,13 @@ def identifiers(text: str) -> list[str]:
 
 def says(sentence: str, name: str) -> bool:
     """Whether words joined by spaces hold a name's words in a row."""
-    phrase = " ".join(words(name))
+    phrase = _phrase(name[:MAX_NAME])
     return bool(phrase) and f" {phrase} " in f" {sentence} "
+
+
+@lru_cache(maxsize=8192)
+def _phrase(name: str) -> str:
+    return " ".join(words(name))
 
 
 def _tokens(text: str) -> list[str]:

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.support.known import crash, index_of, known, numbers, stated
@@ -82,3 +84,27 @@ def test_text_alone_hints_at_three_and_ranks_ten():
     index = index_of(*(known(number, SYMPTOMS) for number in range(1, 10)), known(10, "hangs"), known(11, "destroy"))
     found = index.duplicates(known(20, SYMPTOMS))
     assert (found.stated, len(found.hinted), len(found.ranked)) == ((), 3, 10)
+
+
+def test_different_things_going_wrong_with_one_attribute_are_not_stated():
+    assert stated(disk(2, "burst_limit forces replacement"), disk(1, "Validation of burst_limit is too strict")) == []
+
+
+def test_crashes_without_a_trace_are_not_stated():
+    report = {"prose": SYMPTOMS, "needs": ("panic_output",)}
+    assert stated(disk(2, **report), disk(1, **report)) == []
+
+
+def test_the_same_attribute_on_a_sibling_is_hinted_and_outranks_an_old_issue_on_the_resource():
+    index = index_of(disk(1, "Slow to read", "2.1.0"), disk(2, "Diff on burst_limit", on="cloud_disk_set"))
+    found = index.duplicates(disk(3, "Diff on burst_limit"))
+    assert (found.stated, numbers(found.hinted), found.ranked) == ((), [2], (2, 1))
+
+
+@pytest.mark.parametrize(("days", "expected"), [(10, [1]), (700, [])])
+def test_dates_count_where_versions_are_missing_or_stand_still(days, expected):
+    start = datetime(2024, 1, 1, tzinfo=UTC)
+    for version in (None, "3.0.1"):
+        first = disk(1, version=version, prose=SYMPTOMS, issue={"created_at": start})
+        second = disk(2, version=version, prose=SYMPTOMS, issue={"created_at": start + timedelta(days=days)})
+        assert stated(second, first) == expected
