@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from rules.history import History, HistoryError
+from rules.provider.former import with_former
 from rules.provider.labelers import Labeler, is_labeler, parse_labeler, path_labels
 from rules.provider.profile import profile_of
 from rules.provider.provider import Provider, Template
@@ -29,9 +30,10 @@ def discover(repository: str, history: History | None) -> Provider:
         if module := _MODULE.search(history.read(history.head, "go.mod") or b""):
             name = module[1].decode().lower()  # a fork or mirror may go by any name
     provider = replace(_from_profile(repository, name), commit=history.head, releases=history.releases)
-    for step in (_with_settings, _with_resources, _with_former_resources):
-        with _noting(problems):
-            provider = step(provider, history)
+    with _noting(problems):
+        provider = _with_settings(provider, history)
+    with _noting(problems):
+        provider = _with_resources(provider, history, problems)
     with _noting(problems):
         provider = _with_github_files(provider, history, problems)
     with _noting(problems):
@@ -64,17 +66,15 @@ def _with_settings(provider: Provider, history: History) -> Provider:
     return replace(provider, settings=settings, settings_problem=problem)
 
 
-def _with_resources(provider: Provider, history: History) -> Provider:
+def _with_resources(provider: Provider, history: History, problems: list[str]) -> Provider:
     prefix = provider.prefix.removesuffix("_")
     found = find_registrations(history, history.head, prefix)
     if not _names(found) and (names := _names(find_registrations(history, history.head, ANY_PREFIX))):
         [(prefix, _)] = Counter(name.partition("_")[0] for name in names).most_common(1)
         found = find_registrations(history, history.head, prefix)
+    with _noting(problems):
+        found = with_former(history, f"{prefix}_", found)
     return replace(provider, prefix=f"{prefix}_", resources=found.resources, data_sources=found.data_sources)
-
-
-def _with_former_resources(provider: Provider, history: History) -> Provider:
-    return provider
 
 
 def _names(found: Registrations) -> list[str]:

@@ -21,7 +21,7 @@ _REGISTRY = re.compile(r"map\[string\]\*\w+\.(?:Resource|Description)\b")
 _DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
 _NAME = r'(?:"(?P<name>[a-z][a-z0-9-]*_\w+)"|(?P<constant>\w+))'
 _ENTRY = re.compile(rf"\s*(?:\w+\[)?{_NAME}(?::|\] =)\s*(?P<value>.*)")
-_DESCRIBED = re.compile(r"\s*(?:Resource|Schema):\s+(?P<value>.*)")
+_DESCRIBED = re.compile(r"\s*Resource:\s+(?P<value>.*)")
 _RETURNED = re.compile(rf"(?:^\s*|\{{ )return {_NAME}\s*(?:$|//|\}})")
 _TYPE_NAME = re.compile(rf'\.TypeName = (?:\w+\.ProviderTypeName \+ "(?P<suffix>_\w+)"|{_NAME})\s*(?:$|//)')
 _ANNOTATION = re.compile(r'// @(?P<kind>\w+(?:Resource|DataSource)|Action)\("(?P<name>\w+)"')
@@ -54,6 +54,7 @@ def find_registrations(
         r"\.TypeName = ",
         "^\treturn [A-Za-z]+(Name|Type)$",
         "^\t+Resource: ",
+        r"registry\.SchemaType",
         "^\t+[A-Za-z]+(Name|Type): +[A-Za-z.]*[Ss]ource[A-Za-z]*\\(\\),",
     )
     lines = history.grep(revision, "|".join(shapes), globs)
@@ -110,6 +111,7 @@ def _mentions(path: str, lines: list[Line], prefix: str) -> Iterator[_Mention]:
     header = function = receiver = registry = ""
     for index, line in enumerate(lines):
         text = line.text
+        following = lines[index + 1].text if index + 1 < len(lines) else ""
         if declared := _FUNCTION.match(text):
             header, function, receiver, registry = text, declared["name"], declared["receiver"] or "", ""
         if _REGISTRY.search(text):
@@ -118,9 +120,8 @@ def _mentions(path: str, lines: list[Line], prefix: str) -> Iterator[_Mention]:
             yield _Mention(_role_of_annotation(annotation["kind"]), annotation["name"], path)
         elif registry and (entry := _ENTRY.match(text)):  # the SDK's maps
             constructor = entry["value"]
-            if constructor.startswith("{") and index + 1 < len(lines):  # vault wraps each in a description
-                described = _DESCRIBED.match(lines[index + 1].text)
-                constructor = described["value"] if described else constructor
+            if constructor.startswith("{") and (described := _DESCRIBED.match(following)):  # as vault wraps each
+                constructor = described["value"]
             yield _Mention(_role(registry), _name(entry), path, constructor)
         elif function == "ResourceType" and (returned := _RETURNED.search(text)):  # azurerm's and azuread's typed SDK
             yield _Mention(_role(f"{receiver} {basename(path)}"), _name(returned), path)
@@ -129,7 +130,8 @@ def _mentions(path: str, lines: list[Line], prefix: str) -> Iterator[_Mention]:
             is_resource = "resource.MetadataRe" in header and not receiver.endswith("ListResource")
             yield _Mention(_role(header, otherwise="resource" if is_resource else "other"), name, path)
         elif function == "init" and (named := _SELF_REGISTERED.match(text)):  # google
-            yield _Mention(_role(basename(path)), _name(named), path)
+            if "registry.SchemaType" in following:
+                yield _Mention(_role(following), _name(named), path)
 
 
 def _name(match: re.Match[str]) -> str:

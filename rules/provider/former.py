@@ -1,0 +1,120 @@
+"""Resources that were removed or renamed. Deleted documentation pages suggest them; the source at a tag confirms."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from posixpath import basename
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from rules.history import Change, History
+from rules.provider.provider import Resource
+from rules.provider.registrations import Registrations, find_registrations
+from rules.releases import Release, is_prerelease, major_of, version_key
+
+_PAGES = {  # whether the directory documents data sources
+    "website/docs/r": False,
+    "website/docs/d": True,
+    "docs/resources": False,
+    "docs/data-sources": True,
+}
+# A major switches resources off with a flag, and their code and pages follow: azurerm 4.0.0's went by 4.2.0.
+_TIDYING_RELEASES = 4
+_STEM = re.compile(r"[a-z0-9_]+(?=\.)")
+
+
+class _Name(NamedTuple):
+    name: str
+    data_source: bool
+
+
+def with_former(history: History, prefix: str, current: Registrations) -> Registrations:
+    if not current.resources and not current.data_sources:
+        return current
+    releases = _without_previews(list(history.releases))
+    wanted: dict[int, list[_Name]] = defaultdict(list)
+    for name, deletion in _deleted_pages(history, prefix, current).items():
+        for position in _likely_last_releases(history, releases, deletion):
+            wanted[position].append(name)
+    found = Registrations(dict(current.resources), dict(current.data_sources), current.registries)
+    for position in sorted(wanted, reverse=True):
+        if names := [name for name in wanted[position] if name.name not in _table(found, name)]:
+            then = _registered_at(history, releases[position], prefix, names, current)
+            for name in names:
+                if resource := _table(then, name).get(name.name):
+                    _table(found, name)[name.name] = _removed(history, resource, releases[position:])
+    return found
+
+
+def _registered_at(
+    history: History, release: Release, prefix: str, names: list[_Name], current: Registrations
+) -> Registrations:
+    """Searches only the registries and the files named after these, since the whole tree takes half a second."""
+    word = prefix.removesuffix("_")
+    roots = {word, *(resource.package.partition("/")[0] for resource in current.resources.values())}
+    registries = {basename(path) for path in (*current.registries, "provider.go")}
+    stems = re.compile("|".join(name.name.removeprefix(prefix) for name in names))
+    paths = [
+        path
+        for root in sorted(roots)
+        for path in history.files(release.commit, root and f"{root}/")
+        if path.endswith(".go") and not path.endswith("_test.go")
+        if (file := path.rpartition("/")[2]) in registries or stems.search(file)
+    ]
+    return find_registrations(history, release.commit, word, paths) if paths else Registrations({}, {})
+
+
+def _table(registrations: Registrations, name: _Name) -> dict[str, Resource]:
+    return registrations.data_sources if name.data_source else registrations.resources
+
+
+def _deleted_pages(history: History, prefix: str, current: Registrations) -> dict[_Name, Change]:
+    deleted = {}
+    for change in history.changes(f"{directory}/" for directory in _PAGES):
+        for file in history.touched(change):
+            if file.new_blob or not file.old_blob:
+                continue
+            directory, _, page = file.path.rpartition("/")
+            if directory in _PAGES and (stem := _STEM.match(page)):
+                name = _Name(prefix + stem[0].removeprefix(prefix), _PAGES[directory])
+                # Many pages were only renamed to mend their file's name, which was then never a resource's.
+                if name.name not in _table(current, name) and name.name.encode() in _words(history.blob(file.old_blob)):
+                    deleted[name] = change
+    return deleted
+
+
+def _words(page: bytes) -> list[bytes]:
+    return re.findall(rb"\w+", page)
+
+
+def _without_previews(releases: list[Release]) -> list[Release]:
+    """Release candidates count only where no final release followed them."""
+    finals = {version_key(release.version)[:3] for release in releases if not is_prerelease(release.version)}
+    return [each for each in releases if not is_prerelease(each.version) or version_key(each.version)[:3] not in finals]
+
+
+def _likely_last_releases(history: History, releases: list[Release], deletion: Change) -> set[int]:
+    """Just before the page went, or where a major ends: a page often goes a while before or after the code."""
+    gone = next((at for at, release in enumerate(releases) if history.holds(release, deletion)), len(releases))
+    ends = list(_ends_of_majors(releases))
+    nearest = [end for end in ends if end < gone][-1:] + [end for end in ends if end >= gone][:1]
+    tidying_up = bool(nearest) and 0 <= gone - 1 - nearest[0] <= _TIDYING_RELEASES
+    return set(nearest) if tidying_up else {gone - 1, *nearest} - {-1}
+
+
+def _ends_of_majors(releases: list[Release]) -> Iterator[int]:
+    for position in range(len(releases) - 1):
+        if major_of(releases[position].version) != major_of(releases[position + 1].version):
+            yield position
+
+
+def _removed(history: History, resource: Resource, releases: list[Release]) -> Resource:
+    """Given the releases from one that has the resource. Within a major, it lasts as long as its file."""
+    last = releases[0]
+    for release in releases[1:]:
+        same_major = major_of(release.version) == major_of(last.version)
+        if not (same_major and resource.file and history.read(release.commit, resource.file)):
+            return replace(resource, last_release=last.version, removed_in=release.version)
+        last = release
+    return replace(resource, last_release=last.version)
