@@ -4,8 +4,10 @@ from msgspec.structs import replace
 
 from rules.fixes.schema.schemas import Schemas
 from rules.fixes.schema.shape import Path, Subject, Want, Wishes
+from rules.fixes.schema.timeline import later_revisions
 from rules.reading.arguments import RejectedValue, Unsupported, configured_arguments, rejected_values, unsupported
 from rules.reading.report import Report
+from rules.releases import Release
 
 Complaint = Unsupported | RejectedValue
 
@@ -14,13 +16,12 @@ def complaints_in(report: Report) -> list[Complaint]:
     return [*unsupported(report), *rejected_values(report)]
 
 
-def subject_of(complaint: Complaint) -> Subject:
-    return Subject(complaint.resource, complaint.data_source)
-
-
-def wishes_behind(complaints: list[Complaint], report: Report, schemas: Schemas, baseline: str | None) -> Wishes | None:
+def wishes_behind(
+    complaints: list[Complaint], report: Report, schemas: Schemas, baseline: Release | None
+) -> Wishes | None:
     """None unless every complaint can be placed. Another error beside them may be what the report is about."""
-    placed = [wants_behind(complaint, report, schemas, baseline, schemas.history.head) for complaint in complaints]
+    later = later_revisions(schemas, baseline)
+    placed = [wants_behind(complaint, report, schemas, baseline, later) for complaint in complaints]
     if not all(placed):
         return None
     alone = all(complaints_in(replace(report, errors=(error,))) for error in report.errors)
@@ -28,27 +29,26 @@ def wishes_behind(complaints: list[Complaint], report: Report, schemas: Schemas,
 
 
 def wants_behind(
-    complaint: Complaint, report: Report, schemas: Schemas, baseline: str | None, other: str
+    complaint: Complaint, report: Report, schemas: Schemas, baseline: Release | None, others: list[str]
 ) -> list[Want]:
-    """`other` is a revision that may have the name, for when nothing else tells its block."""
-    subject = subject_of(complaint)
-    known = schemas.outline(baseline or schemas.history.head, subject)
+    """`others` are revisions that may have the name, for when nothing else tells its block."""
+    subject = Subject(complaint.resource, complaint.data_source)
     if isinstance(complaint, RejectedValue):
         # Some validators name the argument without its blocks.
-        paths = [path for path in known.paths() if path[-len(complaint.path) :] == complaint.path] if known else []
-        path = paths[0] if len(paths) == 1 else complaint.path
-        return [Want(subject, path, complaint.value)]
-    if complaint.name is None:
+        named = complaint.path
+        paths = schemas.paths(
+            [baseline.commit] if baseline else others, subject, lambda path: path[-len(named) :] == named
+        )
+        return [Want(subject, paths[0] if len(paths) == 1 else named, complaint.value)]
+    if (name := complaint.name) is None:
         return [Want(subject)]
     if complaint.read:
-        return [Want(subject, (complaint.name,))]
-    wants = [Want(subject, path, settable=True) for path in _configured(report, subject, complaint.name)]
-    if wants:
-        return [want for want in wants if not (baseline and schemas.have(baseline, [want]))]
-    if baseline and known and any(path[-1] == complaint.name for path in known.paths()):
+        return [Want(subject, (name,))]
+    if wants := [Want(subject, path, settable=True) for path in _configured(report, subject, name)]:
+        return [want for want in wants if not (baseline and schemas.have(baseline.commit, [want]))]
+    if baseline and schemas.paths([baseline.commit], subject, lambda path: path[-1] == name):
         return []  # it was probably put in the wrong block
-    shape = schemas.latest(subject) if other == schemas.history.head else schemas.outline(other, subject)
-    paths = [path for path in shape.paths() if path[-1] == complaint.name] if shape else []
+    paths = schemas.paths(others, subject, lambda path: path[-1] == name)
     return [Want(subject, paths[0], settable=True)] if len(paths) == 1 else []
 
 

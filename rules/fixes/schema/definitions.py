@@ -12,6 +12,8 @@ from rules.fixes.schema.statements import operands
 from rules.fixes.schema.values import UNKNOWN, Function, Scope, Table
 from rules.go.syntax import text
 
+SWITCHED_OFF = object()  # written, but not registered
+
 _DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
 
 
@@ -21,17 +23,17 @@ class Definitions:
         self._go = interpreter
 
     def find(self, subject: Subject, directory: str, likely_file: str | None) -> object:
-        """A resource's struct, UNKNOWN if it is there but unreadable, or None if the package does not register it."""
+        """A resource's struct, UNKNOWN if that is unreadable, SWITCHED_OFF, or None if the package lacks it."""
         files = sorted(
             self._packages.files(directory), key=lambda file: (not _registers(file), file.path != likely_file)
         )
         suffix = "_" + subject.name.partition("_")[2]  # the framework puts the provider's name before it
-        for file in files:
-            for literal in (subject.name, suffix):
-                for declared, node in self._uses(file, literal):
-                    if (found := self._defined_at(declared, node, subject)) is not None:
-                        return found
-        return None
+        result = None
+        for use in (use for file in files for literal in (subject.name, suffix) for use in self._uses(file, literal)):
+            result = self._defined_at(*use, subject) or result
+            if result not in (None, SWITCHED_OFF):
+                break
+        return result
 
     def _uses(self, file: File, literal: str) -> Iterator[tuple[Declaration, Node]]:
         """Of a string, and of a constant beside it that holds it."""
@@ -44,8 +46,10 @@ class Definitions:
         if text(declared.node.child_by_field_name("name")) in ("ResourceType", "Metadata"):
             return self._typed(declared, subject)
         value = _stored_under(literal)
-        if not value or _among_data_sources(literal) != subject.data_source or self._switched_off(literal, declared):
+        if not value or _among_data_sources(literal) != subject.data_source:
             return None
+        if self._switched_off(literal, declared):
+            return SWITCHED_OFF
         found = self._go.evaluate(value, Scope(declared.file))
         if isinstance(found, Table) and "Resource" in found.entries:
             return found.get("Resource")  # a registry that keeps notes beside each resource
@@ -55,8 +59,10 @@ class Definitions:
         """A type whose methods give its name and its schema."""
         type_name = text(method.node.child_by_field_name("receiver")).strip("()").split()[-1:]
         owner = Table(type_name="".join(type_name).lstrip("*"), file=method.file)
-        if self._is_data_source(owner) != subject.data_source or self._unregistered(owner.type_name, method.file):
+        if self._is_data_source(owner) != subject.data_source:
             return None
+        if self._unregistered(owner.type_name, method.file):
+            return SWITCHED_OFF
         if isinstance(describe := self._go.member(owner, "Arguments"), Function):
             parts = self._go.call(describe), self._go.call(self._go.member(owner, "Attributes"))
             return Table(dict(zip(("Arguments", "Attributes"), parts, strict=True)))
@@ -68,9 +74,9 @@ class Definitions:
         return not isinstance(self._go.member(owner, "Create"), Function)
 
     def _unregistered(self, type_name: str, beside: File) -> bool:
-        """Whether a package that lists its types leaves this one out."""
+        """Whether the package lists its types, and this one not at all or only under a flag that is off."""
         lists = [file for file in self._packages.files(beside.directory) if "/registration" in file.path]
-        uses = (use for file in lists for use in self._packages.mentions(file, type_name))
+        uses = [use for file in lists for use in self._packages.mentions(file, type_name)]
         return bool(lists) and all(self._switched_off(node, declared) for declared, node in uses)
 
     def _switched_off(self, node: Node, declared: Declaration) -> bool:

@@ -11,7 +11,6 @@ from rules.fixes.schema.schemas import Schemas
 from rules.fixes.schema.shape import Wishes
 from rules.fixes.schema.shipped import shipped
 from rules.fixes.schema.timeline import last_turn
-from rules.fixes.schema.titles import sounds_like_request
 from rules.fixes.verdict import Evidence, Question, Verdict
 from rules.history import History
 from rules.provider.provider import Provider
@@ -20,13 +19,15 @@ from rules.releases import Release
 MAX_COMPLAINTS = 20  # a judgement: more errors than this are a configuration for some other version
 MAX_REMOVALS = 3  # a judgement: the upgrade guide that they link has the rest
 
+_Wishing = Callable[[Release | None], Wishes | None]  # what the report wants, given what its reporter has
+
 
 def schema_evidence(question: Question, provider: Provider, history: History) -> Iterable[Evidence]:
     report = question.report
     if report.provider_crash or not provider.releases:
         return ()
     complaints = complaints_in(report)
-    is_request = report.kind.value == "feature" if report.kind else sounds_like_request(question.issue.title)
+    is_request = report.kind is not None and report.kind.value == "feature"
     if not (complaints or is_request) or len(complaints) > MAX_COMPLAINTS:
         return ()
     schemas = Schemas(provider, history)
@@ -38,9 +39,9 @@ def schema_evidence(question: Question, provider: Provider, history: History) ->
 def _answer_errors(
     question: Question, complaints: list[Complaint], schemas: Schemas, is_request: bool
 ) -> list[Evidence]:
-    def wishes(revision: str | None) -> Wishes | None:
-        found = wishes_behind(complaints, question.report, schemas, revision)
-        asked = Request(question, schemas, revision).wishes() if found and is_request and revision else None
+    def wishes(release: Release | None) -> Wishes | None:
+        found = wishes_behind(complaints, question.report, schemas, release)
+        asked = Request(question, schemas, release).wishes() if found and is_request and release else None
         if found and asked:
             return Wishes(tuple(dict.fromkeys(found.wants + asked.wants)), found.clear and asked.clear)
         return found
@@ -58,8 +59,8 @@ def _answer_errors(
 
 
 def _answer_request(question: Question, schemas: Schemas) -> list[Evidence]:
-    def wishes(revision: str | None) -> Wishes | None:
-        return Request(question, schemas, revision).wishes()
+    def wishes(release: Release | None) -> Wishes | None:
+        return Request(question, schemas, release).wishes()
 
     if baseline := _own_release(question, schemas) or _release_when_filed(question, schemas):
         return _shipped_after(baseline, wishes, schemas)
@@ -79,17 +80,13 @@ def _release_when_filed(question: Question, schemas: Schemas) -> Release | None:
     return schemas.provider.releases.newest_at(filed) if filed else None
 
 
-def _shipped_after(
-    baseline: Release, wishes: Callable[[str | None], Wishes | None], schemas: Schemas
-) -> list[Evidence]:
-    wished = wishes(baseline.commit)
+def _shipped_after(baseline: Release, wishes: _Wishing, schemas: Schemas) -> list[Evidence]:
+    wished = wishes(baseline)
     found = shipped(schemas, wished, baseline) if wished else None
     return [found] if found else []
 
 
-def _shipped_before(
-    release: Release, wishes: Callable[[str | None], Wishes | None], schemas: Schemas, verdict: Verdict
-) -> list[Evidence]:
+def _shipped_before(release: Release, wishes: _Wishing, schemas: Schemas, verdict: Verdict) -> list[Evidence]:
     """As if the report came from the last release that lacked any of what it names."""
     wished = wishes(None)
     if not wished or not schemas.guess(release.commit, wished.wants):

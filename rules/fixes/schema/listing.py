@@ -59,7 +59,7 @@ def _shared(entries: dict[str, Raw]) -> dict[str, str]:
     return {sys.intern(name): sys.intern(str(raw, errors="replace")) for name, raw in entries.items()}
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def _decoded(entry: str) -> Shape | None:
     try:
         return _shape(msgspec.json.decode(entry, type=_Entry))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from msgspec import Struct
 from tree_sitter import Node
 
@@ -39,8 +39,8 @@ class Declaration(Struct, frozen=True):
 
 
 # Blob ids name content, so these hold for any repository. Sized for a few of azurerm's largest packages.
-_OUTLINES: LRUCache[str, _Outline] = LRUCache(2000)
-_NODES: LRUCache[tuple[str, int], tuple[int, dict[str, Node]]] = LRUCache(400_000, getsizeof=lambda each: each[0])
+_OUTLINES: LRUCache[str, _Outline] = LRUCache(1000)
+_NODES: LRUCache[tuple[str, int], tuple[int, dict[str, Node]]] = LRUCache(120_000, getsizeof=lambda each: each[0])
 
 
 class Packages:
@@ -51,18 +51,11 @@ class Packages:
         self._revision = revision
         # The repository's name marks its own packages, whatever the host, owner or major version.
         self._own = re.compile(rf".*?/{re.escape(repository.rpartition('/')[2])}(?:/v\d+)?/(.+)", re.IGNORECASE)
-        self._files: dict[str, list[File]] = {}
         self.consulted: set[str] = set()  # the directories that were looked into
 
     def files(self, directory: str) -> list[File]:
-        if directory not in self._files:
-            self.consulted.add(directory)
-            below = self._history.files(self._revision, f"{directory}/" if directory else "")
-            found = [File(*each) for each in below.items() if each[0].endswith(".go") and "_test.go" not in each[0]]
-            # Generated SDKs keep their enums in one file among hundreds.
-            found.sort(key=lambda file: not file.path.endswith(("/constants.go", "/enums.go")))
-            self._files[directory] = [file for file in found if file.directory == directory]
-        return self._files[directory]
+        self.consulted.add(directory)
+        return _go_files(self._history, self._revision, directory)
 
     def imported(self, file: File, name: str) -> str | None:
         """The import path that a name stands for in a file."""
@@ -108,6 +101,15 @@ class Packages:
         nodes = dict(_named(parse(self._history.blob(file.blob)[start:end] + b"\n")))
         _NODES[file.blob, start] = min(end - start, int(_NODES.maxsize)), nodes
         return nodes
+
+
+@cached(LRUCache(10_000, getsizeof=lambda files: len(files) + 1), key=lambda _, *where: where)
+def _go_files(history: History, revision: str, directory: str) -> list[File]:
+    below = history.files(revision, f"{directory}/" if directory else "")
+    found = (File(path, blob) for path, blob in below.items() if path.endswith(".go") and not path.endswith("_test.go"))
+    # Generated SDKs keep their enums in one file among hundreds.
+    enums_first = sorted(found, key=lambda file: not file.path.endswith(("/constants.go", "/enums.go")))
+    return [file for file in enums_first if file.directory == directory]
 
 
 def _outline_of(source: bytes) -> _Outline:

@@ -2,6 +2,8 @@
 
 import re
 
+from cachetools import LRUCache, cached
+
 from rules.fixes.schema.shape import ABSENT, ARGUMENT, Shape, Subject, Want
 from rules.fixes.verdict import Link
 from rules.history import History
@@ -20,6 +22,7 @@ _GUIDE = re.compile(r"upgrad|migrat", re.IGNORECASE)
 _Section = tuple[list[str], list[str], str]
 
 
+@cached(LRUCache(2048), key=lambda _, revision, subject: (revision, subject))
 def page_of(history: History, revision: str, subject: Subject) -> tuple[str | None, bool]:
     """The page's path, and whether the revision documents anything at all."""
     pages = [path for layout in _LAYOUTS for path in history.files(revision, layout[subject.data_source])]
@@ -27,6 +30,7 @@ def page_of(history: History, revision: str, subject: Subject) -> tuple[str | No
     return next((path for path in pages if path.rpartition("/")[2].partition(".")[0] in stems), None), bool(pages)
 
 
+@cached(LRUCache(64), key=lambda _, revision, subject: (revision, subject))
 def documented_shape(history: History, revision: str, subject: Subject) -> Shape | None:
     """Only the names listed before the first nested block: after it, pages do not show what belongs where."""
     path, documents = page_of(history, revision, subject)
@@ -44,6 +48,7 @@ def page_link(history: History, subject: Subject, release: Release | None) -> tu
     return (Link(text, release.tag if release else history.head, path),) if path else ()
 
 
+@cached(LRUCache(1024), key=lambda history, gone, release: (history.head, gone, release))
 def guide_link(history: History, gone: Want, release: Release) -> tuple[Link, ...]:
     """The section of that major version's guide, on the default branch since guides are corrected later."""
     for path in (path for layout in _LAYOUTS for path in history.files(history.head, layout[2])):

@@ -5,16 +5,15 @@ from msgspec.structs import replace
 from rules.fixes.schema.complaints import Complaint, wants_behind
 from rules.fixes.schema.pages import guide_link
 from rules.fixes.schema.schemas import Schemas
-from rules.fixes.schema.shape import Want
-from rules.fixes.schema.timeline import MAJORS_BACK, last_turn
+from rules.fixes.schema.timeline import earlier_revisions, last_turn
 from rules.fixes.schema.wording import named, owners
 from rules.fixes.verdict import Evidence
 from rules.reading.report import Report
-from rules.releases import Release, major_of
+from rules.releases import Release
 
 
 def removed(schemas: Schemas, complaint: Complaint, report: Report, baseline: Release) -> Evidence | None:
-    wants = _placed(schemas, complaint, report, baseline)[:1]
+    wants = wants_behind(complaint, report, schemas, baseline, earlier_revisions(schemas, baseline))[:1]
     if not wants or schemas.have(baseline.commit, wants) is not False:
         return None
     turn = last_turn(schemas, wants, baseline, to=False)
@@ -35,12 +34,3 @@ def removed(schemas: Schemas, complaint: Complaint, report: Report, baseline: Re
         release=turn.release.version,
         links=guide,
     )
-
-
-def _placed(schemas: Schemas, complaint: Complaint, report: Report, baseline: Release) -> list[Want]:
-    """Without a configuration, the last release of an earlier major tells the name's block."""
-    ends = {major_of(each.version): each for each in schemas.provider.releases.up_to(baseline.version)}
-    for release in list(reversed(ends.values()))[: MAJORS_BACK + 1]:
-        if wants := wants_behind(complaint, report, schemas, baseline.commit, release.commit):
-            return wants
-    return []

@@ -1,19 +1,18 @@
 """Whether a revision has what a report wants: True, False, or None where it cannot be told."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from cachetools import LRUCache
 
 from rules.fixes.schema.listing import listed_shape
 from rules.fixes.schema.pages import documented_shape
-from rules.fixes.schema.shape import Shape, Subject, Want
+from rules.fixes.schema.shape import Path, Shape, Subject, Want
 from rules.fixes.schema.source import Source
 from rules.history import History
 from rules.provider.provider import Provider, Resource
 
 # Keyed by commit, so they hold for any clone. A shape takes a few kilobytes.
-_CODED: LRUCache[tuple[str, Subject, Resource | None], Shape | None] = LRUCache(2048)
-_DOCUMENTED: LRUCache[tuple[str, Subject], Shape | None] = LRUCache(256)
+_CODED: LRUCache[tuple[str, Subject, Resource | None], Shape | None] = LRUCache(1500)
 _ACCEPTED: LRUCache[tuple[str, Want, Resource | None], bool | None] = LRUCache(4096)
 
 
@@ -38,9 +37,15 @@ class Schemas:
         """The quickest account of a resource's names."""
         return self._listed(revision, subject) or self._coded(revision, subject) or self._documented(revision, subject)
 
-    def latest(self, subject: Subject) -> Shape | None:
-        """With what is not yet released, which no listing has."""
-        return self._coded(self.history.head, subject) or self.outline(self.history.head, subject)
+    def paths(self, revisions: Iterable[str], subject: Subject, fits: Callable[[Path], bool]) -> list[Path]:
+        """Those that fit, in the first revision that has any."""
+        for revision in revisions:
+            # No listing has what is not yet released.
+            coded = self._coded(revision, subject) if revision == self.history.head else None
+            shape = coded or self.outline(revision, subject)
+            if shape and (found := list(filter(fits, shape.paths()))):
+                return found
+        return []
 
     def source(self, revision: str, subject: Subject) -> Source | None:
         resource = self.resource(subject)
@@ -81,9 +86,7 @@ class Schemas:
         return _CODED[key]
 
     def _documented(self, revision: str, subject: Subject) -> Shape | None:
-        if (revision, subject) not in _DOCUMENTED:
-            _DOCUMENTED[revision, subject] = documented_shape(self.history, revision, subject)
-        return _DOCUMENTED[revision, subject]
+        return documented_shape(self.history, revision, subject)
 
 
 def _all(answers: Iterable[bool | None]) -> bool | None:

@@ -8,6 +8,7 @@ from rules.fixes.schema.shape import Want, Wishes
 from rules.fixes.schema.timeline import Turn, arrival, change_behind
 from rules.fixes.schema.wording import named, owners
 from rules.fixes.verdict import Evidence, Verdict
+from rules.history import HistoryError
 from rules.releases import Release
 
 KIND = "shipped"
@@ -25,7 +26,10 @@ def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | N
         return None
     revision = turn.release.commit if turn.release else schemas.history.head
     verdict: Verdict = "possibly_fixed" if not wishes.clear else "fixed" if turn.release else "fixed_unreleased"
-    change = change_behind(schemas, wants, turn)
+    try:
+        change = change_behind(schemas, wants, turn)
+    except HistoryError:
+        change = None  # tags alone prove the release, so a clone without the commits between them still answers
     subject, owner = named([_as_in_source(schemas, want, revision) for want in wants]), owners(wants)
     when = f"since v{turn.release.version}" if turn.release else "on the default branch, but not yet released"
     read_only = [want for want in wants if schemas.have(revision, [replace(want, settable=True)]) is False]

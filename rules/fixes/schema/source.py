@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from rules.fixes.schema.definitions import Definitions
+from rules.fixes.schema.definitions import SWITCHED_OFF, Definitions
 from rules.fixes.schema.interpreter import Interpreter
 from rules.fixes.schema.packages import Packages
-from rules.fixes.schema.shape import ARGUMENT, ATTRIBUTE, OPAQUE, Path, Shape, Subject, Want
+from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, OPAQUE, Path, Shape, Subject, Want
 from rules.fixes.schema.validators import VALIDATORS, accepts
 from rules.fixes.schema.values import UNKNOWN, Function, Table
 from rules.history import History
@@ -28,6 +28,8 @@ class Source:
 
     def shape(self) -> Shape | None:
         """None where no definition was found, which a move can cause as well as absence."""
+        if self._definition is SWITCHED_OFF:
+            return ABSENT
         return None if self._definition is None else self._shape(self._definition, 0)
 
     def accepts(self, path: Path, value: str) -> bool | None:

@@ -5,12 +5,14 @@ A turn counts only where the releases on both sides of it give a definite answer
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
+
+from cachetools import LRUCache, cached
 
 from rules.fixes.schema.schemas import Schemas
 from rules.fixes.schema.shape import Want
-from rules.history import Change, HistoryError
+from rules.history import Change
 from rules.releases import Release, major_of
 
 MAJORS_BACK = 2  # a judgement: who brings a configuration from further back meets many errors, not one
@@ -24,67 +26,70 @@ class Turn(NamedTuple):
 def arrival(schemas: Schemas, wants: Sequence[Want], baseline: Release) -> Turn | None:
     """Where a baseline's successors first have all the wants."""
     releases = [baseline, *schemas.provider.releases.after(baseline.version)]
-    if step := _step(releases, schemas.guess, wants, True):
-        return Turn(*step) if _turns(schemas, wants, *step) else _confirmed(schemas, wants, releases, True)
-    if not schemas.have(schemas.history.head, wants):
-        return None
-    if schemas.have(releases[-1].commit, wants) is False:
-        return Turn(releases[-1], None)
-    return _confirmed(schemas, wants, releases, True)
+    if step := _step(schemas, wants, releases, sought=True):
+        return Turn(*step)
+    unreleased = schemas.have(releases[-1].commit, wants) is False and schemas.coded(schemas.history.head, wants)
+    return Turn(releases[-1], None) if unreleased else None
 
 
 def last_turn(schemas: Schemas, wants: Sequence[Want], baseline: Release, *, to: bool) -> Turn | None:
     """Where a baseline's predecessors last came to have the wants, or to lack them."""
-    oldest = major_of(baseline.version) - MAJORS_BACK
-    releases = [each for each in schemas.provider.releases.up_to(baseline.version) if major_of(each.version) >= oldest]
-    releases.reverse()
-    if not (step := _step(releases, schemas.guess, wants, not to)):
-        return None
-    lacking, having = reversed(step) if to else step
-    if _turns(schemas, wants, lacking, having):
-        return Turn(step[1], step[0])
-    turn = _confirmed(schemas, wants, releases, not to)
-    return Turn(turn.release, turn.before) if turn and turn.release else None
+    step = _step(schemas, wants, _predecessors(schemas, baseline), sought=not to)
+    return Turn(step[1], step[0]) if step else None
 
 
+def earlier_revisions(schemas: Schemas, baseline: Release) -> list[str]:
+    """Where a name that went before the baseline can be seen."""
+    releases = _predecessors(schemas, baseline)
+    return [releases[index].commit for index in _stops(releases)]
+
+
+def later_revisions(schemas: Schemas, baseline: Release | None) -> list[str]:
+    """Where a name that came after the baseline can be seen, even if a later major dropped or renamed it."""
+    later = schemas.provider.releases.after(baseline.version) if baseline else []
+    return [*(later[index].commit for index in _stops(later)), schemas.history.head]
+
+
+@cached(LRUCache(1024), key=lambda schemas, wants, turn: (schemas.history.head, *wants, turn))
 def change_behind(schemas: Schemas, wants: Sequence[Want], turn: Turn) -> Change | None:
     """The first change after which the source has the wants, among those to the packages that it is built from."""
     history = schemas.history
     revision = turn.release.commit if turn.release else history.head
-    try:
-        sources = ((schemas.source(revision, want.subject), want) for want in wants)
-        paths = {path for source, want in sources if source for path in source.built_from(want)}
-        changes = history.changes(sorted(paths), after=turn.before)
-        changes = [change for change in changes if not turn.release or history.holds(turn.release, change)]
-        index = bisect_left(changes, True, key=lambda change: schemas.coded(change.commit, wants) is True)
-    except HistoryError:
-        return None  # tags alone prove the release, so a clone without the commits between them still answers
+    sources = ((schemas.source(revision, want.subject), want) for want in wants)
+    paths = {path for source, want in sources if source for path in source.built_from(want)}
+    changes = history.changes(sorted(paths), after=turn.before)
+    changes = [change for change in changes if not turn.release or history.holds(turn.release, change)]
+    index = bisect_left(changes, True, key=lambda change: schemas.coded(change.commit, wants) is True)
     return changes[index] if index < len(changes) else None
 
 
-def _turns(schemas: Schemas, wants: Sequence[Want], lacking: Release, having: Release) -> bool:
-    return schemas.have(lacking.commit, wants) is False and schemas.have(having.commit, wants) is True
+def _predecessors(schemas: Schemas, baseline: Release) -> list[Release]:
+    """From the baseline backwards."""
+    oldest = major_of(baseline.version) - MAJORS_BACK
+    releases = schemas.provider.releases.up_to(baseline.version)
+    return [release for release in reversed(releases) if major_of(release.version) >= oldest]
 
 
-def _confirmed(schemas: Schemas, wants: Sequence[Want], releases: list[Release], sought: bool) -> Turn | None:
-    step = _step(releases, schemas.have, wants, sought)
-    return Turn(*step) if step and schemas.have(step[0].commit, wants) is (not sought) else None
+def _stops(releases: list[Release]) -> list[int]:
+    """Both ends of each major version. Between them, names are taken to come or go only once."""
+    majors = [None, *(major_of(release.version) for release in releases), None]
+    return [index for index in range(len(releases)) if len(set(majors[index : index + 3])) > 1]
 
 
 def _step(
-    releases: list[Release], ask: Callable[[str, Sequence[Want]], bool | None], wants: Sequence[Want], sought: bool
+    schemas: Schemas, wants: Sequence[Want], releases: list[Release], *, sought: bool
 ) -> tuple[Release, Release] | None:
-    """The first release past the start with the sought answer, after its neighbour.
+    """The first release past the start with the sought answer, after its neighbour."""
 
-    Names come and go with major versions, so each major is bisected by itself.
-    """
+    def found(index: int, ask: Callable[[str, Sequence[Want]], bool | None] = schemas.have) -> bool:
+        return ask(releases[index].commit, wants) is sought
 
-    def found(release: Release) -> bool:
-        return ask(release.commit, wants) is sought
-
-    majors = groupby(range(len(releases)), key=lambda index: major_of(releases[index].version))
-    for start, end in pairwise([0, *(max(indexes) for _, indexes in majors)]):
-        if end > start and found(releases[end]):
-            index = bisect_left(releases, True, start + 1, end, key=found)
-            return releases[index - 1], releases[index]
+    every = range(len(releases))
+    for start, end in pairwise(_stops(releases)):
+        if found(end):
+            index = bisect_left(every, True, start + 1, end, key=lambda index: found(index, schemas.guess))
+            if not found(index) or found(index - 1):
+                index = bisect_left(every, True, start + 1, end, key=found)
+            definite = schemas.have(releases[index - 1].commit, wants) is (not sought)
+            return (releases[index - 1], releases[index]) if definite else None
     return None

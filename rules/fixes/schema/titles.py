@@ -4,9 +4,6 @@ import re
 
 from msgspec import Struct
 
-_ASKS = re.compile(
-    r"\b(?:support for|add support|feature request|new (?:resource|data ?source))|^\W*+(?:add|support)\b", re.I
-)
 _SEPARATOR = re.compile(r",|&|\band\b|\bor\b|\s[/+]\s|`/`", re.IGNORECASE)
 _MARKED = re.compile(r"[`\"“']([\w~][\w.~ -]{0,120}+)[`\"”']|\b([a-z][a-z0-9.]*+_[a-z0-9_.]*+)\b")
 _WORD = re.compile(r"\d++(?:\.\d++)*+|[A-Z]++(?![a-z])|[A-Za-z][a-z]*+")
@@ -21,10 +18,6 @@ _FRAMING = re.compile(
 class Item(Struct, frozen=True):
     marked: tuple[str, ...]  # quoted, or written in snake_case
     words: frozenset[str]  # all that say something, those of `marked` included
-
-
-def sounds_like_request(title: str) -> bool:
-    return _ASKS.search(title) is not None
 
 
 def words_of(text: str) -> frozenset[str]:
