@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 _LONGEST_NAME = 500
-_LOCATION = re.compile(r"\.go:(\d{1,7})(?!\d)(\s{0,8}\+0x)?")
+_LOCATION = re.compile(r"\.go:(\d{1,7})(?![\d:]|\Z)(\s{0,8}\+0x)?")  # at the very end, digits may be missing
 _ARGUMENTS = re.compile(r"\((?=0x|\{|\.\.\.|…|\)|_|\*\*\*)")
 # These two read backwards, from where a name is known to end. A forward search would try every start.
 _REVERSED_FUNCTION = re.compile(r"(?:[\w./%·~-]++|\](?:\.\.\.|…)\[|\)(?:\](?:\.\.\.|…)\[)?\w++\*?\((?=\.))++")
@@ -27,17 +27,20 @@ def read_calls(stack: str) -> list[Call]:
     """The calls of one goroutine, innermost first."""
     stack = stack.partition("created by ")[0]
     calls: list[Call] = []
-    start = 0
+    start, is_inlined = 0, False
     for location in _LOCATION.finditer(stack):
         path = _ending_at(stack, location.start(), _REVERSED_PATH)
         path_start = location.start() - len(path)
-        if not path or stack.endswith(_LOGGED_FIELD, 0, path_start):
+        if not ("/" in path or "\\" in path or location[2]) or stack.endswith(_LOGGED_FIELD, 0, path_start):
             continue
         *unplaced, function = _functions(stack, start, path_start) or [""]
-        start = location.end()
         calls += [Call(each) for each in unplaced if each != function]
+        if not function and location[2] and calls and calls[-1].path and not (calls[-1].has_offset or is_inlined):
+            function = calls.pop().function  # a log line had come between it and its own location
         if function or location[2]:
             calls.append(Call(function, path.replace("\\", "/") + ".go", int(location[1]), bool(location[2])))
+            is_inlined = "(...)" in stack[start:path_start]
+        start = location.end()
     return calls + [Call(each) for each in _functions(stack, start, len(stack))]
 
 

@@ -14,10 +14,10 @@ _EXCEPTION_FRAMES = 8  # the deeper ones are the framework's
 # What a dying plugin makes every resource in flight say.
 _BYSTANDER = re.compile(
     r"Plugin did not respond|Request cancelled|plugin crashed|Plugin error|transport is closing|connection is shut down"
-    r"|unexpected EOF$|code = (?:Unavailable|Canceled)|\d error(?:\(s\)|s)? occurred:$"
+    r"|^Error applying plan:$|unexpected EOF$|code = (?:Unavailable|Canceled)|\d error(?:\(s\)|s)? occurred:$"
 )
 _ANCHOR = re.compile(r"E(?:rror(?::| [a-z]+ing )|(?:xception|rror)(?=:|$| *\n)|RROR\]? )", re.MULTILINE)
-_OLD_ITEM = re.compile(r"\n[ \t]{0,8}\* (?=[\w.\[\]-]{1,200}_\w{1,100}\.[\w.\[\]-]{1,100}(?: \(\w+\))?: )")
+_OLD_ITEM = re.compile(r"\* (?<!\S\* )[\w-]{1,99}+\.[\w.\[\]-]{1,300}+(?: \(\w{1,20}\))?: ")  # before Terraform 0.12
 _EXCEPTION_NAME = re.compile(r"[\w.$]*+")
 _SENTENCE = re.compile(r"\b[A-Za-z][a-z']* [a-z']+\b")
 _FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ more)")
@@ -38,17 +38,12 @@ class Diagnostic(Struct, frozen=True):
 
 def read_diagnostics(text: str, *, is_output: bool) -> Iterator[Diagnostic]:
     """`is_output` says that the whole text is a program's, so a blank line does not end what it printed."""
+    anchors = [*_ANCHOR.finditer(text), *_OLD_ITEM.finditer(text)]
     end = 0
-    for anchor in _ANCHOR.finditer(text):
+    for anchor in sorted(anchors, key=re.Match.start):
         if anchor.start() >= end:
             diagnostic, end = _diagnostic(text, anchor, is_output)
             yield diagnostic
-    if "* " in text:
-        end = 0
-        for item in _OLD_ITEM.finditer(f"\n{text}"):
-            start = item.end() - 1
-            line = text[start : start + _LONGEST].partition("\n")[0]
-            yield Diagnostic(line, item.start(), start + len(line), _BYSTANDER.search(line) is not None)
 
 
 def _diagnostic(text: str, anchor: re.Match[str], is_output: bool) -> tuple[Diagnostic, int]:
@@ -59,7 +54,8 @@ def _diagnostic(text: str, anchor: re.Match[str], is_output: bool) -> tuple[Diag
     prefix = prefix[: len(prefix) - (anchor.start() - start)]
     first, *following = text[start : start + _LONGEST].split("\n", 60)[:60]
     is_log_line = anchor[0].startswith("ERROR")
-    in_sentence = not is_output and not is_exception and _SENTENCE.search(prefix) is not None
+    in_sentence = not is_output and _SENTENCE.search(prefix) is not None
+    in_sentence &= not (following and (_FRAME.match(following[0]) or _LOCATION.match(following[0])))
     if is_log_line or in_sentence:
         kept, used = [], 0
     elif is_exception:
@@ -69,7 +65,7 @@ def _diagnostic(text: str, anchor: re.Match[str], is_output: bool) -> tuple[Diag
         kept = _boxed(following) if "│" in prefix else _unboxed(following, prefix, is_output)
         used = len(kept)
     end = start + len(first) + sum(map(len, following[:used])) + used
-    whole = " ".join(" ".join([first, *kept]).split())
+    whole = " ".join(" ".join([first, *kept]).split()).removeprefix("* ").removeprefix(anchor[0] * is_log_line)
     is_bystander = _BYSTANDER.search(first.rstrip()) is not None
     span = (start, start) if in_sentence else (start - len(prefix), end)
     return Diagnostic(whole, *span, is_bystander, is_log_line), end
@@ -89,7 +85,7 @@ def _unboxed(lines: list[str], prefix: str, is_output: bool) -> list[str]:
     """The summary, where in the configuration it arose, and the detail after that."""
     kept: list[str] = []
     after_gap = detail_is_due = False
-    margin = prefix.strip()
+    margin = prefix.strip() and not _SENTENCE.search(prefix)
     for whole in lines:
         if margin and whole[:1] == prefix[:1]:
             line = whole[len(prefix) :]

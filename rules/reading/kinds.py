@@ -20,7 +20,8 @@ _KIND_WORDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
 _DOCUMENTATION_TITLE = re.compile(
     r"^(?:docs?|documentation|document)\b(?! ?(?:db|intelligence))|\btypo\b|\bundocumented\b|\bnot documented\b"
     r"|\b(?:docs|documentation|doc page) (?:for|of|on|is|are|says?|has|missing|lacks?|error|issue|wrong|incorrect)\b"
-    r"|\b(?:in|from|update|improve|fix|clarify|wrong|incorrect|missing|outdated|misleading) (?:the )?(?:docs|documentation)\b"
+    r"|\b(?:in|from|update|improve|fix|clarify|wrong|incorrect|missing|outdated|misleading) "
+    r"(?:the )?(?:docs|documentation)\b"
 )
 _QUESTION_TITLE = re.compile(
     r"^(?:how (?:to|do|does|can|should)|is (?:it possible|there (?:a|any) way)|can (?:i|we|you)|what(?:'s| is| are))\b"
@@ -39,7 +40,8 @@ _FAILURE = re.compile(
     r"|time[sd]? ?out|recreat|forces? (?:a )?(?:new|replace)|not work|n't work|ignored|unable to|exception)"
 )
 _NOT_SUPPORTED_YET = re.compile(
-    r"Unsupported (?:argument|block type|attribute)|to be one of|Invalid (?:resource type|data)"
+    r"Unsupported (?:argument|block type|attribute)|to be one of"
+    r"|Invalid (?:resource type|data)"
 )
 _FORM_HEADINGS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("feature", re.compile(r"^potential terraform|^new or affected|use.cases?|^proposal|feature|solution you")),
@@ -59,8 +61,8 @@ def read_kind(title: str, post: Post, errors: Sequence[str], crash: Crash | None
     title = title[tag.end() :].lstrip(": ") if tag and tagged else title
     form = _form(post, provider)
     fails = any(not _NOT_SUPPORTED_YET.search(error) for error in errors)
-    if _DOCUMENTATION_TITLE.search(title):
-        return Fact("documentation", "the title", certain=not fails)
+    if _DOCUMENTATION_TITLE.search(title) and not fails:
+        return Fact("documentation", "the title")
     if form and form != "bug":
         return Fact(form, "the template")
     says_it_fails = _FAILURE.search(title) is not None

@@ -20,6 +20,7 @@ _AFTER_MAJOR = re.compile(
 )
 _MAJOR = re.compile(r"(?<![0-9a-uw-zA-UW-Z])(?<![0-9]\.)[0-9]{1,3}$")
 _WORD = re.compile(r"[a-z][a-z0-9_./-]*")
+_TRAILING_NAME = re.compile(r"^ ?\([a-z/]{2,40}(?: provider)?\)")
 _CONSTRAINT = re.compile(
     r"(?:[~<>^]=?|=[<>]|!=|[≥≤]|\b(?:(?:greater|higher|newer|later|less|lower|older) than|above|below|at least"
     r"|before|prior to|after|over))[ \"'`]*(?:v|version )?$"
@@ -55,6 +56,7 @@ class Mention(Struct, frozen=True):
     is_constraint: bool
     worked: bool  # said to be free of the problem
     is_complete: bool  # has all three numbers
+    is_explicit: bool  # says "provider", or spells the name as code does; "Vault 1.9.0" may be the server
 
 
 def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
@@ -65,19 +67,24 @@ def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
         major = _MAJOR.search(text, max(0, found.start() - 3), found.start())
         if not major:
             continue
-        line = line_before(text, major.start(), _REACH).lower()
+        as_typed = line_before(text, major.start(), _REACH)
+        line = as_typed.lower()
         after = line_after(text, found.end(), _REACH).lower()
         gap = major.start() - previous_end
         follows_another = gap <= len(line) and previous_end >= 0
         label = line[len(line) - gap :] if follows_another else line
-        named = _subject(label, provider_name)
+        trailing = _TRAILING_NAME.match(after)
+        named = _subject(_TRAILING_NAME.sub("", label) if follows_another else label, provider_name)
+        if named == "unnamed" and trailing and (follows_another or _subject(trailing[0], provider_name) != "unknown"):
+            named = _subject(trailing[0], provider_name)
         # "1.2.0, 1.3.0" are versions of one thing; "1.2.0 with 3.1.0" are not.
         subject = subject if named == "unnamed" and follows_another and " with " not in label else named
         previous_end = found.end()
         minor, patch, stage, serial = found.groups()
         version = f"{int(major[0])}.{int(minor)}.{int(patch or 0)}" + (f"-{stage.lower()}{serial}" if stage else "")
         is_constraint = _CONSTRAINT.search(_without_arrows(label, follows_another)[-30:]) is not None
-        yield Mention(version, subject, is_constraint, _worked(line, after), patch is not None)
+        is_explicit = "provider" in line or provider_name in as_typed
+        yield Mention(version, subject, is_constraint, _worked(line, after), patch is not None, is_explicit)
 
 
 def _without_arrows(label: str, follows_another: bool) -> str:
@@ -97,12 +104,14 @@ def _subject(label: str, provider_name: str) -> Subject:
         names.pop()
     name = names[-1] if names else ""
     last = re.split(r"[/.]|provider-", name)[-1]
+    if "cli" in words[words.index(name) if name else 0 :] and name not in _TERRAFORM_WORDS:
+        return "other"
     if last.removesuffix("-beta").removesuffix("_provider").removesuffix("-provider") == provider_name:
         return "provider"
     if name in _TERRAFORM_WORDS or not name:
         return "provider" if says_provider else "terraform"
-    if "cli" in words[-2:] or last != name:
-        return "other"  # "Azure CLI", "hashicorp/random"
+    if last != name:
+        return "other"  # "hashicorp/random"
     is_short_for_it = (len(name) > 1 and provider_name.startswith(name)) or "".join(names[-2:]) == provider_name
     return "provider" if is_short_for_it else "unknown"
 

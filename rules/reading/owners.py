@@ -7,6 +7,7 @@ from rules.reading.calls import Call
 from rules.reading.report import Frame
 
 _PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)")
+_BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d")
 _CORE_PACKAGE = re.compile(r"/(?:hashicorp/terraform|opentofu/opentofu|opentffoundation/opentf)(?:$|/(?!helper/))")
 _DEPENDENCY_MARKS = ("/vendor/", "/pkg/mod/", "@v", "[email protected]")
 
@@ -21,6 +22,12 @@ def plugin_of(call: Call) -> str | None:
     package = _split(call.function)[0]
     module = _PROVIDER_MODULE.search(package if package not in ("", "main") else _past_vendor(call.path))
     return module[1] if module else None
+
+
+def builder_of(stack: str) -> str | None:
+    """For a goroutine with library frames only: the provider that vendors them, or that started it."""
+    found = _BUILDER.search(stack)
+    return found[1] if found else None
 
 
 def frame_of(call: Call, provider: Provider, crashed: str | None) -> Frame:
@@ -39,8 +46,13 @@ def frame_of(call: Call, provider: Provider, crashed: str | None) -> Frame:
         )
     is_standard = "." not in package.partition("/")[0] and package != "main" and not plugin
     is_core = not crashed and _CORE_PACKAGE.search(package) and not _is_dependency(call.path)
-    owner = "runtime" if is_standard else "core" if is_core else "library"
-    return Frame(function=function, package=package, file=call.path, line=call.line, owner=owner)  # type: ignore[arg-type]
+    return Frame(
+        function=function,
+        package=package,
+        file=call.path,
+        line=call.line,
+        owner="runtime" if is_standard else "core" if is_core else "library",
+    )
 
 
 def _split(function: str) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from rules.provider.provider import Provider
 from rules.reading.diagnostics import Diagnostic, read_diagnostics
 from rules.reading.sections import Block, Role, read_blocks
 
+DESCRIPTION = "the description"  # where the opening post's facts are found
+
 _OPENS_CONFIGURATION = re.compile(
     r'[ \t]{0,40}(?:(?:resource|data|ephemeral|module|provider|variable|output) +"?[\w./-]++"?(?: +"?[\w${}.-]++"?)?'
     r"|terraform|locals|import|moved|required_providers) *\{"
@@ -22,8 +24,10 @@ _NOT_PROSE = re.compile(
     r"|_?No response_?$|(?:[-+~#]|-/\+) +(?:resource \"|[\w\"]++ ++[={]|\(\d+ unchanged|\S+ (?:will|must) be )"
     r"|[\w\"]++ ++= |[\w.]+ \{$|panic: |goroutine \d|created by \S+/|Stack trace from|at [\w.$<>]+\(|\S{40,}+$"
     r"|[+•] provider[ .]|on [a-z]+_(?:amd64|arm64|386)|(?:Terraform|OpenTofu) v[\d.]+$|Plan: \d|Terraform will perform"
-    r"|\S++: (?:Still |Creat|Modif|Destr|Refresh|Read)|This is always indicative|helpful if you could|can be fixed\. The"
-    r"|Please (?:vote on this issue|do not leave)|(?:\d\. )?`?terraform (?:init|plan|apply)`?$"
+    r"|[^\s:]++: (?:Still |Creat|Modif|Destr|Refresh|Read)"
+    r"|This is always indicative|helpful if you could|can be fixed\. The"
+    r"|with \S+,$|on \S+ line \d|Releasing state lock|Please (?:vote on this issue|do not leave|list the )"
+    r"|(?:\d\. )?`?terraform (?:init|plan|apply)`?$"
 )
 _PROSE_ROLES = ("prose", "output", "configuration", "resources")
 _SENTENCE = re.compile(r"[A-Z][a-z']*,?(?: [\w'`,.()-]++){5}")

@@ -9,8 +9,10 @@ from rules.issue import Case, Issue
 from rules.provider.provider import Provider
 from rules.reading.diagnostics import read_diagnostics
 from rules.reading.kinds import read_kind
-from rules.reading.links import log_links
-from rules.reading.posts import Post, read_post
+from rules.reading.links import log_ends, log_links
+from rules.reading.owners import is_ours
+from rules.reading.plugins import crashed_plugins
+from rules.reading.posts import DESCRIPTION, Post, read_post
 from rules.reading.report import Crash, Fact, Need, Report
 from rules.reading.resources import read_resources
 from rules.reading.text import plain
@@ -22,7 +24,6 @@ MAX_POST = 1_048_576  # characters; four times what GitHub holds, for files give
 MAX_TEXT = 33_554_432  # searched for traces in one post or log; attachments reach 25 MB
 MAX_ERRORS = 50
 _MAX_TITLE = 1_000  # GitHub holds 256
-_LOG_ENDS = 100_000  # a log starts with its versions and ends with its errors
 
 _SAYS_IT_CRASHED = re.compile(
     r"Plugin did not respond|plugin crashed|Stack trace from the terraform-provider-|TERRAFORM CRASH"
@@ -46,8 +47,9 @@ def read_report(case: Case, provider: Provider) -> Report:
     crash = min((each for _, found in own for each in found), key=_rank, default=None)
 
     posts = [_post(source, provider) for source, _ in own]
-    beside_crash = [post for post, (_, found) in zip(posts, own, strict=True) if any(each is crash for each in found)]
-    by_relevance = beside_crash + [post for post in posts if not beside_crash or post is not beside_crash[0]]
+    # The versions beside the crash outrank those elsewhere, and what a log printed outranks what was typed.
+    distance = [(all(each is not crash for each in found), not source.is_log) for source, found in own]
+    by_relevance = [posts[index] for index in sorted(range(len(posts)), key=distance.__getitem__)]
     versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
     errors = _errors(posts)
     resources = read_resources(title, posts, errors, provider)
@@ -66,7 +68,9 @@ def read_report(case: Case, provider: Provider) -> Report:
         configured=resources.configured,
         crash=crash,
         other_crashes=_other_crashes((each for found in traces for each in found), crash),
-        needs=tuple(_needs(kind, versions, crash, says_it_crashed, case)),
+        needs=()
+        if _is_elsewhere(crash, posts, provider)
+        else tuple(_needs(kind, versions, crash, says_it_crashed, case)),
         notes=tuple(dict.fromkeys(_notes(case, sources, traces))),
         prose="\n".join(post.prose for post in posts if post.prose),
         errors=errors,
@@ -75,38 +79,32 @@ def read_report(case: Case, provider: Provider) -> Report:
 
 
 def _sources(issue: Issue, case: Case) -> Iterator[_Source]:
-    yield _Source(issue.body, "the description", by_reporter=True)
+    yield _Source(issue.body, DESCRIPTION, by_reporter=True)
     for log in case.logs:
         where = "a linked log" if log.by_reporter else "a log that someone else linked"
         yield _Source(plain(log.text[:MAX_TEXT]), where, log.by_reporter, is_log=True)
+    said_by_others: set[str] = set()
     for comment in issue.comments:
+        text = plain(comment.body[:MAX_TEXT])
+        if is_by_reporter(comment, issue) and not comment.by_bot:
+            yield _Source(_without_quotes(text, said_by_others), "the reporter's comment", by_reporter=True)
+            continue
+        said_by_others.update(map(str.strip, text.split("\n")))
         if not comment.by_bot:
-            by_reporter = is_by_reporter(comment, issue)
-            text = plain(comment.body[:MAX_TEXT])
-            if by_reporter:
-                yield _Source(_without_replies(text, issue), "the reporter's comment", by_reporter=True)
-            else:
-                yield _Source(text, "someone else's comment", by_reporter=False)
+            yield _Source(text, "someone else's comment", by_reporter=False)
 
 
-def _without_replies(text: str, issue: Issue) -> str:
+def _without_quotes(text: str, said_by_others: set[str]) -> str:
     """A reply that quotes someone else's trace or version does not make it the reporter's."""
-    if ">" not in text:
-        return text
-    quotable = {
-        line.strip()
-        for comment in issue.comments
-        if not is_by_reporter(comment, issue)
-        for line in comment.body.split("\n")
-    }
-    return "\n".join(line for line in text.split("\n") if line[:1] != ">" or line.lstrip("> ").strip() not in quotable)
+    lines = text.split("\n")
+    return "\n".join(line for line in lines if line[:1] != ">" or line.lstrip("> ").strip() not in said_by_others)
 
 
 def _post(source: _Source, provider: Provider) -> Post:
     text = source.text
     if not source.is_log:
         return read_post(text[:MAX_POST], source.where, provider)
-    ends = text if len(text) <= 2 * _LOG_ENDS else f"{text[:_LOG_ENDS]}\n\n{text[-_LOG_ENDS:]}"
+    ends = log_ends(text)
     return Post(ends, source.where, [], "", "", list(read_diagnostics(ends, is_output=True)))
 
 
@@ -135,10 +133,17 @@ def _says_it_crashed(title: str, posts: list[Post]) -> bool:
     return bool(_CRASH_IN_WORDS.search(words)) or any(_SAYS_IT_CRASHED.search(post.text) for post in posts)
 
 
+def _is_elsewhere(crash: Crash | None, posts: list[Post], provider: Provider) -> bool:
+    if crash and crash.origin:
+        return crash.origin != "provider"
+    crashed = [plugin for post in posts for plugin in crashed_plugins(post.text)]
+    return bool(crashed) and not any(is_ours(plugin.name, provider) for plugin in crashed)
+
+
 def _needs(
     kind: Fact | None, versions: Versions, crash: Crash | None, says_it_crashed: bool, case: Case
 ) -> Iterator[Need]:
-    if not kind or kind.value != "bug" or not kind.certain or (crash and crash.origin in ("core", "other")):
+    if not kind or kind.value != "bug" or not kind.certain:
         return
     if not versions.provider and not versions.unknown:
         yield "provider_version"

@@ -100,7 +100,7 @@ def _prefixed(text: str, provider: Provider) -> Iterator[_Named]:
     for found in islice(re.finditer(rf"{prefix}(?<![a-z0-9]{prefix})[a-z0-9][a-z0-9_]{{0,120}}", text), _MAX_NAMES):
         name = found[0].rstrip("_")
         before = line_before(text, found.start(), 30)
-        if _PLACEHOLDER.search(name) or before.endswith(("var.", "local.", "module.")):
+        if _PLACEHOLDER.search(name) or before.endswith(("var.", "local.", "module.", "terraform-provider-")):
             continue
         if provider.resources and not _is_known(name, provider) and (guesses := guesses + 1) <= _MAX_GUESSES:
             name = _respelt(name, provider) or _mistyped(name, provider) or name

@@ -57,6 +57,7 @@ class Block(Struct, frozen=True):
     text: str
 
 
+@lru_cache(maxsize=1024)
 def normal_heading(text: str) -> str:
     return " ".join(text.lower().replace("(s)", "s").translate(_DECORATION).split()).strip(": ")
 
@@ -88,8 +89,8 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
             lines.append(line.rstrip("` "))
             close()
             fenced = False
-        elif (not fenced or line[0] == "#") and (found := _heading(stripped, fenced, known)):
-            if role == "versions" and found[0] == "terraform version" and line[0] != "#":
+        elif (line[0] == "#" or not (fenced or line.startswith("  "))) and (found := _heading(stripped, fenced, known)):
+            if role == "versions" and found == ("terraform version", "") and line[0] != "#":
                 continue  # the command, above its output
             close()
             heading, fenced = found[0], False
@@ -103,6 +104,7 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
 
 def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] | None:
     """The heading on a line, and the answer that follows it there. Only a known one ends an unclosed fence."""
+    line = line.removeprefix("- ") if line.startswith("- **") else line
     first = line[0]
     if not (first.isalpha() or first in "#*_") or " = " in line:
         return None
@@ -128,4 +130,6 @@ def _template_headings(provider: Provider) -> frozenset[str]:
 def _role(heading: str, provider_name: str) -> Role:
     if heading == f"{provider_name} version":
         return "provider_version"
-    return next((role for role, pattern in _ROLE_PATTERNS if pattern.search(heading)), "prose")
+    # What else is short and bears the name asks about the product behind the provider: "VMware vSphere".
+    default: Role = "other_version" if heading.endswith(f" {provider_name}") and heading.count(" ") == 1 else "prose"
+    return next((role for role, pattern in _ROLE_PATTERNS if pattern.search(heading)), default)

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterator
 
 # A paste may keep the escape character, show it as a symbol or in writing, or drop it.
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
@@ -18,6 +17,7 @@ _OTHER_TAG = re.compile(
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{1,6}|#x[0-9a-fA-F]{1,5});")
+_SELF_LINK = re.compile(r"\[([^\[\]\s]{1,300}+)\]\(https?://\1/?\)")  # chat programs link whatever looks like a host
 _ESCAPED_MARKDOWN = re.compile(r"\\(?=[_*\[\]])")
 
 
@@ -32,6 +32,8 @@ def plain(text: str) -> str:
     if "<" in text:
         text = _LINE_BREAK_TAG.sub("\n", _without_comments(text))
         text = _OTHER_TAG.sub("", _CODE_TAG.sub("\n```\n", _HEADING_TAG.sub("\n### ", text)))
+    if "](http" in text:
+        text = _SELF_LINK.sub(r"\1", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     for character, replacement in _INVISIBLE.items():
@@ -47,13 +49,6 @@ def _without_comments(text: str) -> str:
         comment, closed, rest = piece.partition("-->")
         kept.append(rest if closed and "+0x" not in comment else f"{comment}\n{rest}")
     return "".join(kept)
-
-
-def positions(text: str, literal: str) -> Iterator[int]:
-    position = text.find(literal)
-    while position >= 0:
-        yield position
-        position = text.find(literal, position + len(literal))
 
 
 def line_before(text: str, position: int, reach: int) -> str:

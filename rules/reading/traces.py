@@ -6,7 +6,7 @@ from itertools import islice
 
 from rules.provider.provider import Provider
 from rules.reading.calls import Call, read_calls
-from rules.reading.owners import frame_of, is_ours, plugin_of
+from rules.reading.owners import builder_of, frame_of, is_ours, plugin_of
 from rules.reading.panics import GO_PANIC, Panic, read_panic
 from rules.reading.plugins import plugins_beside
 from rules.reading.report import Crash, Frame, Origin
@@ -19,39 +19,49 @@ _TAIL = 600  # from the last frame to "The plugin crashed!"
 _WINDOW = 40_000  # Go prints at most 100 frames of a goroutine
 
 _OFFSET = re.compile(r"\+\n?0\n?x")
-_RUNNING = "[running"
 _GOROUTINE = re.compile(r"goroutine\s{0,3}\d{1,12}\s{0,3}(?:gp=[^\[\n]{0,80})?\[([a-zA-Z]{2,20})")
 _PANIC_FUNCTIONS = ("panic", "runtime.gopanic", "runtime.panic")
 
 
 def read_crashes(text: str, provider: Provider, where: str) -> list[Crash]:
     """In the order in which they were pasted."""
-    windows = islice(_windows(text), MAX_TRACES)
-    found = (crash for window in windows for crash in _crashes(unwrap(window), provider, where))
+    found = (crash for window in trace_windows(text) for crash in _crashes(unwrap(window), provider, where))
     crashes = list(islice(found, MAX_TRACES))
-    if not crashes and (cut_short := GO_PANIC.search(text)):
-        head = text[max(0, cut_short.start() - _TAIL) : cut_short.end() + _TAIL]
-        crashes = [_crash(read_panic(head), [], head, "", provider, where)]
-    return crashes
+    return crashes or [_crash(read_panic(head), [], head, "", provider, where) for head in panic_windows(text)]
 
 
-def _windows(text: str) -> Iterator[str]:
-    """The stretches that hold frames. Of a long dump of goroutines, only the start and those that were running."""
-    end = 0
-    offset, running = _OFFSET.search(text), text.find(_RUNNING)
-    while offset or running >= 0:
-        anchor = min(position for position in (offset.start() if offset else -1, running) if position >= 0)
-        last = anchor
-        while (further := text.rfind("+0x", last + 1, last + _GAP)) >= 0 and last < anchor + _WINDOW:
-            last = further
-        start, end = max(end, anchor - _HEAD), last + (_TAIL if last > anchor else _HEAD)
-        yield text[start:end]
-        if 0 <= running < end:
-            running = text.find(_RUNNING, end)
-        while (further := text.rfind("+0x", last + 1, last + _GAP)) >= 0 and not 0 <= running < last:
-            last = further
-        if offset and offset.start() <= max(last, end):
-            offset = _OFFSET.search(text, max(last + 1, end))
+def panic_windows(text: str) -> list[str]:
+    """The stretch round a panic's line, if there is one, for a trace that was cut short of its frames."""
+    found = GO_PANIC.search(text)
+    return [text[max(0, found.start() - _TAIL) : found.end() + _TAIL]] if found else []
+
+
+def trace_windows(text: str) -> Iterator[str]:
+    """A stretch for each trace, since each may be wrapped its own way. Of a dump of goroutines, only the start."""
+    start = 0
+    offset, running = _OFFSET.search(text), _find_running(text, 0)
+    for _ in range(MAX_TRACES):
+        anchor = min(offset.start() if offset else len(text), running)
+        if anchor == len(text):
+            break
+        if running < anchor + _HEAD:  # this trace's own, which the runtime's stack may precede
+            running = _find_running(text, running + 1)
+        last = _last_frame(text, anchor, min(running, anchor + _WINDOW))
+        yield text[max(start, anchor - _HEAD) : min(last + (_TAIL if last > anchor else _HEAD), running)]
+        start = _last_frame(text, last, running) + 1
+        if offset and offset.start() < start:
+            offset = _OFFSET.search(text, start)
+
+
+def _find_running(text: str, start: int) -> int:
+    position = text.find("[running", start)
+    return position if position >= 0 else len(text)
+
+
+def _last_frame(text: str, position: int, end: int) -> int:
+    while (further := text.rfind("+0x", position + 1, min(position + _GAP, end))) >= 0:
+        position = further
+    return position
 
 
 def _crashes(window: str, provider: Provider, where: str) -> Iterator[Crash]:
@@ -86,7 +96,9 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
     beside = plugins_beside(head, stack)
     frames = [frame_of(call, provider, in_frames) for call in calls]
     is_core = any(frame.owner == "core" for frame in frames)
-    plugin = in_frames or (beside[0].name if beside and not is_core else None)
+    plugin = in_frames
+    if not plugin and not is_core:
+        plugin = beside[0].name if beside else builder_of(stack)
     origin: Origin | None = "core" if is_core else None
     if plugin:
         origin = "provider" if is_ours(plugin, provider) else "other"

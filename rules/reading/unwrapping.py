@@ -30,22 +30,22 @@ def unwrap(window: str) -> str:
     lines = window.split("\n")
     marked = (index for index, line in enumerate(lines) if "+0x" in line or "(0x" in line or "{0x" in line)
     sample = list(islice(marked, _SAMPLED_LINES))
-    full = _FULL_SHARE * max((len(lines[index]) for index in sample), default=0)
+    width = max((len(lines[index]) for index in sample), default=0)
     prefix = _prefix(lines, sample) if sample else None
 
     pieces: list[str] = []
-    tail, was_full = "", False
+    tail, length = "", 0
     for line in lines:
         found = prefix.match(line) if prefix else None
         rest = line[found.end() :] if found else line
-        if tail and (was_full or tail[-1] in "-/") and _continues(tail, rest):
+        if tail and (length >= _FULL_SHARE * width or tail[-1] in "-/") and _continues(tail, rest, length >= width):
             rest = rest if rest[1:2] != " " else rest.lstrip(" ")  # a hanging indent
             pieces.append(rest)
             tail = tail[-20:] + rest
         else:
             pieces.append(f"\n{found[0]} {rest}" if found else f"\n{rest}")
             tail = rest
-        was_full = len(line) + 7 * line.count("\t") >= full
+        length = len(line) + 7 * line.count("\t")
     return "".join(pieces)
 
 
@@ -55,7 +55,7 @@ def _unescape(escape: re.Match[str]) -> str:
     return chr(int(written[1:], 16)) if written[0] == "u" else _ESCAPES[written]
 
 
-def _continues(tail: str, rest: str) -> bool:
+def _continues(tail: str, rest: str, is_full: bool) -> bool:
     if not rest or _OPENS_LINE.match(rest):
         return False
     ending = tail[-20:]
@@ -64,7 +64,7 @@ def _continues(tail: str, rest: str) -> bool:
     if _ENDS_IN_OFFSET.search(ending):
         return _REST_OF_OFFSET.match(rest) is not None
     if _ENDS_IN_LINE_NUMBER.search(ending):
-        return _REST_OF_LINE_NUMBER.match(rest) is not None
+        return _REST_OF_LINE_NUMBER.match(rest) is not None and (is_full or "+" in rest)
     return True
 
 

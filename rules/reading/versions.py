@@ -9,8 +9,8 @@ from msgspec import Struct
 from rules.provider.provider import Provider
 from rules.reading.mentions import Mention, read_mentions
 from rules.reading.owners import is_ours
-from rules.reading.plugins import BINARY
-from rules.reading.posts import Post
+from rules.reading.plugins import BINARY, crashed_plugins
+from rules.reading.posts import DESCRIPTION, Post
 from rules.reading.report import Crash, Fact
 from rules.reading.sections import Role, normal_heading
 from rules.reading.text import line_before
@@ -18,12 +18,14 @@ from rules.releases import is_version, major_of, version_key
 
 _MAX_HITS = 200  # a log names its plugins on every line, and the same ones each time
 _LONGEST_FIELD = 5_000
+_LONGEST_ANSWER = 30  # characters; a longer comment may speak of any version
 _NUMBER = r"(\d{1,6}\.\d{1,6}\.\d{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?\d{0,8})?)(?!\d|\.\d)"
 _PRINTED_TERRAFORM = (
     re.compile(rf"Terraform(?: v|(?<=\[INFO\] Terraform) version: |(?<=\[INFO\]  Terraform) version: ){_NUMBER}"),
     re.compile(rf"OpenTofu(?: v| version: ){_NUMBER}"),
 )
 _PRINTED_BY = re.compile(r"(?:provider[ .](?:registry\.|$)|Install(?:ing|ed) |installed |Using |provider \")\S*$")
+_CRASHED = "the crashed plugin's name"
 _FIELDS: tuple[Role, ...] = ("terraform_version", "provider_version", "versions")
 
 
@@ -47,7 +49,7 @@ def read_versions(
     title: str, posts: Sequence[Post], crash: Crash | None, correction: str | None, provider: Provider
 ) -> Versions:
     """`posts` are the reporter's, the one that holds the crash first."""
-    typed = [_typed(post, title if index == 0 else "", provider) for index, post in enumerate(posts)]
+    typed = [_typed(post, title if post.where == DESCRIPTION else "", provider) for post in posts]
     mentions = [each for post in typed for each in (*post.provider, *post.sentences)]
     worked = {each.version for each in mentions if each.worked and each.subject in ("provider", "unnamed", "unknown")}
     found, unknown = _first_released(_provider_evidence(posts, typed, crash, correction, worked, provider), provider)
@@ -63,6 +65,7 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
     everything = (*in_terraform, *in_provider, *in_both)
     terraform = [each for each in everything if each.subject == "terraform"]
     ours = [each for each in everything if each.subject == "provider"]
+    ours = [each for each in ours if each.is_explicit] or ours
     bare_terraform, bare_provider = _bare(in_terraform), _bare(in_provider)
     misplaced = [each for each in bare_terraform if not _could_be_terraform(each.version)]
     if misplaced and bare_provider and all(_could_be_terraform(each.version) for each in bare_provider):
@@ -74,6 +77,8 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
     ours += [each for each in terraform if not _could_be_terraform(each.version) and each not in in_terraform]
     doubted = _placeholders(post, provider)
     doubted |= {each.version for each in bare_terraform} & {each.version for each in bare_provider}
+    if not any("provider" in block.heading for block in post.blocks if block.role == "provider_version"):
+        doubted |= {each.version for each in in_provider}  # "Vault Version" may ask for the server's
     if not ours and not bare_provider:
         bare_provider = [each for each in misplaced if each.subject == "unnamed"]
         doubted |= {each.version for each in bare_provider}
@@ -144,30 +149,29 @@ def _provider_evidence(
     if correction and is_version(correction):
         yield [Fact(correction.lstrip("vV"), "a correction")]
     if crash and crash.origin == "provider" and crash.plugin_version:
-        yield [Fact(crash.plugin_version, "the crashed plugin's name")]
+        yield [Fact(crash.plugin_version, _CRASHED)]
     for post, said in zip(posts, typed, strict=True):
-        crashed, loaded = _binaries(post.text, provider)
-        yield [Fact(each, "the crashed plugin's name") for each in crashed]
+        crashed = [each for each in crashed_plugins(post.text) if is_ours(each.name, provider)]
+        yield [Fact(each.version, _CRASHED) for each in crashed if each.version]
+        loaded = _loaded(post.text, provider)
         yield [Fact(each, "Terraform's own output") for each in {*loaded, *_printed(post.text, provider)} - worked]
         yield [Fact(each, "the provider version field", each not in said.doubted) for each in _exact(said.provider)]
         named = [each for each in said.sentences if each.subject == "provider"]
+        is_plain = all(each.is_complete and each.is_explicit for each in named)
+        if not named and post.where != DESCRIPTION:  # a reply needs no name, as the question had it
+            named = [each for each in said.sentences if each.subject == "unnamed" and each.is_complete]
+            named = [each for each in named if not _could_be_terraform(each.version)]
+            is_plain = len(post.prose) < _LONGEST_ANSWER
         pinned, in_sentences = _pinned(post.configuration, provider), set(_exact(named))
-        # A sentence may speak of any version, and of the product that the provider is named after.
         agreed = len({*in_sentences, *pinned}) == 1
-        is_complete = all(each.is_complete for each in named)
-        yield [Fact(each, post.where, agreed and is_complete) for each in in_sentences]
+        yield [Fact(each, post.where, agreed and is_plain) for each in in_sentences]
         yield [Fact(each, "the configuration's version constraint", agreed) for each in pinned - worked]
 
 
-def _binaries(text: str, provider: Provider) -> tuple[set[str], set[str]]:
-    """The versions of this provider that are said to have crashed, and all that a log names."""
-    crashed, loaded = set(), set()
-    for found in islice(BINARY.finditer(text), _MAX_HITS):
-        if found[2] and is_ours(found[1], provider):
-            loaded.add(found[2])
-            if " plugin crashed" in text[found.end() : found.end() + 25]:
-                crashed.add(found[2])
-    return crashed, loaded
+def _loaded(text: str, provider: Provider) -> set[str]:
+    """From the binaries that a log names."""
+    names = {found.groups() for found in islice(BINARY.finditer(text), _MAX_HITS)}
+    return {version for name, version in names if version and is_ours(name, provider)}
 
 
 def _printed(text: str, provider: Provider) -> Iterator[str]:
@@ -192,25 +196,24 @@ def _pinned(configuration: str, provider: Provider) -> set[str]:
 
 
 def _first_released(evidence: Iterable[list[Fact]], provider: Provider) -> tuple[Fact | None, str | None]:
-    """The newest version of the best rank that gives one for certain, else of the best that gives any."""
+    """The newest version of the best rank that gives one, and any version that only a fetch can confirm."""
     newest = provider.releases.newest
-    guess = None
-    is_contradicted = False
+    guess: Fact | None = None
+    is_own_build = False
     for facts in evidence:
-        for fact in sorted(facts, key=lambda each: version_key(each.value), reverse=True):
+        for fact in sorted(facts, key=lambda each: (each.certain, version_key(each.value)), reverse=True):
             release = provider.releases.find(fact.value)
             if release or not newest:
-                found = Fact(
-                    release.version if release else fact.value, fact.where, fact.certain and not is_contradicted
-                )
-                if found.certain:
-                    return found, None
-                guess = guess or found
+                version = release.version if release else fact.value
+                is_disputed = is_own_build or (guess is not None and guess.value != version)
+                if fact.certain:
+                    return Fact(version, fact.where, not is_disputed), None
+                guess = guess or Fact(version, fact.where, certain=False)
                 break
             is_next = major_of(fact.value) <= major_of(newest.version) + 1
             if is_next and fact.certain and version_key(fact.value) > version_key(newest.version):
                 return guess, fact.value
-            is_contradicted |= fact.where == "the crashed plugin's name"  # a build of their own
+            is_own_build |= fact.where == _CRASHED
     return guess, None
 
 
@@ -223,4 +226,4 @@ def _worked_on(worked: set[str], failing: Fact | None, terraform: Fact | None, p
         # With no name beside it, a 1.x among a provider's 4.x is Terraform's.
         if not (terraform and failing and major_of(version) <= 1 and major_of(failing.value) > 2)
     ]
-    return Fact(max(versions, key=version_key), "the description") if versions else None
+    return Fact(max(versions, key=version_key), DESCRIPTION) if versions else None

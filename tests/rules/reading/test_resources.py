@@ -1,0 +1,81 @@
+import pytest
+
+from tests.support.reports import SOURCELESS, form, read
+
+CONFIGURATION = 'resource "acme_resource_group" "a" {\n}\ndata "acme_disk" "b" {\n}\nresource "random_id" "c" {}'
+DIAGNOSTIC = '╷\n│ Error: {}\n│\n│   with module.a["b"].acme_dns_zone.this,\n│   on main.tf line 1:\n╵'
+
+
+def names(report):
+    return [fact.value for fact in report.resources if fact.certain]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "* `acme_key_vault_secret`",
+        'resource "acme_key_vault_secret" "example"',
+        "module.a.acme_key_vault_secret.this[0]",
+        "ACME_Key_Vault_Secret",
+        r"acme\_key\_vault\_secret",
+        "key_vault_secret",
+        "r/key_vault_secret",
+        "Key Vault Secrets",
+        "the key_vault_secret resource",
+        "acme-key-vault-secret",
+        "acme_keyvault_secret",
+        "acme_key_vault_secert",
+        "acme_key_vault_secrets",
+        "acme_vault_key_secret",
+        "acmee_key_vault_secret",
+        "https://registry.terraform.io/providers/example/acme/latest/docs/resources/key_vault_secret",
+        "acme_XXXXX\nacme_key_vault_secret",
+    ],
+)
+def test_any_spelling(typed):
+    assert names(read(form(resources=typed, configuration=CONFIGURATION))) == ["acme_key_vault_secret"]
+
+
+@pytest.mark.parametrize("name", ["acme_mysql_server", "acme_disk_pool", "acme_key_vault_secret2"])
+def test_a_resource_that_does_not_exist_is_not_taken_for_its_neighbour(name):
+    assert names(read(form(resources=name))) == [name]
+
+
+@pytest.mark.parametrize(
+    "typed", ["data.acme_disk", 'data "acme_disk"', "acme_disk (data source)", "Data Source: acme_disk", "d/disk"]
+)
+def test_data_sources(typed):
+    report = read(form(resources=typed))
+    assert (names(report), report.data_sources) == (["acme_disk"], ("acme_disk",))
+
+
+def test_the_field_then_the_title_and_the_error():
+    error = DIAGNOSTIC.format("creating it")
+    assert names(read(form(resources="acme_disk", output=error), "acme_key_vault fails")) == ["acme_disk"]
+    assert names(read(form(output=error), "acme_key_vault fails")) == ["acme_key_vault", "acme_dns_zone"]
+    assert names(read(form(), "key_vault fails")) == ["acme_key_vault"]
+
+
+def test_bystanders_do_not_count_and_the_configuration_is_a_guess():
+    body = form(configuration=CONFIGURATION, output=DIAGNOSTIC.format("Plugin did not respond"))
+    report = read(body, "The terraform-provider-acme_v3.20.0_x5 plugin crashed!")
+    assert names(report) == []
+    assert tuple(fact.value for fact in report.resources) == report.configured == ("acme_resource_group", "acme_disk")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Error: Plugin did not respond\n\nwith acme_dns_zone.this,\non main.tf line 1:",
+        'Error: Plugin did not respond with acme_dns_zone.this, on main.tf line 1, in resource "acme_dns_zone" "a":',
+        "I get Error: Plugin did not respond\n  with acme_dns_zone.this,\n  on main.tf line 1",
+        "Error applying plan:\n\n2 error(s) occurred:\n\n* acme_dns_zone.this: unexpected EOF",
+        "acme_dns_zone.this: Still creating... [10s elapsed]",
+    ],
+)
+def test_unfenced_bystanders_do_not_count(output):
+    assert names(read(output)) == []
+
+
+def test_without_a_source_names_stand_as_typed():
+    assert names(read(form(resources="acme_anything"), provider=SOURCELESS)) == ["acme_anything"]
