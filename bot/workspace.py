@@ -5,13 +5,16 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import structlog
+
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.pool import AnalystPool
-from bot.analysis.source import open_source
+from bot.analysis.source import Source, open_source
 from bot.environment import Environment
 from bot.history.clones import MAX_AGE, Clone, OnProgress
+from bot.queries import Queries
 from bot.store.database import Database
-from bot.store.repositories import Repository
+from bot.store.repositories import Repository, update_repository
 from bot.tracker import Tracker
 from rules.history import HistoryError
 
@@ -25,6 +28,7 @@ class Workspace:
         self.pool = pool or AnalystPool()
         self._owns_pool = pool is None
         self._trackers: dict[int, Tracker] = {}
+        self._queries: dict[int, Queries] = {}
         self._pipelines: dict[int, tuple[Pipeline, float]] = {}  # each with the time at which its fetch began
         self._fetching: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
@@ -32,6 +36,9 @@ class Workspace:
         if repository.id not in self._trackers:
             self._trackers.setdefault(repository.id, Tracker(self.database, repository.id))
         return self._trackers[repository.id]
+
+    def queries(self, repository: Repository) -> Queries:
+        return self._queries.setdefault(repository.id, Queries(self.database))
 
     def clone(self, repository: Repository) -> Clone:
         return Clone(f"{self.environment.git_url}/{repository.name}", self.environment.home)
@@ -56,7 +63,7 @@ class Workspace:
             try:
                 source = open_source(self.environment, repository.name, clone.path)
                 if not pipeline or pipeline.source != source:
-                    pipeline = Pipeline(self.pool, source)
+                    pipeline = self._new_pipeline(repository, source)
             except HistoryError:
                 clone.delete()  # it is a cache, and the next attempt clones afresh
                 raise
@@ -65,11 +72,12 @@ class Workspace:
 
     def pipeline_from(self, repository: Repository, clone: Path | None) -> Pipeline:
         """On someone else's clone as it is, or on no source at all."""
-        return Pipeline(self.pool, open_source(self.environment, repository.name, clone))
+        return self._new_pipeline(repository, open_source(self.environment, repository.name, clone))
 
     def forget(self, repository: Repository) -> None:
         """Drops this replica's caches of a repository that was uninstalled."""
         self._trackers.pop(repository.id, None)
+        self._queries.pop(repository.id, None)
         self._pipelines.pop(repository.id, None)
         self.clone(repository).delete()
         for file in self.environment.cache_of(repository.name).glob("*"):
@@ -79,3 +87,12 @@ class Workspace:
         if self._owns_pool:
             self.pool.close()
         self.database.close()
+
+    def _new_pipeline(self, repository: Repository, source: Source) -> Pipeline:
+        pipeline = Pipeline(self.pool, source)
+        if problem := pipeline.provider.settings_problem:
+            structlog.get_logger().warning("settings_broken", repository=repository.name, problem=problem)
+        if source.clone and (saved := pipeline.provider.settings.queries) != repository.saved_queries:
+            with self.database.writing() as connection:
+                update_repository(connection, repository.id, saved_queries=saved)
+        return pipeline

@@ -45,7 +45,7 @@ class Analyst:
         """With a `problem`, history is left alone."""
         report = read_report(case, self._provider)
         if not problem:
-            version = report.provider_version and report.provider_version.value
+            version = report.provider_version.value if report.provider_version else None
             report = replace(
                 report,
                 crash=report.crash and self._locate(report.crash, version),
@@ -60,6 +60,7 @@ class Analyst:
         if not provider.settings.behaviours.duplicates:
             question = replace(question, duplicates=Duplicates())
         fix = self._judge(question, problem) if provider.settings.behaviours.fixes else Fix()
+        fix = replace(fix, problem=fix.problem or provider.problem)
         case = Case(question.issue, corrections=question.corrections)
         triage = Triage(
             report=question.report,

@@ -4,10 +4,11 @@ import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from itertools import islice
 from typing import Any
 
-from pebble import ProcessExpired, ProcessFuture, ProcessPool
+from pebble import ProcessExpired, ProcessPool
 
 from bot.analysis.reading import Reading
 from bot.analysis.source import Source
@@ -46,19 +47,19 @@ class AnalystPool:
         return self._map(source, "conclude", ((question, conventions) for question in questions))
 
     def close(self) -> None:
-        self._pool.stop()
+        self._pool.stop()  # type: ignore[no-untyped-call]
         self._pool.join()
 
     def _map(self, source: Source, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
         """In order, and reading only a little ahead."""
-        running: deque[tuple[list[_Arguments], ProcessFuture]] = deque()
+        running: deque[tuple[list[_Arguments], Future[list[Any]]]] = deque()
         while (batch := list(islice(calls, BATCH))) or running:
             if batch:
                 running.append((batch, self._schedule(source, method, batch, self._time_limit)))
             if not batch or len(running) > self._processes:
                 yield from self._collect(source, method, *running.popleft())
 
-    def _collect(self, source: Source, method: str, batch: list[_Arguments], future: ProcessFuture) -> list[Any]:
+    def _collect(self, source: Source, method: str, batch: list[_Arguments], future: Future[list[Any]]) -> list[Any]:
         try:
             return list(future.result())
         except (TimeoutError, ProcessExpired) as error:
@@ -68,7 +69,7 @@ class AnalystPool:
             problem = f"reading history took over {self._time_limit} s" if timed_out else "the analysis process died"
             return list(self._schedule(source, method, [(*batch[0], problem)], DISCOVERY_TIME_LIMIT).result())
 
-    def _schedule(self, source: Source, method: str, batch: list[_Arguments], time_limit: float) -> ProcessFuture:
+    def _schedule(self, source: Source, method: str, batch: list[_Arguments], time_limit: float) -> Future[list[Any]]:
         return self._pool.schedule(_run, [source, method, batch], timeout=time_limit)
 
 

@@ -75,7 +75,7 @@ def parse_issue(fields: dict[str, Any]) -> Issue:
         id=issue.id if isinstance(issue.id, int) else None,
         title=_text(issue.title),
         body=_text(issue.body),
-        author=issue.user and issue.user.login,
+        author=issue.user.login if issue.user else None,
         state="closed" if issue.state.lower() == "closed" else "open",
         state_reason=issue.state_reason.lower() if issue.state_reason else None,
         locked=issue.locked,

@@ -20,9 +20,12 @@ repositories = Table(
     Column("installation_id", BigInteger),
     Column("labels", JSON, nullable=False, default=[]),
     Column("learned_services", JSON, nullable=False, default={}),
+    Column("saved_queries", JSON, nullable=False, default={}),
     Column("revision", BigInteger, nullable=False, default=0),
     Column("synced_at", Float),
     Column("pushed_at", Float),
+    Column("listed_as", Text),
+    Column("caught_up_at", Float),
     sqlite_autoincrement=True,  # caches are keyed by id, so a deleted repository's is never used again
 )
 
@@ -34,9 +37,12 @@ class Repository(Struct, frozen=True, kw_only=True):
     installation_id: int | None
     labels: tuple[str, ...]  # the label names that exist on GitHub
     learned_services: dict[str, str]
+    saved_queries: dict[str, str]  # copied from its settings, so that a query needs no clone
     revision: int  # rises with every change to its issues
     synced_at: float | None  # None until the first sync is done
     pushed_at: float | None  # a clone fetched before this is out of date
+    listed_as: str | None = None  # its entry in TFTRIAGE_REPOS, which keeps it served after a rename
+    caught_up_at: float | None = None  # the server has asked for a look at every issue that changed before this
 
 
 def ensure_repository(

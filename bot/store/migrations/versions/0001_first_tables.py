@@ -1,0 +1,93 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "inbox",
+        sa.Column("guid", sa.Text(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("received_at", sa.Float(), nullable=False),
+        sa.Column("run_at", sa.Float(), nullable=True),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("payload", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("guid", name=op.f("pk_inbox")),
+    )
+    op.create_index(op.f("ix_inbox_run_at"), "inbox", ["run_at"], unique=False)
+    op.create_table(
+        "repositories",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("github_id", sa.BigInteger(), nullable=True),
+        sa.Column("installation_id", sa.BigInteger(), nullable=True),
+        sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("learned_services", sa.JSON(), nullable=False),
+        sa.Column("saved_queries", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("synced_at", sa.Float(), nullable=True),
+        sa.Column("pushed_at", sa.Float(), nullable=True),
+        sa.Column("listed_as", sa.Text(), nullable=True),
+        sa.Column("caught_up_at", sa.Float(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_repositories")),
+        sa.UniqueConstraint("github_id", name=op.f("uq_repositories_github_id")),
+        sa.UniqueConstraint("key", name=op.f("uq_repositories_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "corrections",
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("corrections", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_corrections_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("repository_id", "number", name=op.f("pk_corrections")),
+    )
+    op.create_table(
+        "issues",
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("is_open", sa.Boolean(), nullable=False),
+        sa.Column("updated_at", sa.Float(), nullable=False),
+        sa.Column("listing", sa.LargeBinary(), nullable=True),
+        sa.Column("known", sa.LargeBinary(), nullable=True),
+        sa.Column("triage", sa.LargeBinary(), nullable=True),
+        sa.Column("snapshot", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_issues_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("repository_id", "number", name=op.f("pk_issues")),
+    )
+    op.create_index(op.f("ix_issues_repository_id_revision"), "issues", ["repository_id", "revision"], unique=False)
+    op.create_table(
+        "jobs",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("repository_id", sa.Integer(), nullable=True),
+        sa.Column("number", sa.BigInteger(), nullable=True),
+        sa.Column("lane", sa.Integer(), nullable=False),
+        sa.Column("prompted", sa.Boolean(), nullable=False),
+        sa.Column("delivery", sa.Text(), nullable=True),
+        sa.Column("requests", sa.BigInteger(), nullable=False),
+        sa.Column("requested_at", sa.Float(), nullable=True),
+        sa.Column("run_at", sa.Float(), nullable=True),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("leased_until", sa.Float(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_jobs_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_jobs")),
+    )
+    op.create_index(
+        op.f("ix_jobs_lane_repository_id_run_at"), "jobs", ["lane", "repository_id", "run_at"], unique=False
+    )

@@ -1,0 +1,51 @@
+"""An answer as a table for people, and as records for programs."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+
+from rules.queries.catalog import Answer
+from rules.queries.listing import Listing
+from rules.queries.qualifiers import services
+from rules.tables import Cell, IssueNumber, Table
+
+
+def answer_table(answer: Answer, limit: int | None = None) -> Table:
+    if answer.grouped_by:
+        return Table((answer.grouped_by, "issues"), answer.groups[:limit])
+    header = ("number", "title", "state", "service", "provider", "verdict", "fixed in", "reactions")
+    return Table(header, [_row(issue) for issue in answer.issues[:limit]])
+
+
+def answer_records(answer: Answer, limit: int | None = None) -> list[dict[str, Any]]:
+    if answer.grouped_by:
+        return [{answer.grouped_by: value, "count": count} for value, count in answer.groups[:limit]]
+    return [listing_record(issue) for issue in answer.issues[:limit]]
+
+
+def answer_summary(answer: Answer, shown: int) -> str:
+    issues = f"{len(answer.issues):,} {'issue' if len(answer.issues) == 1 else 'issues'}"
+    if answer.grouped_by:
+        issues += f" in {len(answer.groups):,} {'group' if len(answer.groups) == 1 else 'groups'}"
+    rows = len(answer.groups if answer.grouped_by else answer.issues)
+    return f"{issues}; the first {shown:,} are shown." if shown < rows else f"{issues}."
+
+
+def listing_record(listing: Listing) -> dict[str, Any]:
+    record = asdict(listing)
+    del record["text"]
+    record["state"] = "open" if record.pop("is_open") else "closed"
+    return record
+
+
+def _row(issue: Listing) -> tuple[Cell, ...]:
+    return (
+        IssueNumber(issue.number),
+        issue.title,
+        "open" if issue.is_open else "closed",
+        ", ".join(services(issue)),
+        issue.provider_version,
+        None if issue.verdict == "unknown" else issue.verdict,
+        issue.fixed_in,
+        issue.reactions,
+    )
