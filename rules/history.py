@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from rules.releases import Release, Releases
+from rules.releases import Release, Releases, is_prerelease, version_key
 
 
 class HistoryError(Exception):
@@ -20,6 +20,7 @@ class Change(Struct, frozen=True):
     subject: str
     body: str
     pr: int | None
+    authored: int = 0  # Unix time
 
 
 class FileChange(Struct, frozen=True):
@@ -60,6 +61,12 @@ class History(Protocol):
     def changes(self, paths: Iterable[str], after: Release | None = None) -> list[Change]:
         """The changes to these paths that the release does not hold, oldest first. `vendor/` is not followed."""
 
+    def revisions(self, path: str) -> list[tuple[Change, FileChange]]:
+        """Every change to one file, oldest first."""
+
+    def merged(self, change: Change) -> list[tuple[Change, list[FileChange]]]:
+        """The steps of the branch that a merge brought in, oldest first, each with the merge's position."""
+
     def touched(self, change: Change) -> list[FileChange]:
         """Every file outside `vendor/` that the change touches."""
 
@@ -71,8 +78,21 @@ class History(Protocol):
     def holds(self, release: Release, change: Change) -> bool:
         """Whether the release has the change, cherry-picks included."""
 
+    def is_stray(self, release: Release) -> bool:
+        """Whether a version tag sits on a commit that is later than the releases that should follow it."""
+
 
 def first_release(history: History, change: Change, newer_than: str | None = None) -> Release | None:
-    """The earliest release that holds a change and is newer than the reporter's."""
+    """The earliest release that holds a change and is newer than the reporter's.
+
+    Terraform never selects a pre-release by itself, so one is named only until its version is released.
+    """
     releases = history.releases.after(newer_than) if newer_than else history.releases
-    return next((release for release in releases if history.holds(release, change)), None)
+    holding = (release for release in releases if history.holds(release, change) and not history.is_stray(release))
+    first = next(holding, None)
+    final = first and is_prerelease(first.version) and history.releases.find(_final_version(first))
+    return final if final and history.holds(final, change) else first
+
+
+def _final_version(release: Release) -> str:
+    return ".".join(map(str, version_key(release.version)[:3]))

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from rules.history import HistoryError
@@ -51,8 +52,8 @@ class Git:
             raise HistoryError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout.decode(errors="replace")
 
-    def read_object(self, name: str) -> bytes | None:
-        """A blob by id or by `revision:path`, from one long-lived process; None when git has no such blob."""
+    def read_object(self, name: str) -> tuple[str, bytes] | None:
+        """An object's type and content, by id or by `revision:path`, from one long-lived process."""
         if not name.isprintable():
             return None
         if self._objects is None:
@@ -65,17 +66,18 @@ class Git:
             )
         requests, answers = self._objects.stdin, self._objects.stdout
         assert requests and answers
-        requests.write(f"{name}\n".encode())
-        requests.flush()
+        with suppress(BrokenPipeError):  # then there is no answer either
+            requests.write(f"{name}\n".encode())
+            requests.flush()
         header = answers.readline().split()
-        if header and header[-1] == b"missing":
+        if header and header[-1] in (b"missing", b"ambiguous", b"submodule"):
             return None
         size = int(header[2]) if header else 0
         content = answers.read(size + 1)
         if len(content) != size + 1:
             self.close()
             raise HistoryError(f"git cat-file stopped while reading {name}")
-        return content[:-1] if header[1] == b"blob" else None
+        return header[1].decode(), content[:-1]
 
     def close(self) -> None:
         if self._objects:

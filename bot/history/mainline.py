@@ -6,38 +6,51 @@ lookup, shared by all processes. It is a cache: delete it and it is rebuilt.
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import astuple
 
 from bot.history.git import TIME_LIMIT, Git
-from rules.history import Change, FileChange
+from bot.history.log import read_log
+from rules.history import Change, FileChange, HistoryError
 from rules.releases import Release
 
+FORMAT = 2  # part of the index's file name; raise it when what is stored changes
+
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS change (position INTEGER PRIMARY KEY, id TEXT UNIQUE, subject TEXT, body TEXT, pr INTEGER);
+CREATE TABLE IF NOT EXISTS change (
+    position INTEGER PRIMARY KEY, id TEXT UNIQUE, subject TEXT, body TEXT, pr INTEGER, authored INTEGER
+);
 CREATE INDEX IF NOT EXISTS change_pr ON change (pr);
 CREATE TABLE IF NOT EXISTS touch (
     position INTEGER, path TEXT, old_blob BLOB, new_blob BLOB, PRIMARY KEY (position, path)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS touch_path ON touch (path, position);
 """
-_PULL_REQUEST = re.compile(r"^Merge pull request #(\d{1,9})|\(#(\d{1,9})\)\s*$")
+_PICKED = re.compile(r"cherry picked from commit ([0-9a-f]{40,64})")
+_REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 
 
-def pull_request_of(subject: str) -> int | None:
-    match = _PULL_REQUEST.search(subject)
-    return int(match[1] or match[2]) if match else None
+class _Contents(NamedTuple):
+    branch_point: int  # the last change of the line that is an ancestor of the release; -1 when none is
+    picked: frozenset[Hashable] = frozenset()  # the identities of the commits that it has beyond that
 
 
 class Mainline:
     def __init__(self, git: Git, head: str, index_file: Path) -> None:
         self._git = git
         self._head = head
+        self._contents: dict[str, _Contents] = {}
         index_file.parent.mkdir(parents=True, exist_ok=True)
         self._index = sqlite3.connect(index_file, timeout=TIME_LIMIT, isolation_level=None, check_same_thread=False)
-        self._index.executescript(_SCHEMA)
-        self._tip = self._catch_up()
-        self._contents: dict[str, tuple[int, frozenset[str | int]]] = {}
+        try:
+            self._index.executescript(_SCHEMA)
+            self._tip = self._catch_up()
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise HistoryError(f"the index {index_file} cannot be used ({error}); delete it") from error
 
     def changes(self, paths: Iterable[str]) -> list[Change]:
         found = {}
@@ -51,37 +64,67 @@ class Mainline:
                 found[row[0]] = Change(*row)
         return [found[position] for position in sorted(found)]
 
+    def revisions(self, path: str) -> list[tuple[Change, FileChange]]:
+        rows = self._index.execute(
+            "SELECT change.*, path, old_blob, new_blob FROM touch JOIN change USING (position)"
+            " WHERE path = ? AND position <= ? ORDER BY position",
+            (path, self._tip),
+        )
+        return [(Change(*row[:-3]), _file_change(row[-3:])) for row in rows]
+
     def touched(self, change: Change) -> list[FileChange]:
         rows = self._index.execute("SELECT path, old_blob, new_blob FROM touch WHERE position = ?", (change.position,))
-        return [FileChange(path, old and old.hex(), new and new.hex()) for path, old, new in rows]
+        return [_file_change(row) for row in rows]
 
     def change_of_pr(self, number: int) -> Change | None:
         row = self._index.execute("SELECT * FROM change WHERE pr = ? AND position <= ?", (number, self._tip)).fetchone()
         return Change(*row) if row else None
 
     def holds(self, release: Release, change: Change) -> bool:
-        if release.commit not in self._contents:
-            self._contents[release.commit] = self._contents_of(release.commit)
-        branch_point, picked = self._contents[release.commit]
-        return change.position <= branch_point or change.pr in picked or change.commit in picked
+        branch_point, picked = self._contents.get(release.commit) or self._read_contents(release.commit)
+        return change.position <= branch_point or (bool(picked) and not picked.isdisjoint(_identities(change)))
+
+    def branch_point(self, release: Release) -> int:
+        return (self._contents.get(release.commit) or self._read_contents(release.commit)).branch_point
 
     def close(self) -> None:
         self._index.close()
 
-    def _contents_of(self, commit: str) -> tuple[int, frozenset[str | int]]:
-        """Where a release left the line, and the pull requests and commits that were picked onto it afterwards."""
-        if (position := self._position_of(commit)) is not None:
-            return position, frozenset()
-        # The oldest change that is no ancestor of the release has the branch point as its parent.
-        lacking = self._git.run("rev-list", "--first-parent", self._head, f"^{commit}").split()
-        branch_point = self._tip - len(lacking)
-        beyond = [f"^{lacking[-1]}^"] if lacking and branch_point >= 0 else [f"^{self._head}"]
-        picked: set[str | int] = set()
-        for message in self._git.run("log", "-z", "--format=%B", commit, *beyond).split("\0"):
-            picked.update(re.findall(r"cherry picked from commit ([0-9a-f]{40,64})", message))
-            if pr := pull_request_of(message.partition("\n")[0]):
-                picked.add(pr)
-        return branch_point, frozenset(picked)
+    def _read_contents(self, commit: str) -> _Contents:
+        position = self._position_of(commit)
+        self._contents[commit] = self._side_branch(commit) if position is None else _Contents(position)
+        return self._contents[commit]
+
+    def _side_branch(self, commit: str) -> _Contents:
+        # Walking from the release costs its few own commits; the line's commits that they rest on come out with `-`.
+        walked = self._git.run("rev-list", "--boundary", commit, f"^{self._head}").split()
+        resting = [each[1:] for each in walked if each.startswith("-")] if walked else [commit]
+        positions = [self._position_of(each) for each in resting]
+        if None in positions:  # the branch was merged later, which hides where it began
+            branch_point = self._tip - int(
+                self._git.run("rev-list", "--count", "--first-parent", self._head, f"^{commit}")
+            )
+        else:
+            branch_point = max((each for each in positions if each is not None), default=-1)
+        if branch_point < 0:
+            return _Contents(branch_point)
+        (base,) = self._index.execute("SELECT id FROM change WHERE position = ?", (branch_point,)).fetchone()
+        picks: dict[str, set[Hashable]] = {}
+        for change, files in read_log(self._git, commit, f"^{base}"):
+            for reverted in _REVERTED.findall(change.body):
+                picks.pop(reverted, None)
+            sources = {*_PICKED.findall(change.body), *self._same_edit(files, branch_point)}
+            picks[change.commit] = {*_identities(change), *sources}
+        return _Contents(branch_point, frozenset().union(*picks.values()))
+
+    def _same_edit(self, files: list[FileChange], after: int) -> list[str]:
+        """The later changes that make the very same edit to the same Go files, whatever their message."""
+        edit = _go_edit(files)
+        if not edit:
+            return []
+        first = min(edit, key=lambda file: file.path)
+        alike = (change for change, file in self.revisions(first.path) if file == first and change.position > after)
+        return [change.commit for change in alike if _go_edit(self.touched(change)) <= edit]
 
     def _position_of(self, commit: str) -> int | None:
         row = self._index.execute("SELECT position FROM change WHERE id = ?", (commit,)).fetchone()
@@ -99,28 +142,31 @@ class Mainline:
             if shared < len(line):
                 self._index.execute("DELETE FROM change WHERE position >= ?", (shared,))
                 self._index.execute("DELETE FROM touch WHERE position >= ?", (shared,))
-                self._extend(line, shared)
+                self._extend(f"{line[shared - 1]}..{self._head}" if shared else self._head, shared)
         return len(line) - 1
 
-    def _extend(self, line: list[str], start: int) -> None:
-        span = f"{line[start - 1]}..{self._head}" if start else self._head
-        options = ("--first-parent", "--reverse", "--raw", "--no-renames", "--no-abbrev", "--sparse", "--full-history")
-        log = self._git.run("log", *options, "--format=%x00%s%x00%b%x00", span, "--", ".", ":!vendor").split("\0")
-        for position, offset in enumerate(range(1, len(log), 3), start):
-            subject, body, raw = log[offset : offset + 3]
-            row = (position, line[position], subject, body.strip(), pull_request_of(subject))
-            self._index.execute("INSERT INTO change VALUES (?, ?, ?, ?, ?)", row)
-            self._index.executemany("INSERT INTO touch VALUES (?, ?, ?, ?)", _touches(position, raw))
+    def _extend(self, span: str, start: int) -> None:
+        for change, files in read_log(self._git, "--first-parent", span):
+            position = start + change.position
+            self._index.execute("INSERT INTO change VALUES (?, ?, ?, ?, ?, ?)", (position, *astuple(change)[1:]))
+            rows = [(position, file.path, _packed(file.old_blob), _packed(file.new_blob)) for file in files]
+            # Names that are not UTF-8 can decode to the same text.
+            self._index.executemany("INSERT OR IGNORE INTO touch VALUES (?, ?, ?, ?)", rows)
 
 
-def _touches(position: int, raw: str) -> Iterator[tuple[int, str, bytes | None, bytes | None]]:
-    for entry in raw.split("\n"):
-        if entry:
-            fields, _, path = entry.partition("\t")
-            _, _, old, new, status = fields.split()
-            yield (
-                position,
-                path,
-                None if status == "A" else bytes.fromhex(old),
-                None if status == "D" else bytes.fromhex(new),
-            )
+def _identities(change: Change) -> tuple[Hashable, ...]:
+    """What a cherry-pick can have in common with its source. It keeps the author's date."""
+    return change.commit, (change.authored, change.subject), change.pr or change.commit
+
+
+def _go_edit(files: list[FileChange]) -> set[FileChange]:
+    return {file for file in files if file.path.endswith(".go") and not file.path.endswith("_test.go")}
+
+
+def _packed(blob: str | None) -> bytes | None:
+    return bytes.fromhex(blob) if blob else None
+
+
+def _file_change(row: tuple[Any, ...]) -> FileChange:
+    path, old, new = row
+    return FileChange(path, old and old.hex(), new and new.hex())

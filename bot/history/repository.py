@@ -1,15 +1,23 @@
 """`rules.history.History`, answered from a clone as it stood when it was opened."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
+from cachetools import LRUCache
+from msgspec.structs import replace
+
 from bot.history.git import Git
-from bot.history.mainline import Mainline
+from bot.history.log import read_log
+from bot.history.mainline import FORMAT, Mainline
 from rules.history import Change, FileChange, HistoryError, Line
-from rules.releases import Release, Releases, is_version
+from rules.releases import Release, Releases, is_prerelease, is_version
+
+BLOB_CACHE_BYTES = 12 << 20  # every revision of a much-edited resource file, which one verdict reads several times
+MAX_DEPTH = 40  # of a path; azurerm's deepest vendored file is not half as deep
 
 
 class GitHistory:
@@ -18,6 +26,7 @@ class GitHistory:
     def __init__(self, clone: Path, cache: Path) -> None:
         self._git = Git(clone)
         self._cache = cache
+        self._blobs: LRUCache[str, bytes] = LRUCache(BLOB_CACHE_BYTES, getsizeof=len)
         shallow, self.head = self._git.run("rev-parse", "--is-shallow-repository", self._default_branch()).split()
         self._shallow = shallow == "true"
         self.releases = Releases(self._read_releases())
@@ -29,19 +38,22 @@ class GitHistory:
         return hashlib.sha256(f"{self.head} {self._shallow} {tags}".encode()).hexdigest()[:20]
 
     def read(self, revision: str, path: str) -> bytes | None:
-        content = self._git.read_object(f"{revision}:{path}")
-        if content is None and path in self.files(revision, path):
-            raise HistoryError(f"the clone lacks {path} at {revision[:10]}")
-        return content
+        if not _is_plain(path):
+            return None
+        found = self._entry(revision, path)
+        return found[1] if found and found[0] == "blob" else None
 
     def blob(self, blob_id: str) -> bytes:
-        content = self._git.read_object(blob_id)
-        if content is None:
-            raise HistoryError(f"the clone lacks object {blob_id}")
+        if (content := self._blobs.get(blob_id)) is None:
+            if not (found := self._git.read_object(blob_id)):
+                raise HistoryError(f"the clone lacks object {blob_id}")
+            content = found[1]
+            if len(content) < BLOB_CACHE_BYTES // 8:
+                self._blobs[blob_id] = content
         return content
 
     def files(self, revision: str, under: str = "") -> Mapping[str, str]:
-        if not under.isprintable() or under.startswith("/") or ".." in under.split("/"):
+        if not _is_plain(under):
             return {}
         paths = [f":(top,literal){under}"] if under else []
         listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision, "--", *paths)
@@ -59,6 +71,15 @@ class GitHistory:
     def changes(self, paths: Iterable[str], after: Release | None = None) -> list[Change]:
         return [change for change in self._mainline.changes(paths) if not (after and self.holds(after, change))]
 
+    def revisions(self, path: str) -> list[tuple[Change, FileChange]]:
+        return self._mainline.revisions(path)
+
+    def merged(self, change: Change) -> list[tuple[Change, list[FileChange]]]:
+        if not self._git.read_object(f"{change.commit}^2"):
+            return []
+        steps = read_log(self._git, "--first-parent", f"{change.commit}^1..{change.commit}^2")
+        return [(replace(step, position=change.position), files) for step, files in steps]
+
     def touched(self, change: Change) -> list[FileChange]:
         return self._mainline.touched(change)
 
@@ -72,6 +93,12 @@ class GitHistory:
     def holds(self, release: Release, change: Change) -> bool:
         return self._mainline.holds(release, change)
 
+    def is_stray(self, release: Release) -> bool:
+        following = [each for each in self.releases.after(release.version) if not is_prerelease(each.version)][:2]
+        branch_point = self._mainline.branch_point
+        # Two must disagree with it, since a single one could be the stray.
+        return len(following) == 2 and all(0 <= branch_point(each) < branch_point(release) for each in following)
+
     def close(self) -> None:
         self._git.close()
         if "_mainline" in self.__dict__:
@@ -82,7 +109,20 @@ class GitHistory:
         if self._shallow:
             raise HistoryError("the clone is shallow; run `git fetch --unshallow --tags` in it")
         clone_id = hashlib.sha256(bytes(self._git.directory.resolve())).hexdigest()[:16]
-        return Mainline(self._git, self.head, self._cache / f"mainline-{clone_id}.sqlite")
+        return Mainline(self._git, self.head, self._cache / f"mainline{FORMAT}-{clone_id}.sqlite")
+
+    def _entry(self, revision: str, path: str) -> tuple[str, bytes] | None:
+        """Git says "missing" both of a path that the revision lacks and of an object that the clone lacks."""
+        if found := self._git.read_object(f"{revision}:{path}"):
+            return found
+        directory, _, name = path.rpartition("/")
+        parent = self._entry(revision, directory) if path else None
+        listed = (
+            parent and parent[0] == "tree" and re.search(rb"(?<!160000) %s\0" % re.escape(name.encode()), parent[1])
+        )
+        if listed or not path:
+            raise HistoryError(f"the clone lacks {path or 'the tree'} at {revision[:10]}")
+        return None
 
     def _default_branch(self) -> str:
         """A working clone may have any branch checked out, but remembers its remote's default."""
@@ -90,8 +130,14 @@ class GitHistory:
         return remote if self._git.directory.name == ".git" and self._git.run("for-each-ref", remote) else "HEAD"
 
     def _read_releases(self) -> Iterable[Release]:
-        fields = "%(refname:strip=2) %(creatordate:unix) %(objectname) %(*objectname)"
+        fields = "%(refname:strip=2) %(creatordate:unix) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
         for row in self._git.run("for-each-ref", f"--format={fields}", "refs/tags").splitlines():
             tag, date, *objects = row.split()
-            if is_version(tag) and date.isdigit():
+            if is_version(tag) and date.isdigit() and objects[-2] == "commit":
                 yield Release(tag.removeprefix("v"), tag, objects[-1], datetime.fromtimestamp(int(date), UTC))
+
+
+def _is_plain(path: str) -> bool:
+    """Paths come from pasted traces. Git reads `.` and `..` as relative to a working directory, or stops."""
+    segments = path.removesuffix("/").split("/") if path else []
+    return path.isprintable() and len(segments) <= MAX_DEPTH and {"", ".", ".."}.isdisjoint(segments)

@@ -23,3 +23,18 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         yield (current := pending.pop())
         pending.extend(reversed(current.named_children))
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def field(node: Node, name: str) -> Node:
+    """A child that the grammar requires. Where broken source lacks it, a bare token, which means nothing to anyone."""
+    return node.child_by_field_name(name) or node.children[-1]
+
+
+def compact(node: Node | None) -> str:
+    """The text without spacing, and with one spelling of the empty interface."""
+    return "".join(text(node).split()).replace("interface{}", "any")
