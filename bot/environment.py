@@ -22,6 +22,7 @@ class Environment(Struct, frozen=True, kw_only=True):
     client_id: str | None = None
     client_secret: str | None = None
     dry_run: bool = False
+    pace_writes: bool = True  # off only where the server has no limits on writes
     port: int = 8080
 
     def __repr__(self) -> str:
@@ -59,6 +60,7 @@ def read_environment() -> Environment:
         client_secret=text("TFTRIAGE_CLIENT_SECRET"),
         # Anything but a clear "no" is a dry run: a misspelt "yes" must not write to GitHub.
         dry_run=(text("TFTRIAGE_DRY_RUN") or "0").lower() not in {"0", "false", "no", "off"},
+        pace_writes=text("TFTRIAGE_PACE_WRITES") != "0",
         port=int(text("PORT") or 8080),
     )
 

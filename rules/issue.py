@@ -12,6 +12,17 @@ class Comment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     body: str
     by_bot: bool = False
     created_at: datetime | None = None
+    edited_at: datetime | None = None
+    editor: str | None = None  # who edited it last; None with `edited_at` is a deleted account or an unknown one
+
+
+class LabelChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The last time that a label was put on an issue or taken off it."""
+
+    name: str
+    added: bool
+    actor: str | None = None
+    by_bot: bool = False
 
 
 class Pull(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -31,6 +42,7 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     state_reason: str | None = None  # completed, not_planned, duplicate or reopened
     locked: bool = False
     labels: tuple[str, ...] = ()
+    label_changes: tuple[LabelChange, ...] = ()  # known only for an issue read over GraphQL
     reactions: int = 0  # thumbs up, which is how maintainers set priority
     created_at: datetime | None = None
     updated_at: datetime | None = None

@@ -3,6 +3,9 @@ import pytest
 from bot.analysis.pool import AnalystPool
 from bot.history.builder import HistoryBuilder
 from bot.history.repository import GitHistory
+from tests.support.fake_github import FakeGitHub
+from bot.store.database import Database
+from tests.support.postgres import Postgres
 
 
 @pytest.fixture(autouse=True)
@@ -38,3 +41,31 @@ def pool():
     shared = AnalystPool()
     yield shared
     shared.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind in turn."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'tftriage.sqlite'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def database(database_url):
+    opened = Database(database_url)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def github():
+    with FakeGitHub() as fake:
+        yield fake

@@ -1,0 +1,1 @@
+"""Every module here is imported, which registers its routes."""

@@ -1,0 +1,172 @@
+"""An issue and its comments, and what people do to them. Each change queues the webhook that GitHub would send."""
+
+import copy
+from dataclasses import dataclass
+from functools import wraps
+
+from tests.support.fake_github import shapes
+
+
+def locked(method):
+    """Tests change the state from their thread while the server reads it from its own."""
+
+    @wraps(method)
+    def wrapper(self, *arguments, **named):
+        with self.github.lock:
+            return method(self, *arguments, **named)
+
+    return wrapper
+
+
+@dataclass(eq=False)
+class Label:
+    id: int
+    name: str
+    color: str = "ededed"
+    description: str | None = None
+
+
+class Comment:
+    def __init__(self, issue, body, author, at):
+        self.github = issue.github
+        self.issue = issue
+        self.id = next(self.github.ids)
+        self.body = body
+        self.author = author
+        self.created_at = int(at)
+        self.edited_at = self.editor = None
+        self.reactions = []  # (login, content)
+
+    def __repr__(self):
+        return f"<{self.author}: {self.body!r}>"
+
+    @locked
+    def edit(self, body, by=None):
+        changes = {"body": {"from": self.body}}
+        self.body, self.editor, self.edited_at = body, by or self.author, int(self.github.now())
+        self.emit("edited", self.editor, changes=changes)
+
+    @locked
+    def delete(self, by="maintainer"):
+        self.issue.comments.remove(self)
+        self.emit("deleted", by)
+
+    def emit(self, action, by, **payload):
+        self.issue.emit(action, by, event="issue_comment", comment=shapes.comment(self), **payload)
+
+
+class Issue:
+    def __init__(self, repository, title, body, author, at, pull_request):
+        self.github = repository.github
+        self.repository = repository
+        self.number = self.id = None
+        self.title, self.body, self.author = title, body, author
+        self.pull_request = pull_request
+        self.created_at = self.updated_at = int(at)
+        self.state, self.state_reason, self.closed_at = "open", None, None
+        self.locked = False
+        self.thumbs_up = 0
+        self.applied = []
+        self.comments = []
+        self.timeline = []  # (GraphQL type, actor, label or issue)
+        self.closing_pulls = []  # (number, state, repository)
+        self.duplicate_of = None
+
+    @property
+    def labels(self):
+        return {label.name for label in self.applied}
+
+    @property
+    def bot_comments(self):
+        return [each for each in self.comments if each.author in (self.github.bot_login, self.github.token_login)]
+
+    def emit(self, action, by, event="issues", **payload):
+        self.updated_at = int(self.github.now())
+        self.repository.emit(event, action, by, issue=shapes.issue(self), **payload)
+
+    @locked
+    def edit(self, body=None, title=None, by=None):
+        news = {name: value for name, value in {"body": body, "title": title}.items() if value is not None}
+        changes = {name: {"from": getattr(self, name)} for name in news}
+        vars(self).update(news)
+        self.emit("edited", by or self.author, changes=changes)
+
+    @locked
+    def comment(self, body, author="maintainer"):
+        comment = self.add_comment(body, author, self.github.now())
+        comment.emit("created", author)
+        return comment
+
+    def add_comment(self, body, author, at):
+        self.comments.append(Comment(self, body, author, at))
+        return self.comments[-1]
+
+    @locked
+    def label(self, *names, by="maintainer"):
+        for name in names:
+            label = self.repository.labels.get(name.casefold()) or self.repository.create_label(name, by=by)
+            if label not in self.applied:
+                self.apply(label, by)
+                self.emit("labeled", by, label=shapes.label(self.repository, label))
+
+    def apply(self, label, by):
+        self.applied.append(label)
+        self.timeline.append(("LabeledEvent", by, label))
+
+    @locked
+    def unlabel(self, name, by="maintainer"):
+        label = self.repository.labels[name.casefold()]
+        self.applied.remove(label)
+        self.timeline.append(("UnlabeledEvent", by, label))
+        self.emit("unlabeled", by, label=shapes.label(self.repository, label))
+
+    @locked
+    def close(self, reason="completed", duplicate_of=None, by="maintainer"):
+        self.state, self.closed_at = "closed", int(self.github.now())
+        self.state_reason, self.duplicate_of = "duplicate" if duplicate_of else reason, duplicate_of
+        self.emit("closed", by)
+
+    @locked
+    def reopen(self, by="maintainer"):
+        self.state, self.state_reason, self.closed_at, self.duplicate_of = "open", "reopened", None, None
+        self.emit("reopened", by)
+
+    @locked
+    def mark_duplicate(self, canonical, marked=True, by="maintainer"):
+        """What a "Duplicate of #N" comment does, and its undo. The event shows on both issues."""
+        event = ("MarkedAsDuplicateEvent" if marked else "UnmarkedAsDuplicateEvent", by, (self, canonical))
+        for issue in (self, canonical):
+            issue.timeline.append(event)
+            issue.updated_at = int(self.github.now())
+
+    @locked
+    def link_pull(self, number, state="merged", repository=None):
+        """A pull request that says it closes this issue."""
+        self.closing_pulls.append((number, state, repository or self.repository))
+        self.updated_at = int(self.github.now())
+
+    @locked
+    def lock(self, by="maintainer"):
+        self.locked = True
+        self.emit("locked", by)
+
+    @locked
+    def delete(self, by="maintainer"):
+        del self.repository.issues[self.number]
+        self.repository.gone[self.number] = None
+        self.emit("deleted", by)
+
+    @locked
+    def transfer(self, target, by="maintainer"):
+        moved = copy.copy(self)
+        target.adopt(moved)
+        moved.applied = [target.labels[key] for each in self.applied if (key := each.name.casefold()) in target.labels]
+        for comment in moved.comments:
+            comment.issue = moved
+        del self.repository.issues[self.number]
+        self.repository.gone[self.number] = moved
+        new = {"new_issue": shapes.issue(moved), "new_repository": shapes.repository(target)}
+        self.emit("transferred", by, changes=new)
+        old = {"old_issue": shapes.issue(self), "old_repository": shapes.repository(self.repository)}
+        moved.emit("opened", by, changes=old)
+        return moved
