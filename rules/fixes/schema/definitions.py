@@ -14,6 +14,7 @@ from rules.go.syntax import text
 
 SWITCHED_OFF = object()  # written, but not registered
 
+_RETURNS = re.compile(r"^\t\treturn\b", re.MULTILINE)  # directly inside a function's own `if`
 _DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
 
 
@@ -80,14 +81,24 @@ class Definitions:
         return bool(lists) and all(self._switched_off(node, declared) for declared, node in uses)
 
     def _switched_off(self, node: Node, declared: Declaration) -> bool:
+        """Whether it stands in a branch that is not taken, or after one that returns."""
         for inner in _outwards(node):
-            if (outer := inner.parent) and (condition := outer.child_by_field_name("condition")):
-                holds = self._go.evaluate(condition, Scope(declared.file))
-                if isinstance(holds, bool) and inner == outer.child_by_field_name(
-                    "alternative" if holds else "consequence"
-                ):
+            outer = inner.parent
+            if outer and outer.type == "if_statement":
+                if inner == self._branches(outer, declared)[1]:
+                    return True
+            elif outer and outer.type in ("block", "statement_list"):
+                earlier = [each for each in operands(outer) if each.end_byte <= inner.start_byte]
+                taken = (self._branches(each, declared)[0] for each in earlier if each.type == "if_statement")
+                if any(branch and _RETURNS.search(text(branch)) for branch in taken):
                     return True
         return False
+
+    def _branches(self, statement: Node, declared: Declaration) -> tuple[Node | None, Node | None]:
+        """The branch that is taken and the one that is not, if that can be told."""
+        condition, then, otherwise = map(statement.child_by_field_name, ("condition", "consequence", "alternative"))
+        holds = condition and self._go.evaluate(condition, Scope(declared.file))
+        return (then, otherwise) if holds is True else (otherwise, then) if holds is False else (None, None)
 
 
 def _registers(file: File) -> bool:

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from msgspec import Raw, Struct
 
 from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, Shape, Subject
-from rules.history import History
+from rules.history import History, HistoryError
 
 LISTING = ".release/provider-schema.json"
 
@@ -40,17 +40,17 @@ _INDEXES: LRUCache[str, _Index | None] = LRUCache(256)
 def listed_shape(history: History, revision: str, subject: Subject) -> Shape | None:
     """None where the revision has no listing that can be read."""
     if revision not in _INDEXES:
-        _INDEXES[revision] = _index(history.read(revision, LISTING))
+        _INDEXES[revision] = _index(history, revision)
     if (index := _INDEXES[revision]) is None:
         return None
     entry = index[subject.data_source].get(subject.name)
     return _decoded(entry) if entry else ABSENT
 
 
-def _index(content: bytes | None) -> _Index | None:
+def _index(history: History, revision: str) -> _Index | None:
     try:
-        types = msgspec.json.decode(content or b"", type=_Listing).provider_schema
-    except msgspec.DecodeError:
+        types = msgspec.json.decode(history.read(revision, LISTING) or b"", type=_Listing).provider_schema
+    except (msgspec.DecodeError, HistoryError):  # a clone may leave out large files, and the source can still answer
         return None
     return _shared(types.resources), _shared(types.data_sources)
 

@@ -30,7 +30,7 @@ def removed(schemas: Schemas, complaint: Complaint, report: Report, baseline: Re
     return Evidence(
         kind="removed",
         headline=f"{subject} {'became read-only' if read_only else 'was removed'} in v{turn.release.version}.",
-        why=f"{owner[0].upper()}{owner[1:]} last took it in v{turn.before.version}.",
+        why=f"{owner[0].upper()}{owner[1:]} last had it in v{turn.before.version}.",
         release=turn.release.version,
         links=guide,
     )

@@ -6,7 +6,7 @@ from cachetools import LRUCache
 
 from rules.fixes.schema.listing import listed_shape
 from rules.fixes.schema.pages import documented_shape
-from rules.fixes.schema.shape import Path, Shape, Subject, Want
+from rules.fixes.schema.shape import OPAQUE, Path, Shape, Subject, Want
 from rules.fixes.schema.source import Source
 from rules.history import History
 from rules.provider.provider import Provider, Resource
@@ -17,13 +17,14 @@ _ACCEPTED: LRUCache[tuple[str, Want, Resource | None], bool | None] = LRUCache(4
 
 
 class Schemas:
-    """The source has the last word. The listing is asked first only to guess, and the documentation when both fail."""
+    """The source has the last word. Where it cannot be read, the listing and the documentation must not differ."""
 
     def __init__(self, provider: Provider, history: History) -> None:
         self.provider = provider
         self.history = history
 
     def guess(self, revision: str, wants: Iterable[Want]) -> bool | None:
+        """By the listing where there is one, which is quick but proves nothing."""
         return _all(self._guess(revision, want) for want in wants)
 
     def have(self, revision: str, wants: Iterable[Want]) -> bool | None:
@@ -35,13 +36,15 @@ class Schemas:
 
     def outline(self, revision: str, subject: Subject) -> Shape | None:
         """The quickest account of a resource's names."""
-        return self._listed(revision, subject) or self._coded(revision, subject) or self._documented(revision, subject)
+        return (
+            self._listed(revision, subject) or self._legible(revision, subject) or self._documented(revision, subject)
+        )
 
     def paths(self, revisions: Iterable[str], subject: Subject, fits: Callable[[Path], bool]) -> list[Path]:
         """Those that fit, in the first revision that has any."""
         for revision in revisions:
             # No listing has what is not yet released.
-            coded = self._coded(revision, subject) if revision == self.history.head else None
+            coded = self._legible(revision, subject) if revision == self.history.head else None
             shape = coded or self.outline(revision, subject)
             if shape and (found := list(filter(fits, shape.paths()))):
                 return found
@@ -59,11 +62,11 @@ class Schemas:
         return listed.has(want.path, want.settable) if listed else self._has(revision, want)
 
     def _has(self, revision: str, want: Want) -> bool | None:
-        answer = self._in_source(revision, want)
-        for account in (self._listed, self._documented):
-            if answer is None and want.value is None and (shape := account(revision, want.subject)):
-                answer = shape.has(want.path, want.settable)
-        return answer
+        if (answer := self._in_source(revision, want)) is not None or want.value is not None:
+            return answer
+        shapes = self._listed(revision, want.subject), self._documented(revision, want.subject)
+        answers = {shape.has(want.path, want.settable) for shape in shapes if shape} - {None}
+        return answers.pop() if len(answers) == 1 else None
 
     def _in_source(self, revision: str, want: Want) -> bool | None:
         if want.value is None:
@@ -84,6 +87,10 @@ class Schemas:
             source = self.source(revision, subject)
             _CODED[key] = source.shape() if source else None
         return _CODED[key]
+
+    def _legible(self, revision: str, subject: Subject) -> Shape | None:
+        shape = self._coded(revision, subject)
+        return None if shape == OPAQUE else shape
 
     def _documented(self, revision: str, subject: Subject) -> Shape | None:
         return documented_shape(self.history, revision, subject)

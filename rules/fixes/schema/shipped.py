@@ -32,8 +32,9 @@ def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | N
         change = None  # tags alone prove the release, so a clone without the commits between them still answers
     subject, owner = named([_as_in_source(schemas, want, revision) for want in wants]), owners(wants)
     when = f"since v{turn.release.version}" if turn.release else "on the default branch, but not yet released"
-    read_only = [want for want in wants if schemas.have(revision, [replace(want, settable=True)]) is False]
-    caveat = f" {named(read_only) if len(wants) > 1 else 'It is'} read-only." if read_only else ""
+    arguments = [want for want in wants if want.path and want.value is None and not want.subject.data_source]
+    read_only = [want for want in arguments if schemas.have(revision, [replace(want, settable=True)]) is False]
+    caveat = f" {named(read_only) if len(wants) > 1 else 'It is'} exported, and cannot be set." if read_only else ""
     where = f"v{turn.release.version}" if turn.release else "the default branch"
     it = "all of this" if len(wants) > 1 else "it"
     return Evidence(

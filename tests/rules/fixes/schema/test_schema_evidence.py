@@ -1,0 +1,243 @@
+from datetime import UTC, datetime
+
+import pytest
+from msgspec.structs import replace
+
+from bot.history.builder import HistoryBuilder
+from bot.history.repository import GitHistory
+from rules.fixes.schema.evidence import schema_evidence
+from rules.fixes.verdict import Link, Question
+from rules.issue import Issue
+from rules.provider.discovery import discover
+from rules.reading.report import Fact, Report
+from tests.support.schemas import PACKAGE, REPOSITORY, feature_flag, provider_files
+
+FILED = datetime(2024, 1, 2, 12, tzinfo=UTC)  # while v1.0.0 was the newest
+GUIDE = """# Upgrading
+
+## Removed Resources
+
+### `acme_old`
+
+Use `acme_app`.
+
+## Changes in Data Sources
+
+### `acme_app`
+
+* `legacy_mode` is gone.
+
+## Changes in Resources
+
+### `acme_app`
+
+* `legacy_mode` is gone, and `tier` no longer takes `Free`.
+"""
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["with a schema file", "without"])
+def answer(request, tmp_path_factory):
+    builder = HistoryBuilder(tmp_path_factory.mktemp("provider"))
+    app = {
+        "name": None,
+        "legacy_mode": None,
+        "tier": ["Free", "Basic"],
+        "site": {"runtime": ["18", "20"]},
+        "logs": {"path": None},
+    }
+    resources = {"acme_app": app, "acme_plan": {"name": None, "zone_count": None}, "acme_old": {"name": None}}
+    data_sources = {"acme_app": {"name": None}}
+
+    def commit(message, tag=None, listing=request.param, more=None):
+        builder.commit(message, provider_files(resources, data_sources, listing=listing) | (more or {}), tag)
+
+    commit("Start", "v1.0.0", more=feature_flag(on=False))
+    app["logs"]["retention"] = None
+    app["site"]["runtime"].remove("20")
+    commit("Keep logs (#10)", "v1.1.0", more={"CHANGELOG.md": "acme_app: runtime 22 and https_only"})
+    app["https_only"] = None
+    commit("Add https_only (#11)", listing=False)
+    app["site"]["runtime"] += ["20", "22"]
+    app["site"]["warm_up"] = {"path": None}
+    commit("Add a runtime (#12)", "v1.2.0", listing=False)  # the schema file is stale here
+    resources["acme_cache"] = {"name": None}
+    app["outbound_address"] = "{Computed: true}"
+    commit("Add a cache (#13)", "v1.3.0")
+    del app["legacy_mode"], resources["acme_old"]
+    app["tier"].remove("Free")
+    gone = {f"{PACKAGE}/old_resource.go": None, "website/docs/r/old.html.markdown": None}
+    commit("Drop the old (#14)", "v2.0.0", more=gone | {"website/docs/guides/2.0-upgrade-guide.md": GUIDE})
+    app["client_affinity"] = None
+    commit("Add affinity (#15)", listing=False)
+
+    history = GitHistory(builder.directory, tmp_path_factory.mktemp("cache"))
+    provider = discover(REPOSITORY, history)
+    yield lambda question: next(iter(schema_evidence(question, provider, history)), None)
+    history.close()
+
+
+def asking(title, hcl="", resources=("acme_app",), prose="", filed=FILED):
+    report = Report(
+        kind=Fact("feature", "the template"),
+        resources=tuple(Fact(name, "the field") for name in resources),
+        configuration=f'resource "{resources[0]}" "x" {{\n{hcl}\n}}' if hcl else "",
+        prose=prose,
+    )
+    return Question(issue=Issue(title=title, created_at=filed), report=report)
+
+
+def failing(version, *errors, hcl="", resource="acme_app"):
+    asked = asking("It fails", hcl, (resource,), filed=None)
+    found = Fact(version, "the field") if version else None
+    report = replace(asked.report, kind=Fact("bug", "the template"), provider_version=found, errors=errors)
+    return replace(asked, report=report)
+
+
+def unknown_argument(name):
+    return f'Error: Unsupported argument An argument named "{name}" is not expected here.'
+
+
+def rejection(attribute, value):
+    return f'Error: expected {attribute} to be one of ["a"], got {value}'
+
+
+def test_a_shipped_argument_has_its_release_pull_request_and_page(answer):
+    found = answer(asking("Support for `https_only`"))
+    assert (found.verdict, found.release, found.pr) == ("fixed", "1.2.0", 11)
+    assert found.headline == "`https_only` is available since v1.2.0."
+    assert found.why == "`acme_app` has it in v1.2.0 and not in v1.1.0."
+    assert found.links == (Link("documentation of acme_app", "v1.2.0", "website/docs/r/app.html.markdown"),)
+
+
+@pytest.mark.parametrize(
+    ("question", "release"),
+    [
+        (asking("Support for HTTPS only"), "1.2.0"),
+        (asking("Support for forcing HTTPS", "name = 1\nlocation = 2\ntier = var.tier\nhttps_only = true"), "1.2.0"),
+        (asking("Support for warming up", "site {\n warm_up {\n guessed_name = 1\n}\n}"), "1.2.0"),
+        (asking("Support for `retention` in `logs`"), "1.1.0"),
+        (asking("Support for `logs.retention` and `https_only`"), "1.2.0"),
+        (asking("Support for runtime 22", 'site {\n runtime = "22"\n}'), "1.2.0"),
+        (asking("Support for `22` in `runtime`"), "1.2.0"),
+        (asking("HTTPS cannot be enforced", prose="Please add `https_only`."), "1.2.0"),
+        (asking("Support for caches", resources=("acme_cache", "acme_app")), "1.3.0"),
+        (failing("1.0.0", unknown_argument("https_only")), "1.2.0"),
+        (failing("1.0.0", 'Blocks of type "warm_up" are not expected here.', hcl="site {\n warm_up {}\n}"), "1.2.0"),
+        (failing("1.1.0", 'The provider does not support resource type "acme_cache".'), "1.3.0"),
+        (failing("1.0.0", rejection("site.0.runtime", "22")), "1.2.0"),
+        (failing("1.1.0", rejection("runtime", "20")), "1.2.0"),
+    ],
+)
+def test_what_is_clearly_wanted_gets_its_first_release(answer, question, release):
+    found = answer(question)
+    assert (found.verdict, found.release) == ("fixed", release)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        pytest.param(asking("Support for changing `tier` in place", 'tier = "Basic"'), id="always existed"),
+        pytest.param(asking("Support for `https_only`", resources=("acme_plan",)), id="a sibling's"),
+        pytest.param(asking("Support for `https_only` in the data source"), id="the resource's"),
+        pytest.param(asking("Support for `retention` in `site`"), id="another block's"),
+        pytest.param(asking("Support for retention", "retention = 3"), id="a block's, asked for at the top"),
+        pytest.param(asking("Support for `retention`"), id="no block named"),
+        pytest.param(asking("Support for `https_only` and `tls_version`"), id="half of the title"),
+        pytest.param(asking("Support for HTTPS only and backups", "https_only = true"), id="half of the words"),
+        pytest.param(asking("Support for HTTPS", "https_only = true\ntls_version = 1"), id="half of the sketch"),
+        pytest.param(asking("Support for caches", resources=("acme_cache", "acme_cache_rule")), id="half of the types"),
+        pytest.param(asking("Support for `https_only`", filed=datetime(2025, 1, 1, tzinfo=UTC)), id="filed later"),
+        pytest.param(asking("Support for `tier`", filed=None), id="undated, and always existed"),
+        pytest.param(failing("1.3.0", unknown_argument("https_only"), hcl="https_only = 1"), id="version misread"),
+        pytest.param(failing("1.0.0", unknown_argument("runtime")), id="in the wrong block"),
+        pytest.param(failing("1.0.0", rejection("tier", "Gold")), id="never accepted"),
+        pytest.param(failing("1.0.0", rejection("tier", "22")), id="another argument's value"),
+        pytest.param(
+            failing("1.0.0", unknown_argument("https_only"), unknown_argument("typo")), id="one of two errors"
+        ),
+        pytest.param(failing("1.0.0", "Error: 409 Conflict", hcl="https_only = true"), id="a bug"),
+    ],
+)
+def test_nothing_is_said(answer, question):
+    assert answer(question) is None
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        pytest.param(failing(None, unknown_argument("https_only")), id="no version and no date"),
+        pytest.param(failing("1.0.0", unknown_argument("https_only"), "Error: 409 Conflict"), id="another error"),
+        pytest.param(asking("Support for `https_only`", prose="And `tls_version`, perhaps."), id="more in the prose"),
+        pytest.param(asking("Support for HTTPS", "https_only = 1", ("acme_app", "acme_plan")), id="a second resource"),
+    ],
+)
+def test_a_doubt_makes_it_a_hint(answer, question):
+    found = answer(question)
+    assert (found.verdict, found.release) == ("possibly_fixed", "1.2.0")
+
+
+def test_an_undated_request_gets_the_fact_without_a_verdict(answer):
+    found = answer(asking("Support for `https_only`", filed=None))
+    assert (found.verdict, found.headline) == ("unknown", "`https_only` is available since v1.2.0.")
+
+
+def test_what_is_merged_but_not_tagged_is_unreleased(answer):
+    found = answer(asking("Support for `client_affinity`"))
+    assert (found.verdict, found.release, found.pr) == ("fixed_unreleased", None, 15)
+
+
+def test_an_attribute_that_cannot_be_set_is_called_so(answer):
+    found = answer(asking("Support for the outbound address", "outbound_address = 1"))
+    assert found.headline == "`outbound_address` is available since v1.3.0. It is exported, and cannot be set."
+
+
+@pytest.mark.parametrize(
+    ("error", "headline", "anchor"),
+    [
+        (unknown_argument("legacy_mode"), "`legacy_mode` was removed in v2.0.0.", "acme_app-1"),
+        ('It does not support resource type "acme_old".', "`acme_old` was removed in v2.0.0.", "acme_old"),
+        (rejection("tier", "Free"), "This value of `tier` was removed in v2.0.0.", "acme_app-1"),
+    ],
+)
+def test_a_removal_names_its_release_and_the_guides_section(answer, error, headline, anchor):
+    found = answer(failing("2.0.0", error))
+    assert (found.verdict, found.release, found.headline) == ("unknown", "2.0.0", headline)
+    assert [(link.path, link.anchor) for link in found.links] == [("website/docs/guides/2.0-upgrade-guide.md", anchor)]
+
+
+def test_documentation_answers_where_the_source_cannot_be_read(builder, open_history):
+    opaque = {
+        f"{PACKAGE}/app_resource.go": "package web\n\nfunc appResource() *schema.Resource {\n\treturn made()\n}\n"
+    }
+    builder.commit("Start", provider_files({"acme_app": {"name": None}}) | opaque, "v1.0.0")
+    builder.commit("More", provider_files({"acme_app": {"name": None, "https_only": None}}) | opaque, "v1.1.0")
+    history = open_history()
+    (found,) = schema_evidence(asking("Support for `https_only`"), discover(REPOSITORY, history), history)
+    assert (found.verdict, found.release) == ("fixed", "1.1.0")
+
+
+def test_what_waits_behind_a_flag_ships_when_the_flag_does(builder, open_history):
+    patch = """if !features.Next() {
+        delete(resource.Schema, "https_only")
+        resource.Schema["tier"].ValidateFunc = validation.StringInSlice([]string{"Basic"}, false)
+    }"""
+    builder.commit("Start", provider_files({"acme_app": {"tier": ["Basic"]}}) | feature_flag(on=False), "v1.0.0")
+    # Its schema file was written with the flag on.
+    ahead = provider_files({"acme_app": {"tier": ["Basic", "Gold"], "https_only": None}}, listing=True, patch=patch)
+    builder.commit("Prepare", ahead, "v1.1.0")
+    builder.commit("Tidy", {}, "v1.2.0")
+    builder.commit("Switch (#9)", feature_flag(on=True), "v2.0.0")
+    history = open_history()
+    provider = discover(REPOSITORY, history)
+    for error in (unknown_argument("https_only"), rejection("tier", "Gold")):
+        (found,) = schema_evidence(failing("1.0.0", error), provider, history)
+        assert (found.release, found.pr) == ("2.0.0", 9)
+
+
+def test_a_value_that_the_source_does_not_spell_is_not_repeated(builder, open_history):
+    builder.commit("Start", provider_files({"acme_app": {"tier": ["Basic"]}}), "v1.0.0")
+    builder.commit("Take anything", provider_files({"acme_app": {"tier": None}}), "v1.1.0")
+    history = open_history()
+    (found,) = schema_evidence(failing("1.0.0", rejection("tier", "hunter2")), discover(REPOSITORY, history), history)
+    assert found.headline == "This value of `tier` is available since v1.1.0."
+    assert "hunter2" not in repr(found)

@@ -1,0 +1,161 @@
+import pytest
+
+from rules.fixes.schema.shape import Subject
+from rules.fixes.schema.source import Source
+from rules.provider.provider import Resource
+from tests.support.schemas import HEADER, PACKAGE, REPOSITORY, feature_flag, provider_files
+
+APP = f"{PACKAGE}/app_resource.go"
+HELPERS = """package helpers
+
+func Tier(extra ...string) *schema.Schema {
+\tvar values []string
+\tfor _, each := range plans.PossibleValuesForTier() {
+\t\tvalues = append(values, string(each))
+\t}
+\treturn &schema.Schema{Optional: true, ValidateFunc: validation.StringInSlice(append(values, extra...), true)}
+}
+
+func Merge(into, from map[string]*schema.Schema) {
+\tfor name, each := range from {
+\t\tif _, taken := into[name]; taken {
+\t\t\tpanic(name)
+\t\t}
+\t\tinto[name] = each
+\t}
+}
+"""
+ENUM = """package plans
+
+const (
+\tTierBasic Tier = "Basic"
+\tTierGold  Tier = "Gold"
+\tTierLead  Tier = "Lead"
+)
+
+func PossibleValuesForTier() []string {
+\treturn []string{
+\t\tstring(TierBasic),
+\t\t// string(TierLead),
+\t\tstring(TierGold),
+\t}
+}
+"""
+TYPED = f"""{HEADER}type AppResource struct{{}}
+
+const appName = "acme_app"
+
+func (AppResource) ResourceType() string {{
+\treturn appName
+}}
+
+func (r AppResource) Create() {{}}
+
+func (r AppResource) Arguments() map[string]*schema.Schema {{
+\treturn map[string]*schema.Schema{{"name": {{Required: true}}}}
+}}
+
+func (r AppResource) Attributes() map[string]*schema.Schema {{
+\treturn map[string]*schema.Schema{{"address": {{Computed: true}}}}
+}}
+"""
+FRAMEWORK = f"""{HEADER}type app struct{{}}
+
+func (r *app) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {{
+\tresp.TypeName = req.ProviderTypeName + "_app"
+}}
+
+func (r *app) Create() {{}}
+
+func (r *app) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {{
+\tresp.Schema = schema.Schema{{Blocks: map[string]schema.Block{{
+\t\t"site": schema.ListNestedBlock{{NestedObject: schema.NestedBlockObject{{Attributes: map[string]schema.Attribute{{
+\t\t\t"tier": schema.StringAttribute{{Validators: []validator.String{{stringvalidator.OneOf("Gold")}}}},
+\t\t}}}}}},
+\t}}}}
+}}
+"""
+
+
+@pytest.fixture
+def source(builder, open_history):
+    def source_(files, revision=None):
+        helpers = HELPERS.replace("package helpers\n", HEADER)
+        shared = {"internal/helpers/schema.go": helpers, "vendor/github.com/acme/sdk/plans/constants.go": ENUM}
+        commit = builder.commit("Change", shared | feature_flag(on=False) | files)
+        resource = Resource(name="acme_app", package=PACKAGE, file=APP)
+        return Source(open_history(), revision or commit, REPOSITORY, Subject("acme_app"), resource)
+
+    return source_
+
+
+def test_values_are_followed_through_helpers_into_a_vendored_enum(source):
+    app = source(provider_files({"acme_app": {"tier": 'helpers.Tier("Free")'}}))
+    answers = {value: app.accepts(("tier",), value) for value in ("Gold", "gold", "Free", "Lead")}
+    assert answers == {"Gold": True, "gold": True, "Free": True, "Lead": False}
+
+
+@pytest.mark.parametrize(
+    ("check", "listed", "other"),
+    [
+        ("validation.IntInSlice([]int{7})", True, False),
+        ('validation.Any(validation.StringInSlice([]string{"7"}, false), custom)', True, None),
+        ('validation.All(validation.StringInSlice([]string{"7"}, false), custom)', None, False),
+        ('validation.StringInSlice([]string{"7", unvendored.Value}, false)', True, None),
+        ("validation.StringIsNotEmpty", True, True),
+        ("custom", None, None),
+    ],
+)
+def test_a_validator_that_cannot_be_read_decides_nothing(source, check, listed, other):
+    app = source(provider_files({"acme_app": {"sizes": f"{{Elem: &schema.Schema{{ValidateFunc: {check}}}}}"}}))
+    assert (app.accepts(("sizes",), "7"), app.accepts(("sizes",), "8")) == (listed, other)
+
+
+@pytest.mark.parametrize(
+    ("patch", "has"),
+    [
+        ('helpers.Merge(resource.Schema, map[string]*schema.Schema{"more": {}})', True),
+        ('if features.Next() { resource.Schema["more"] = &schema.Schema{} }', False),
+        ('if features.Next() { return nil } else { resource.Schema["more"] = &schema.Schema{} }', True),
+        ('if true { resource := &schema.Resource{Schema: map[string]int{}}; resource.Schema["more"] = 1 }', False),
+        ('if elsewhere.Maybe() { resource.Schema["more"] = &schema.Schema{} }', None),
+        ("elsewhere.Extend(resource.Schema)", None),
+        ("resource.Schema[elsewhere.Name] = &schema.Schema{}", None),
+        ("resource = appResource()", None),
+        ("for { }", None),
+        ("if { := }", None),
+    ],
+)
+def test_a_schema_is_followed_as_it_is_patched_or_else_not_trusted(source, patch, has):
+    assert source(provider_files({"acme_app": {"name": None}}, patch=patch)).shape().has(("more",)) is has
+
+
+def test_a_typed_resource_has_its_arguments_and_attributes(source):
+    shape = source({APP: TYPED}).shape()
+    assert [shape.has((name,), settable=True) for name in ("name", "address", "other")] == [True, False, False]
+    assert shape.has(("address",))
+
+
+@pytest.mark.parametrize(
+    ("body", "exists"),
+    [
+        ("return []Resource{AppResource{}}", True),
+        ("return nil", False),
+        ("if features.Next() {\n\t\treturn []Resource{AppResource{}}\n\t}\n\treturn nil", False),
+        ("if !features.Next() {\n\t\treturn nil\n\t}\n\treturn []Resource{AppResource{}}", False),
+    ],
+)
+def test_a_resource_exists_once_it_is_registered(source, body, exists):
+    registration = f"{HEADER}func (r Registration) Resources() []Resource {{\n\t{body}\n}}\n"
+    assert source({APP: TYPED, f"{PACKAGE}/registration.go": registration}).shape().exists is exists
+
+
+def test_a_framework_resource_has_its_blocks_and_values(source):
+    app = source({APP: FRAMEWORK})
+    assert list(app.shape().paths()) == [("site",), ("site", "tier")]
+    assert (app.accepts(("site", "tier"), "Gold"), app.accepts(("site", "tier"), "Lead")) == (True, False)
+
+
+def test_a_resource_is_found_where_it_stood_before_a_move(builder, source):
+    before = builder.commit("Start", {"acme/app_resource.go": TYPED})
+    assert source({"acme/app_resource.go": None, APP: TYPED}, before).shape().has(("name",))
