@@ -1,0 +1,1 @@
+"""`tftriage demo`: an example provider, its issues, and the real server triaging them."""

@@ -1,0 +1,4 @@
+bug:
+  - "panic:"
+v/1.x:
+  - "### Provider Version\\s+v?1\\."

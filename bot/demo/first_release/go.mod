@@ -1,0 +1,3 @@
+module github.com/example/terraform-provider-nimbus
+
+go 1.22

@@ -1,0 +1,91 @@
+import json
+import re
+
+import pytest
+
+from bot.inputs import InputError, read_issues
+from rules.issue import Comment, Pull
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_(content, name="issue.txt"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_issues([str(path)])
+
+    return read_
+
+
+@pytest.mark.parametrize(
+    "text", ["[Bug]: it fails\nbody", "\ufeff[Bug]: it fails\r\nbody", "\n# [Bug]: it fails \nbody"]
+)
+def test_the_first_line_is_the_title(read, text):
+    [issue] = read(text)
+    assert (issue.title, issue.body, issue.number) == ("[Bug]: it fails", "body", None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"number": 1, "title": "a"}\r\n\r\n{"number": 2, "title": "b", "body": null}\r\n',
+        '[\n {"number": 1, "title": "a"},\n {"number": 9, "title": "p", "pull_request": {"url": "u"}},'
+        ' {"number": 2, "title": "b"}]',
+        '[{"number": 1, "title": "a"}][{"number": 2, "title": "b"}]',
+    ],
+)
+def test_json_comes_as_lines_an_array_or_joined_pages(read, text):
+    assert [issue.number for issue in read(text)] == [1, 2]
+
+
+def test_rest_and_gh_spell_the_same_issue(read):
+    shared = {"number": 5, "title": "t", "body": "b", "labels": [{"name": "bug"}]}
+    rest = {"state": "closed", "state_reason": "not_planned", "user": {"login": "a"}, "reactions": {"+1": 2}}
+    gh = {"state": "CLOSED", "stateReason": "NOT_PLANNED", "author": {"login": "a"}, "id": "I_kw", "closedAt": None}
+    rest |= {"created_at": "2024-01-02T03:04:05Z", "comments": 0}
+    gh |= {
+        "createdAt": "2024-01-02T03:04:05Z",
+        "reactionGroups": [{"content": "THUMBS_UP", "users": {"totalCount": 2}}],
+    }
+    first, second = read(json.dumps([shared | rest, shared | gh]))
+    assert first == second
+    assert (first.state, first.state_reason, first.author, first.reactions) == ("closed", "not_planned", "a", 2)
+
+
+def test_comments_and_closing_pull_requests_are_read(read):
+    fields = {
+        "title": "t",
+        "comments": [{"author": None, "body": "x"}],
+        "closedByPullRequestsReferences": [{"number": 8}],
+    }
+    [issue] = read(json.dumps(fields))
+    assert issue.comments == (Comment(body="x"),)
+    assert issue.closing_pulls == (Pull(number=8, state="open"),)
+
+
+def test_half_a_surrogate_pair_does_not_spoil_an_issue(read):
+    assert read('{"title": "a\\ud83db"}')[0].title == "a?b"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"title": "a"}\n{"title": \n', "issues.json:3: not valid JSON"),
+        ('{"title": "a"}\n{"title": 4}', "issues.json:2: Expected `str | null`, got `int` - at `$.title`"),
+        ('[{"title": "a"}, 3]', "issues.json:1: item 2 of the array: Expected `object`"),
+        ('{"message": "Not Found"}', "issues.json:1: an issue needs a `title` or a `body`"),
+        (b'{"title":\n"caf\xe9"}', "issues.json:2: not UTF-8"),
+        ('{"title": "a"}'.encode("utf-16-le"), "issues.json:1: not UTF-8"),
+        (" \n", "issues.json:1: it is empty"),
+        ("[" * 100_000, "issues.json:1: too deep"),
+    ],
+    ids=range(8),
+)
+def test_bad_input_names_its_file_and_line(read, content, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(content, "issues.json")
+
+
+def test_a_missing_file_is_named():
+    with pytest.raises(InputError, match=r"absent\.md: No such file"):
+        read_issues(["absent.md"])
