@@ -1,7 +1,7 @@
 """Each resource's changes, read from history once and kept in bounded caches."""
 
+import sys
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 
 from cachetools import LRUCache, cached
@@ -18,7 +18,8 @@ from rules.provider.provider import Provider, Resource
 from rules.releases import Release
 
 MAX_FILES_READ = 4  # of one change; a judgement, since a fix is in a file or two
-MAX_LINES_READ = 300  # past this it is a rewrite, which mentions everything and so tells nothing
+REWRITE_LINES = 300
+SWEEP_FILES = 30
 
 
 class Touch(Struct, frozen=True, gc=False):
@@ -34,11 +35,14 @@ class Touch(Struct, frozen=True, gc=False):
 
 class Dossier(Struct, frozen=True):
     touches: tuple[Touch, ...]
-    mentions: Counter[str]  # how many of them use each term
+    helpers: tuple[str, ...]  # the names of the functions that the resource uses
 
 
 class Edit(Struct, frozen=True, gc=False):
-    lines: int
+    """Empty for a sweep or a rewrite, which mentions everything and so tells nothing."""
+
+    lines: int = 0
+    declarations: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
     cures: tuple[str, ...] = ()
 
@@ -78,11 +82,12 @@ class Archive:
         name = resource.name if resource else None
         paths: dict[Change, list[str]] = {}
         own: set[Change] = set()
+        helpers = self._footprints.helpers(resource) if resource else set()
         if resource and resource.file:
-            for file in (resource.file, *sorted(self._footprints.helpers(resource))):
+            for file in (resource.file, *sorted({path for path, _ in helpers})):
                 for path, changes in self._footprints.lineage(file):
                     for change in changes:
-                        paths.setdefault(change, []).append(path)
+                        paths.setdefault(change, []).append(sys.intern(path))
                     if file == resource.file:
                         own.update(changes)
         for number in self._changelog.numbers.get(name, ()):
@@ -96,7 +101,7 @@ class Archive:
             touches.append(
                 Touch(summary, name, tuple(dict.fromkeys(touched)), named or change in own, elsewhere, shipped)
             )
-        return Dossier(tuple(touches), Counter(term for touch in touches for term in touch.summary.terms))
+        return Dossier(tuple(touches), tuple({sys.intern(name) for _, name in helpers}))
 
     def _summary(self, change: Change) -> tuple[Summary, int]:
         if (known := self._summaries.get(change.position)) is None:
@@ -108,14 +113,17 @@ class Archive:
         return known
 
     def _read_edit(self, touch: Touch) -> Edit:
+        if touch.summary.files > SWEEP_FILES:
+            return Edit()
         lines = {line for _, removed, added in self._edited_files(touch) for line in removed | added}
-        if len(lines) > MAX_LINES_READ:
-            return Edit(len(lines))
+        if len(lines) > REWRITE_LINES:
+            return Edit()
         text = "\n".join(f"{line.attribute} {line.text}" for line in lines)
-        return Edit(len(lines), tuple(terms_of(text)), symptoms_cured(text))
+        declarations = tuple({sys.intern(line.declaration) for line in lines})
+        return Edit(len(lines), declarations, tuple(terms_of(text)), symptoms_cured(text))
 
     def _edited_files(self, touch: Touch) -> Iterator[tuple[str, set[EditedLine], set[EditedLine]]]:
-        touched = self._footprints.code_touched(touch.summary.change)
+        touched = {file.path: file for file in self.history.touched(touch.summary.change) if is_code(file.path)}
         for file in [touched[path] for path in touch.paths or touched if path in touched][:MAX_FILES_READ]:
             old, new = (self.history.blob(blob) if blob else b"" for blob in (file.old_blob, file.new_blob))
             yield file.path, *edited_lines(old, new)

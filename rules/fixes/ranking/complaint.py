@@ -14,8 +14,10 @@ from rules.reading.report import Report
 MAX_RESOURCES = 3  # a judgement: a longer list is the reporter's whole configuration
 TEXT_LENGTH = 3000  # characters of the prose, and of the errors; what follows is mostly pasted output
 
+# What a term weighs, by where it stands.
 TITLE = 1.0
 TEXT = 0.5
+TELLING_TERMS = 20  # each term of a longer text counts for less, or it would match some change by chance
 TELLING_ARGUMENTS = 3  # a configuration cut down to this many arguments counts like prose, a longer one for less
 
 _DATA_SOURCE = re.compile(r"\bdata[ -]?(?:source|block|lookup)", re.IGNORECASE)
@@ -37,9 +39,10 @@ def complaint_of(question: Question, provider: Provider) -> Complaint:
     resources = known[:MAX_RESOURCES]
     arguments = {each.path[-1] for each in configured_arguments(report) if each.resource in names}
     share = TEXT * TELLING_ARGUMENTS / max(len(arguments), TELLING_ARGUMENTS)
+    written = terms_of(text)
     weights = (
         {term: share for term in terms_of(" ".join(arguments)) if is_compound(term) or share == TEXT}
-        | dict.fromkeys(terms_of(text), TEXT)
+        | dict.fromkeys(written, TEXT * TELLING_TERMS / max(len(written), TELLING_TERMS))
         | dict.fromkeys(terms_of(title), TITLE)
     )
     # Every change to a resource could be said to match its name.

@@ -38,7 +38,7 @@ def _lines(declarations: set[str]) -> set[EditedLine]:
         name, attribute = name_of(declaration), ""
         for line in declaration.split("\n"):
             text = " ".join(line.split())
-            if key := _SCHEMA_KEY.match(text):
+            if text.endswith("{") and (key := _SCHEMA_KEY.match(text)):
                 attribute = key[1]
             if len(text) > 2:
                 found.add(EditedLine(name, attribute, text))

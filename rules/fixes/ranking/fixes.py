@@ -16,7 +16,7 @@ CANDIDATES = 3
 
 DISTANCE = 0.75  # points lost for each e-fold of releases: most fixes that come at all come within a few
 PURPOSE = {"fix": 1.0, "feature": 0.0, "other": 0.0, "chore": -1.0}
-CLAIM = 6.0  # for naming this issue as fixed, which outweighs any likeness of words
+CLAIM = 10.0  # for naming this issue as fixed, which outweighs any likeness of words
 
 
 def ranked_fix_evidence(question: Question, provider: Provider, history: History) -> Iterator[Evidence]:

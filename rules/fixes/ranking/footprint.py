@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
-from functools import lru_cache
+
+from cachetools import LRUCache, cached
 
 from rules.fixes.ranking.edits import declarations_of, name_of
 from rules.history import Change, FileChange, History
@@ -26,12 +28,13 @@ class Footprints:
     def __init__(self, provider: Provider, history: History) -> None:
         self._history = history
         self._definitions = {each.file for each in (*provider.resources.values(), *provider.data_sources.values())}
-        self.code_touched = lru_cache(maxsize=16)(self._code_touched)  # few are reused: the moves of a whole tree
-        self._functions = lru_cache(maxsize=64)(self._find_functions)
-        self._origin = lru_cache(maxsize=20_000)(self._find_origin)
+        # A move of the whole tree is the origin of every file, and slow to list.
+        self._code_touched = cached(LRUCache(20_000, lambda files: len(files) + 10))(self._list_code_touched)
+        self._functions = cached(LRUCache(30_000, lambda functions: len(functions) + 10))(self._find_functions)
+        self._origin = cached(LRUCache(20_000), lambda path, _: path)(self._find_origin)
 
-    def helpers(self, resource: Resource) -> set[str]:
-        """The files in and below its package whose functions it uses, other resources' own files apart."""
+    def helpers(self, resource: Resource) -> set[tuple[str, str]]:
+        """The path and name of each function that it uses in and below its package, other resources' apart."""
         release = self._history.releases.find(resource.last_release) if resource.last_release else None
         revision = release.commit if release else self._history.head
         if not resource.file:
@@ -53,7 +56,7 @@ class Footprints:
                     source = self._history.read(revision, path) or b""
                     bodies[path] = {name_of(body): body for body in declarations_of(source)}
                 users = [(path, bodies[path].get(name, "")) for path, name in used]
-        return {path for path, _ in found}
+        return found
 
     def lineage(self, path: str) -> Iterator[tuple[str, list[Change]]]:
         """Each path that the file's code has had, newest first, with the changes made while it was there."""
@@ -73,20 +76,20 @@ class Footprints:
                 return self._history.read(release.commit, former) or b""
         return b""
 
-    def _code_touched(self, change: Change) -> dict[str, FileChange]:
+    def _list_code_touched(self, change: Change) -> dict[str, FileChange]:
         return {file.path: file for file in self._history.touched(change) if is_code(file.path)}
 
     def _find_functions(self, revision: str, package: str) -> dict[tuple[str, str], str]:
         lines = self._history.grep(revision, "^func [A-Za-z]", [posixpath.join(package, "**/*.go")])
         return {
-            (_package_of(line.path), match[1]): line.path
+            (sys.intern(_package_of(line.path)), match[1]): sys.intern(line.path)
             for line in lines
             if is_code(line.path) and (match := _FUNCTION.match(line.text))
         }
 
     def _find_origin(self, path: str, creation: Change) -> str | None:
         """The file that this one was renamed from, or split off."""
-        touched = self.code_touched(creation)
+        touched = self._code_touched(creation)
         created = touched.get(path)
         if not created or not created.new_blob:
             return None

@@ -24,6 +24,8 @@ def claims_to_fix(touch: Touch, issue: Issue, archive: Archive) -> bool:
     """A change that came before the issue means another one of that number, such as a fork's."""
     if issue.number is None or issue.number not in touch.summary.closes:
         return False
+    if issue.state_reason == "reopened":
+        return False  # people found that it did not
     pr, released = touch.summary.change.pr, archive.releases[touch.shipped : touch.shipped + 1]
     if issue.created_at:
         return not released or released[0].date >= issue.created_at

@@ -1,15 +1,16 @@
 """How well a change answers a complaint, in points. A point stands for roughly e times the odds.
 
-The weights are round numbers, chosen on model-labelled azurerm reports; the order hardly changes when one moves by a
-quarter.
+The weights are round numbers, chosen on model-labelled azurerm reports.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from msgspec import Struct
 
-from rules.fixes.ranking.archive import Archive, Dossier, Touch
+from rules.fixes.ranking.archive import Archive, Touch
 from rules.fixes.ranking.complaint import Complaint
 from rules.fixes.ranking.symptoms import CRASH
 from rules.fixes.ranking.terms import is_compound
@@ -27,6 +28,7 @@ RARITY = 0.5  # a term's worth falls with this power of the number of the resour
 # Against a change:
 BREADTH = 0.5  # for each e-fold of Go files: fixes are small, sweeps are not
 INDIRECT = 0.5  # it edits only a helper, and does not name the resource
+UNUSED = 2.0  # and there only functions that the resource does not use
 ELSEWHERE = 1.0  # it names other resources only
 OTHER_CRASH = 1.0  # it cures a crash, and the report has none
 UNRELATED = 2.0  # in full with nothing in common, and not at all from one point of agreement
@@ -51,22 +53,24 @@ def rank(complaint: Complaint, archive: Archive, prior: Callable[[Touch], float 
     rough = []
     for resource in (*complaint.resources, None) if complaint.is_vague else complaint.resources:
         dossier = archive.dossier(resource)
-        worth = _worth(complaint, dossier)
-        for touch in dossier.touches:
+        shared = [terms.intersection(touch.summary.terms) for touch in dossier.touches]
+        worth = _worth(complaint, Counter(chain.from_iterable(shared)))
+        for touch, said in zip(dossier.touches, shared, strict=True):
             if (start := prior(touch)) is not None:
                 points = start - _against(touch, complaint)
-                said = terms.intersection(touch.summary.terms)
                 cures = not complaint.symptoms.isdisjoint(touch.summary.cures)
                 hope = points + (MESSAGE * _total(said, worth) if said else 0) + SYMPTOM * cures
-                rough.append((hope, points, said, touch, worth))
+                rough.append((hope, points, said, touch, dossier, worth))
     rough.sort(key=lambda each: -each[0])
 
     matches: dict[str, Match] = {}
-    for _, points, said, touch, worth in rough:
+    for _, points, said, touch, dossier, worth in rough:
         if len(matches) == SHORT_LIST:
             break
         if touch.summary.change.commit not in matches:
             edit = archive.edit(touch)
+            if not touch.direct and edit.declarations and set(edit.declarations).isdisjoint(dossier.helpers):
+                points -= UNUSED
             edited = terms.intersection(edit.terms)
             symptoms = complaint.symptoms.intersection((*touch.summary.cures, *edit.cures))
             focus = 1 / max(1, math.log10(edit.lines + 1))  # a long edit mentions more by chance
@@ -93,9 +97,9 @@ def _against(touch: Touch, complaint: Complaint) -> float:
     )
 
 
-def _worth(complaint: Complaint, dossier: Dossier) -> dict[str, float]:
+def _worth(complaint: Complaint, mentions: Counter[str]) -> dict[str, float]:
     return {
-        term: weight * (COMPOUND if is_compound(term) else 1) / dossier.mentions.get(term, 1) ** RARITY
+        term: weight * (COMPOUND if is_compound(term) else 1) / mentions.get(term, 1) ** RARITY
         for term, weight in complaint.weights.items()
     }
 

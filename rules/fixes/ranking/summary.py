@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.fixes.ranking.changelog import Changelog, types_named
 from rules.fixes.ranking.symptoms import symptoms_cured
@@ -46,12 +47,11 @@ def summarise(change: Change, files: int, provider: Provider, changelog: Changel
     headline = "\n".join([title, *(entry.text for entry in entries)])
     text = f"{headline}\n{_NOISE.sub('', change.body[:BODY_LENGTH])}"
     types = types_named(headline, provider)
-    for name in sorted(types, key=len, reverse=True):
-        text = text.replace(name, " ")
+    text = re.sub(rf"\b{re.escape(provider.prefix)}\w+", " ", text)  # its words would match any report on it
     subject = f"{change.subject} {title}".lower()
     stated: Purpose = next((purpose for purpose, pattern in _PURPOSES.items() if pattern.search(subject)), "other")
     return Summary(
-        change=Change(change.position, change.commit, change.subject, "", change.pr),
+        change=replace(change, body=""),
         title=title,
         purpose="fix" if any(entry.is_fix for entry in entries) else stated,
         terms=tuple(terms_of(text)),

@@ -1,7 +1,9 @@
 """Kinds of bug, each with how reporters describe it and what its cure looks like."""
 
-import re
+from collections.abc import Iterable
+from functools import cache
 
+import re2
 from msgspec import Struct
 
 
@@ -10,12 +12,11 @@ class Symptom(Struct, frozen=True):
     cure: str  # in the change's message, its changelog entry or its edited lines, lowercased
 
 
-# Every gap is bounded, so matching is linear.
 CRASH = "a crash"
 SYMPTOMS = {
     CRASH: Symptom(
         r"crash|panic|did not respond|unexpected eof|transport is closing",
-        r"\bcrash|\bpanic(?!\()|\bnil (?:check|pointer)",
+        r"\bcrash|\bpanic|\bnil (?:check|pointer)",
     ),
     "a plan that never comes clean": Symptom(
         r"\b(?:each|every|next|second) (?:terraform )?(?:plan|apply|run)|perpetual|drift|idempot|endless"
@@ -51,17 +52,28 @@ SYMPTOMS = {
         r"api.version|\b20\d\d-\d\d-\d\d",
     ),
 }
-_COMPLAINTS = {name: re.compile(symptom.complaint) for name, symptom in SYMPTOMS.items()}
-_CURES = {name: re.compile(symptom.cure) for name, symptom in SYMPTOMS.items()}
+_NAMES = list(SYMPTOMS)
+_COMPLAINTS = tuple(symptom.complaint for symptom in SYMPTOMS.values())
+_CURES = tuple(symptom.cure for symptom in SYMPTOMS.values())
 
 
 def symptoms_shown(report: str) -> frozenset[str]:
-    return frozenset(_matching(_COMPLAINTS, report.lower()))
+    return frozenset(_matching(_COMPLAINTS, report))
 
 
 def symptoms_cured(change: str) -> tuple[str, ...]:
-    return _matching(_CURES, change.lower())
+    return tuple(_matching(_CURES, change))
 
 
-def _matching(patterns: dict[str, re.Pattern[str]], text: str) -> tuple[str, ...]:
-    return tuple(name for name, pattern in patterns.items() if pattern.search(text))
+def _matching(patterns: tuple[str, ...], text: str) -> Iterable[str]:
+    return (_NAMES[index] for index in _compiled(patterns).Match(text.lower().encode(errors="replace")) or ())
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> re2.Set:
+    """One pass over the text finds them all."""
+    together = re2.Set.SearchSet()
+    for pattern in patterns:
+        together.Add(pattern)
+    together.Compile()
+    return together

@@ -11,6 +11,7 @@ _HYPHENATED = re.compile(r"(?<![\w-])([a-z]{2,12}+)-([a-z]{2,12}+)(?![\w-])")
 _COMPOUND_MARK = "="
 
 _SILENT = {
+    "said of any complaint": "always never keep want show see seem way need",
     "said of any fix": "fix correct correctly properly longer err make cause happen ensure run result report out",
     "said of any change": "add support new change update set allow property argument attribute block field value test"
     " doc merge pull request",
@@ -37,4 +38,4 @@ def is_part_of(term: str, name: str) -> bool:
 @lru_cache(maxsize=20_000)
 def _terms_of_name(name: str) -> tuple[str, ...]:
     stems = [stem for stem in words(name) if len(stem) > 2 and stem not in _SILENT_STEMS]
-    return tuple(map(sys.intern, [*stems, *(_COMPOUND_MARK + whole for whole in compounds(name))]))
+    return tuple(map(sys.intern, [*stems, *(_COMPOUND_MARK + whole.replace("_", "") for whole in compounds(name))]))
