@@ -8,9 +8,8 @@ from tree_sitter import Node
 from rules.fixes.schema.interpreter import Interpreter
 from rules.fixes.schema.packages import Declaration, File, Packages
 from rules.fixes.schema.shape import Subject
-from rules.fixes.schema.statements import operands
 from rules.fixes.schema.values import UNKNOWN, Function, Scope, Table
-from rules.go.syntax import text
+from rules.go.syntax import parts, text
 
 SWITCHED_OFF = object()  # written, but not registered
 
@@ -65,8 +64,8 @@ class Definitions:
         if self._unregistered(owner.type_name, method.file):
             return SWITCHED_OFF
         if isinstance(describe := self._go.member(owner, "Arguments"), Function):
-            parts = self._go.call(describe), self._go.call(self._go.member(owner, "Attributes"))
-            return Table(dict(zip(("Arguments", "Attributes"), parts, strict=True)))
+            maps = self._go.call(describe), self._go.call(self._go.member(owner, "Attributes"))
+            return Table(dict(zip(("Arguments", "Attributes"), maps, strict=True)))
         response = Table()
         self._go.call(self._go.member(owner, "Schema"), [UNKNOWN, UNKNOWN, response])
         return response.get("Schema") if response.complete and response.entries else UNKNOWN
@@ -88,7 +87,7 @@ class Definitions:
                 if inner == self._branches(outer, declared)[1]:
                     return True
             elif outer and outer.type in ("block", "statement_list"):
-                earlier = [each for each in operands(outer) if each.end_byte <= inner.start_byte]
+                earlier = [each for each in parts(outer) if each.end_byte <= inner.start_byte]
                 taken = (self._branches(each, declared)[0] for each in earlier if each.type == "if_statement")
                 if any(branch and _RETURNS.search(text(branch)) for branch in taken):
                     return True
@@ -116,9 +115,9 @@ def _stored_under(key: Node) -> Node | None:
     above = [*_outwards(key)][1:4]
     match [node.type for node in above]:
         case ["literal_element", "keyed_element", *_] if above[1].named_children[0] == above[0]:
-            return operands(above[1])[1].named_children[0]
+            return parts(above[1])[1].named_children[0]
         case ["index_expression", "expression_list", "assignment_statement"] if above[2].named_children[0] == above[1]:
-            return operands(above[2])[1].named_children[0]
+            return parts(above[2])[1].named_children[0]
     return None
 
 

@@ -11,9 +11,9 @@ from tree_sitter import Node
 
 from rules.fixes.schema.builtins import BUILTINS, OPERATORS
 from rules.fixes.schema.packages import Declaration, File, Packages
-from rules.fixes.schema.statements import Body, child, operands
+from rules.fixes.schema.statements import Body
 from rules.fixes.schema.values import UNKNOWN, Deferred, Function, Scope, Table, Unreadable, Validator
-from rules.go.syntax import text, walk
+from rules.go.syntax import field, parts, text, walk
 
 MAX_STEPS = 200_000  # expressions; a judgement, many times what azurerm's largest resource takes
 MAX_DEPTH = 60  # nested expressions, which keeps recursive Go within Python's stack
@@ -33,14 +33,14 @@ class Interpreter:
             "int_literal": lambda node, _: int(text(node)) if text(node).isdigit() else UNKNOWN,
             "func_literal": Function,
             "identifier": self._identifier,
-            "parenthesized_expression": lambda node, scope: self.evaluate(operands(node)[0], scope),
-            "variadic_argument": lambda node, scope: self.evaluate(operands(node)[0], scope),
+            "parenthesized_expression": lambda node, scope: self.evaluate(parts(node)[0], scope),
+            "variadic_argument": lambda node, scope: self.evaluate(parts(node)[0], scope),
             "unary_expression": self._unary,
             "binary_expression": self._binary,
             "selector_expression": self._selector,
             "index_expression": self._index,
-            "type_assertion_expression": lambda node, scope: self.evaluate(child(node, "operand"), scope),
-            "composite_literal": lambda node, scope: self._literal(child(node, "body"), child(node, "type"), scope),
+            "type_assertion_expression": lambda node, scope: self.evaluate(field(node, "operand"), scope),
+            "composite_literal": lambda node, scope: self._literal(field(node, "body"), field(node, "type"), scope),
             "call_expression": self._call,
         }
 
@@ -79,16 +79,16 @@ class Interpreter:
             return owner.get(name)
         if not (declared := self._declaration(owner.type_name, owner.file)):
             return UNKNOWN
-        for field in walk(declared.node):
-            if field.type == "field_declaration" and text(field.child_by_field_name("name")) == name:
-                kind = text(child(field, "type"))
+        for each in walk(declared.node):
+            if each.type == "field_declaration" and text(each.child_by_field_name("name")) == name:
+                kind = text(field(each, "type"))
                 if kind.startswith(("*", "[", "map[", "func")):
                     return None
                 return _ZEROES[kind] if kind in _ZEROES else Table(type_name=kind, file=declared.file)
         key = f"{owner.type_name.rpartition('.')[2]}.{name}"
         if not (method := self._packages.find(key, declared.file.directory, declared.file)):
             return UNKNOWN
-        receiver = operands(child(method.node, "receiver"))[0].child_by_field_name("name")
+        receiver = parts(field(method.node, "receiver"))[0].child_by_field_name("name")
         return Function(method.node, Scope(method.file, {text(receiver): owner}))
 
     def _declaration(self, name: str, file: File) -> Declaration | None:
@@ -114,42 +114,42 @@ class Interpreter:
         return scope.variables[name] if name in scope.variables else self.named(name, scope.file)
 
     def _selector(self, node: Node, scope: Scope) -> object:
-        operand = child(node, "operand")
+        operand = field(node, "operand")
         if text(operand) not in scope.variables and self._packages.imported(scope.file, text(operand)):
-            if (name := text(child(node, "field"))) in self._validators:
+            if (name := text(field(node, "field"))) in self._validators:
                 return Validator(name, [])
             return self.named(text(node), scope.file)
         owner = self.evaluate(operand, scope)
-        return self.member(owner, text(child(node, "field"))) if isinstance(owner, Table) else UNKNOWN
+        return self.member(owner, text(field(node, "field"))) if isinstance(owner, Table) else UNKNOWN
 
     def _index(self, node: Node, scope: Scope) -> object:
-        table, key = (self.evaluate(child(node, part), scope) for part in ("operand", "index"))
+        table, key = (self.evaluate(field(node, part), scope) for part in ("operand", "index"))
         return table.get(key) if isinstance(table, Table) and isinstance(key, str) else UNKNOWN
 
     def _unary(self, node: Node, scope: Scope) -> object:
-        operator, value = text(child(node, "operator")), self.evaluate(child(node, "operand"), scope)
+        operator, value = text(field(node, "operator")), self.evaluate(field(node, "operand"), scope)
         if operator == "!" and isinstance(value, bool | None):
             return not value
         return value if operator in "&*" else UNKNOWN
 
     def _binary(self, node: Node, scope: Scope) -> object:
-        operation = OPERATORS.get(text(child(node, "operator")))
-        sides = (self.evaluate(child(node, side), scope) for side in ("left", "right"))
+        operation = OPERATORS.get(text(field(node, "operator")))
+        sides = (self.evaluate(field(node, side), scope) for side in ("left", "right"))
         return operation(*sides) if operation else UNKNOWN
 
     def _literal(self, body: Node, type_node: Node | None, scope: Scope) -> object:
         """Inside a map or a slice, a struct's type may be left out."""
         if type_node and type_node.type in ("slice_type", "array_type", "implicit_length_array_type"):
-            return [self._element(element, scope) for element in operands(body)]
+            return [self._element(element, scope) for element in parts(body)]
         is_map = type_node is not None and type_node.type == "map_type"
         table = Table() if is_map or not type_node else Table(type_name=text(type_node), file=scope.file)
         as_it_stands = Scope(scope.file, scope.variables.copy())
-        for element in operands(body):
-            parts = operands(element)
+        for element in parts(body):
+            pair = parts(element)
             keyed = element.type == "keyed_element"
-            key = keyed and (self._element(parts[0], scope) if is_map else text(parts[0]))
+            key = keyed and (self._element(pair[0], scope) if is_map else text(pair[0]))
             if isinstance(key, str):
-                table.entries[key] = Deferred(partial(self._element, parts[1], as_it_stands))
+                table.entries[key] = Deferred(partial(self._element, pair[1], as_it_stands))
             else:
                 table.complete = False
         return table
@@ -159,7 +159,7 @@ class Interpreter:
         return self._literal(node, None, scope) if node.type == "literal_value" else self.evaluate(node, scope)
 
     def _call(self, node: Node, scope: Scope) -> object:
-        callee, given = child(node, "function"), operands(child(node, "arguments"))
+        callee, given = field(node, "function"), parts(field(node, "arguments"))
         name = text(callee) if callee.type != "func_literal" else ""
         if name == "make":
             return Table() if given and given[0].type == "map_type" else []

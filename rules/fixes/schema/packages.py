@@ -98,7 +98,8 @@ class Packages:
     def _nodes(self, file: File, start: int, end: int) -> dict[str, Node]:
         if cached := _NODES.get((file.blob, start)):
             return cached[1]
-        nodes = dict(_named(parse(self._history.blob(file.blob)[start:end] + b"\n")))
+        root = parse(self._history.blob(file.blob)[start:end] + b"\n")
+        nodes = {} if root.has_error else dict(_named(root))
         _NODES[file.blob, start] = min(end - start, int(_NODES.maxsize)), nodes
         return nodes
 

@@ -26,11 +26,10 @@ def removed(schemas: Schemas, complaint: Complaint, report: Report, baseline: Re
     read_only = gone.settable and schemas.have(turn.release.commit, [replace(gone, settable=False)])
     # A validator that took anything vouches for no value, so the reporter's is not repeated.
     subject = named([gone if gone.value is None else replace(gone, value="")]).removesuffix(" is")
-    owner = owners(wants)
     return Evidence(
         kind="removed",
         headline=f"{subject} {'became read-only' if read_only else 'was removed'} in v{turn.release.version}.",
-        why=f"{owner[0].upper()}{owner[1:]} last had it in v{turn.before.version}.",
+        why=f"{owners(wants)} last had it in v{turn.before.version}.",
         release=turn.release.version,
         links=guide,
     )

@@ -13,7 +13,9 @@ from rules.reading.arguments import LANGUAGE, configured_arguments
 from rules.releases import Release
 
 MAX_SUBJECTS = 20  # a judgement: a request that names more resources is about none of them
-MAX_NAMES = 200  # likewise, of distinct arguments, values and names
+MAX_NAMES = 200  # likewise, of distinct arguments and values
+MAX_PROSE_NAMES = 10  # likewise, of unknown names in its description
+LONGEST_TITLE = 256  # characters; GitHub's limit
 LONGEST_PROSE = 3_000  # characters; people say what they want at the start
 DISTINCTIVE = 3  # words in a name that needs no block to tell it from others; `identity` and `key_id` do
 
@@ -32,7 +34,7 @@ class Request:
         self._baseline = baseline.commit if baseline else None
         self._later = later_revisions(schemas, baseline)
         self._report = report = question.report
-        self._title = question.issue.title
+        self._title = question.issue.title[:LONGEST_TITLE]
         prefix = schemas.provider.prefix
         type_name = rf"\b{re.escape(prefix)}[a-z0-9_]++\b"
         titled = re.findall(type_name, self._title)
@@ -55,7 +57,7 @@ class Request:
 
     def wishes(self) -> Wishes | None:
         marked = tuple(name for item in self._items for name in item.marked)
-        if len(self._subjects) > MAX_SUBJECTS or len(self._arguments) + len(self._items) + len(marked) > MAX_NAMES:
+        if len(self._subjects) > MAX_SUBJECTS or sum(len(values) or 1 for *_, values in self._arguments) > MAX_NAMES:
             return None
         shapes = {subject: self._known(subject) for subject in self._subjects}
         known = {subject: shape for subject, shape in shapes.items() if shape and shape.exists}
@@ -66,16 +68,20 @@ class Request:
             return None
         wants += titled
         only_in_prose = not wants
-        in_prose = [self._placed(name, main, ()) for name in self._prose_names(known, wants)]
+        names = self._prose_names(known, wants)
+        in_prose = [self._placed(name, main, ()) for name in names] if len(names) <= MAX_PROSE_NAMES else [None]
         wants += (want for placed in in_prose for want in placed or ())
         if not any(want.subject in self._main or not want.path for want in wants):
             return None
         wants += self._values(known, only_mentioned=False)
-        served = {want.subject for want in wants} >= main.keys() or bool(types)
-        clear = served and None not in in_prose and None not in shapes.values() and (bool(main) or not marked)
-        if only_in_prose and not _words_in(wants) & (words_of(self._title) - self._context):
-            clear = False
-        return Wishes(tuple(dict.fromkeys(wants)), clear) if self._answers_title(wants) else None
+        doubts = (
+            None in in_prose,
+            None in shapes.values(),
+            marked and not main,  # names in a resource that is itself new are not looked up
+            not types and not all(_serves(wants, *each) for each in main.items()),
+            only_in_prose and not _words_in(wants) & (words_of(self._title) - self._context),
+        )
+        return Wishes(tuple(dict.fromkeys(wants)), clear=not any(doubts)) if self._answers_title(wants) else None
 
     def _subjects_named(self, name: str) -> list[Subject]:
         """Of a name that the request is about, for which the title's word on data sources holds."""
@@ -116,7 +122,8 @@ class Request:
 
     def _titled(self, main: dict[Subject, Shape], marked: tuple[str, ...], proposed: list[Want]) -> list[Want] | None:
         """None when the title marks a name or value that cannot be placed."""
-        covered = {part for want in proposed for part in (*want.path, ".".join(want.path), want.value)}
+        own = [want for want in proposed if want.subject in main]
+        covered = {part for want in own for part in (*want.path, ".".join(want.path), want.value)}
         covered |= {value for _, _, values in self._arguments for value in values}
         found = [self._placed(name, main, marked) for name in marked if name not in covered]
         wanted = _words_in(proposed)
@@ -183,11 +190,19 @@ class Request:
         names = {name for name in _IN_PROSE.findall(self._report.prose) if name not in _IMPLICIT}
         names -= {path[-1] for shape in known.values() for path in shape.paths()}
         names -= {path[-1] for _, path, _ in self._arguments} | {step for want in wants for step in want.path}
-        return sorted(name for name in names if not name.startswith(self._schemas.provider.prefix))[:MAX_NAMES]
+        return sorted(name for name in names if not name.startswith(self._schemas.provider.prefix))
+
+
+def _serves(wants: list[Want], subject: Subject, had: Shape) -> bool:
+    """A resource that the request names either gains something, or is named as the example to follow."""
+    return any(want.subject == subject for want in wants) or all(
+        not want.value and had.has(want.path) for want in wants
+    )
 
 
 def _words_in(wants: list[Want]) -> frozenset[str]:
-    return words_of(" ".join(f"{' '.join(want.path) or want.subject.name} {want.value or ''}" for want in wants))
+    names = (" ".join(want.path) or want.subject.name.partition("_")[2] for want in wants)
+    return words_of(" ".join([*names, *(want.value or "" for want in wants)]))
 
 
 def _fits(path: Path, steps: Path, blocks: set[str]) -> bool:

@@ -11,8 +11,6 @@ from rules.fixes.verdict import Evidence, Verdict
 from rules.history import HistoryError
 from rules.releases import Release
 
-KIND = "shipped"
-
 
 def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | None:
     wants = list(wishes.wants)
@@ -24,25 +22,16 @@ def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | N
     # An error that the baseline's code cannot have given means that its version was misread.
     if not turn or any(schemas.have(baseline.commit, [want]) is not False for want in wants):
         return None
-    revision = turn.release.commit if turn.release else schemas.history.head
     verdict: Verdict = "possibly_fixed" if not wishes.clear else "fixed" if turn.release else "fixed_unreleased"
     try:
         change = change_behind(schemas, wants, turn)
     except HistoryError:
         change = None  # tags alone prove the release, so a clone without the commits between them still answers
-    subject, owner = named([_as_in_source(schemas, want, revision) for want in wants]), owners(wants)
-    when = f"since v{turn.release.version}" if turn.release else "on the default branch, but not yet released"
-    arguments = [want for want in wants if want.path and want.value is None and not want.subject.data_source]
-    read_only = [want for want in arguments if schemas.have(revision, [replace(want, settable=True)]) is False]
-    caveat = f" {named(read_only) if len(wants) > 1 else 'It is'} exported, and cannot be set." if read_only else ""
-    where = f"v{turn.release.version}" if turn.release else "the default branch"
-    it = "all of this" if len(wants) > 1 else "it"
     return Evidence(
-        kind=KIND,
+        kind="shipped",
         verdict=verdict,
-        headline=f"{subject} available {when}.{caveat}",
-        why=f"{owner[0].upper()}{owner[1:]} has {it} in {where} and not in v{turn.before.version}"
-        f"{_gone_again(schemas, wants, turn)}.",
+        headline=_headline(schemas, wants, turn.release),
+        why=_why(schemas, wants, turn),
         release=turn.release.version if turn.release else None,
         pr=change.pr if change else None,
         commit=change.commit if change else None,
@@ -61,9 +50,20 @@ def _as_in_source(schemas: Schemas, want: Want, revision: str) -> Want:
     return replace(want, value="") if takes_anything else want
 
 
-def _gone_again(schemas: Schemas, wants: list[Want], turn: Turn) -> str:
+def _headline(schemas: Schemas, wants: list[Want], release: Release | None) -> str:
+    revision = release.commit if release else schemas.history.head
+    when = f"since v{release.version}" if release else "on the default branch, but not yet released"
+    headline = f"{named([_as_in_source(schemas, want, revision) for want in wants])} available {when}."
+    arguments = [want for want in wants if want.path and want.value is None and not want.subject.data_source]
+    if read_only := [want for want in arguments if schemas.have(revision, [replace(want, settable=True)]) is False]:
+        return f"{headline} {named(read_only) if len(wants) > 1 else 'It is'} exported, and cannot be set."
+    return headline
+
+
+def _why(schemas: Schemas, wants: list[Want], turn: Turn) -> str:
+    where = f"in v{turn.release.version}" if turn.release else "on the default branch"
+    why = f"{owners(wants)} has {'all of this' if len(wants) > 1 else 'it'} {where} and not in v{turn.before.version}"
     newest = schemas.provider.releases.newest
-    gone = turn.release and newest and schemas.guess(newest.commit, wants) is False
-    return (
-        f", nor any longer in v{newest.version}" if gone and newest and not schemas.have(newest.commit, wants) else ""
-    )
+    if turn.release and newest and schemas.have(newest.commit, wants) is False:
+        return f"{why}, nor any longer in v{newest.version}."
+    return f"{why}."

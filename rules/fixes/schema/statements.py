@@ -5,19 +5,9 @@ from collections.abc import Callable, Sequence
 from tree_sitter import Node
 
 from rules.fixes.schema.values import UNKNOWN, Function, Scope, Table, Unreadable
-from rules.go.syntax import text
+from rules.go.syntax import field, parts, text
 
 _CARRY_ON = object()  # what a statement gives when it does not return
-
-
-def operands(node: Node) -> list[Node]:
-    return [each for each in node.named_children if each.type != "comment"]
-
-
-def child(node: Node, name: str) -> Node:
-    if (found := node.child_by_field_name(name)) is None:
-        raise Unreadable
-    return found
 
 
 class Body:
@@ -30,14 +20,14 @@ class Body:
         self._variables = self._scope.variables
         self._shadowed: dict[str, object] = {}
         given = list(arguments)
-        for parameter in operands(child(function.node, "parameters")):
+        for parameter in parts(field(function.node, "parameters")):
             for name in parameter.children_by_field_name("name"):
                 rest = parameter.type == "variadic_parameter_declaration"
                 self._variables[text(name)] = given if rest else given.pop(0) if given else UNKNOWN
 
     def run(self) -> object:
         """The call's first result."""
-        result = self._execute(child(self._node, "body"))
+        result = self._execute(field(self._node, "body"))
         return UNKNOWN if result is _CARRY_ON else result
 
     def _value(self, node: Node) -> object:
@@ -50,19 +40,19 @@ class Body:
             case "statement_list" | "var_declaration" | "const_declaration" | "var_spec_list":
                 return self._in_turn(node)
             case "return_statement":
-                return self._value(operands(operands(node)[0])[0]) if operands(node) else UNKNOWN
+                return self._value(parts(parts(node)[0])[0]) if parts(node) else UNKNOWN
             case "short_var_declaration" | "assignment_statement":
                 self._assign(node)
             case "var_spec" | "const_spec":
                 self._specify(node)
             case "expression_statement":
-                self._value(operands(node)[0])
+                self._value(parts(node)[0])
             case _:
                 raise Unreadable
         return _CARRY_ON
 
     def _in_turn(self, node: Node) -> object:
-        results = map(self._execute, operands(node))
+        results = map(self._execute, parts(node))
         return next((result for result in results if result is not _CARRY_ON), _CARRY_ON)
 
     def _in_own_scope(self, node: Node) -> object:
@@ -79,17 +69,17 @@ class Body:
     def _branch(self, node: Node) -> object:
         if first := node.child_by_field_name("initializer"):
             self._execute(first)
-        condition = self._value(child(node, "condition"))
+        condition = self._value(field(node, "condition"))
         if not isinstance(condition, bool | None):  # None is a field that a literal left out
             raise Unreadable
         taken = node.child_by_field_name("consequence" if condition else "alternative")
         return self._execute(taken) if taken else _CARRY_ON
 
     def _loop(self, node: Node) -> object:
-        clause = operands(node)[0]
+        clause = parts(node)[0]
         if clause.type != "range_clause":
             raise Unreadable
-        over = self._value(child(clause, "right"))
+        over = self._value(field(clause, "right"))
         rounds: list[tuple[object, object]]
         if isinstance(over, Table) and over.complete:
             rounds = [(key, over.get(key)) for key in over.entries]
@@ -98,9 +88,9 @@ class Body:
         else:
             raise Unreadable
         for values in rounds:
-            for name, value in zip(operands(child(clause, "left")), values, strict=False):
+            for name, value in zip(parts(field(clause, "left")), values, strict=False):
                 self._declare(text(name), value)
-            if (result := self._execute(child(node, "body"))) is not _CARRY_ON:
+            if (result := self._execute(field(node, "body"))) is not _CARRY_ON:
                 return result
         return _CARRY_ON
 
@@ -110,13 +100,13 @@ class Body:
 
     def _specify(self, node: Node) -> None:
         given, declared = node.child_by_field_name("value"), node.child_by_field_name("type")
-        values = [self._value(each) for each in operands(given)] if given else []
+        values = [self._value(each) for each in parts(given)] if given else []
         for name in node.children_by_field_name("name"):
             empty = [] if declared and declared.type == "slice_type" else UNKNOWN
             self._declare(text(name), values.pop(0) if values else empty)
 
     def _assign(self, node: Node) -> None:
-        targets, sources = operands(child(node, "left")), operands(child(node, "right"))
+        targets, sources = parts(field(node, "left")), parts(field(node, "right"))
         values = [self._value(source) for source in sources]
         if len(targets) == 2 and sources[0].type == "index_expression" and values[0] is not UNKNOWN:
             values.append(values[0] is not None)  # value, found := table[key]
@@ -132,9 +122,9 @@ class Body:
         if target.type == "identifier":
             self._variables[text(target)] = value
             return
-        table = self._value(child(target, "operand"))
-        field = target.child_by_field_name("field")
-        key = text(field) if field else self._value(child(target, "index"))
+        table = self._value(field(target, "operand"))
+        member = target.child_by_field_name("field")
+        key = text(member) if member else self._value(field(target, "index"))
         if isinstance(table, Table) and isinstance(key, str):
             table.entries[key] = value
         elif isinstance(table, Table):

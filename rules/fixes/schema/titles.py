@@ -5,12 +5,12 @@ import re
 from msgspec import Struct
 
 _SEPARATOR = re.compile(r",|&|\band\b|\bor\b|\s[/+]\s|`/`", re.IGNORECASE)
-_MARKED = re.compile(r"[`\"“']([\w~][\w.~ -]{0,120}+)[`\"”']|\b([a-z][a-z0-9.]*+_[a-z0-9_.]*+)\b")
+_MARKED = re.compile(r"(?<!\w)[`\"“']([\w~][\w.~ -]{0,120}+)[`\"”']|\b([a-z][a-z0-9.]*+_[a-z0-9_.]*+)\b")
 _WORD = re.compile(r"\d++(?:\.\d++)*+|[A-Z]++(?![a-z])|[A-Za-z][a-z]*+")
 # Words that frame a request without saying what it is for.
 _FRAMING = re.compile(
-    r"(?:a|ability|add|adding|allow|an|argument|attribute|block|configure|configuring|data|datasource|enabled?"
-    r"|enhancement|expose|feature|field|flag|for|in|missing|new|of|on|option|parameter|please|properties|property"
+    r"(?:a|ability|add|adding|allow|also|an|argument|as|attribute|block|configure|configuring|data|datasource|enabled?"
+    r"|enhancement|expose|feature|field|flag|for|in|like|missing|new|of|on|option|parameter|please|properties|property"
     r"|provider|request|resource|set|setting|source|support|terraform|the|to)s?"
 )
 

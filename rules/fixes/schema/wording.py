@@ -13,22 +13,22 @@ def named(wants: Sequence[Want]) -> str:
     if len(names) > MAX_NAMED:
         names[MAX_NAMED - 1 :] = [f"{len(names) - MAX_NAMED + 1} more"]
     listed = f"{', '.join(names[:-1])} and {names[-1]} are" if names[1:] else f"{names[0]} is"
-    return listed[0].upper() + listed[1:]
+    return _capital(listed)
 
 
 def owners(wants: Sequence[Want]) -> str:
     subjects = {want.subject for want in wants}
-    return _name(Want(subjects.pop())) if len(subjects) == 1 and wants[0].path else "the provider"
+    return _capital(_name(Want(subjects.pop()))) if len(subjects) == 1 and wants[0].path else "The provider"
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _name(want: Want) -> str:
     if not want.path:
         return f"the data source `{want.subject.name}`" if want.subject.data_source else f"`{want.subject.name}`"
     path = ".".join(want.path)
-    return (
-        f"`{path}`"
-        if want.value is None
-        else f"`{want.value}` for `{path}`"
-        if want.value
-        else f"this value of `{path}`"
-    )
+    if want.value is None:
+        return f"`{path}`"
+    return f"`{want.value}` for `{path}`" if want.value else f"this value of `{path}`"

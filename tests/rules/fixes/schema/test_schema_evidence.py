@@ -61,6 +61,7 @@ def answer(request, tmp_path_factory):
     app["site"]["warm_up"] = {"path": None}
     commit("Add a runtime (#12)", "v1.2.0", listing=False)  # the schema file is stale here
     resources["acme_cache"] = {"name": None}
+    app["zone_count"] = None
     app["outbound_address"] = "{Computed: true}"
     commit("Add a cache (#13)", "v1.3.0")
     del app["legacy_mode"], resources["acme_old"]
@@ -121,6 +122,7 @@ def test_a_shipped_argument_has_its_release_pull_request_and_page(answer):
         (asking("Support for `22` in `runtime`"), "1.2.0"),
         (asking("HTTPS cannot be enforced", prose="Please add `https_only`."), "1.2.0"),
         (asking("Support for caches", resources=("acme_cache", "acme_app")), "1.3.0"),
+        (asking("Support `zone_count` in acme_app, as in acme_plan"), "1.3.0"),
         (failing("1.0.0", unknown_argument("https_only")), "1.2.0"),
         (failing("1.0.0", 'Blocks of type "warm_up" are not expected here.', hcl="site {\n warm_up {}\n}"), "1.2.0"),
         (failing("1.1.0", 'The provider does not support resource type "acme_cache".'), "1.3.0"),
