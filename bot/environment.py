@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from click import ClickException
 from msgspec import Struct
 
 GITHUB_API_URL = "https://api.github.com"
+SETTINGS_FILE = "tftriage.env"
 
 
 class Environment(Struct, frozen=True, kw_only=True):
@@ -40,11 +42,22 @@ class Environment(Struct, frozen=True, kw_only=True):
 
 
 def read_environment() -> Environment:
+    """The variables, laid over the settings file in TFTRIAGE_HOME."""
+    saved: dict[str, str | None] = {}
+
     def text(name: str) -> str | None:
-        return os.environ.get(name, "").strip() or None
+        return os.environ.get(name, "").strip() or (saved.get(name) or "").strip() or None
 
     data_home = Path(text("XDG_DATA_HOME") or "~/.local/share")
     home = Path(text("TFTRIAGE_HOME") or data_home / "tftriage").expanduser().absolute()
+    if (home / SETTINGS_FILE).exists():
+        from dotenv import dotenv_values  # `check` should not pay for importing it
+
+        saved = dotenv_values(home / SETTINGS_FILE, interpolate=False)
+    port = text("PORT") or "8080"
+    if not (port.isdecimal() and int(port) < 65536):
+        raise ClickException(f"PORT must be a number up to 65535, not {port!r}.")
+    private_key = text("TFTRIAGE_PRIVATE_KEY")
     api_url = (text("TFTRIAGE_GITHUB_API_URL") or GITHUB_API_URL).rstrip("/")
     return Environment(
         home=home,
@@ -54,14 +67,14 @@ def read_environment() -> Environment:
         repos=tuple((text("TFTRIAGE_REPOS") or "").lower().replace(",", " ").split()),
         webhook_secret=text("TFTRIAGE_WEBHOOK_SECRET"),
         app_id=text("TFTRIAGE_APP_ID"),
-        private_key=text("TFTRIAGE_PRIVATE_KEY"),
+        private_key=private_key and private_key.replace("\\n", "\n"),  # an env file holds one line a value
         github_token=text("TFTRIAGE_GITHUB_TOKEN"),
         client_id=text("TFTRIAGE_CLIENT_ID"),
         client_secret=text("TFTRIAGE_CLIENT_SECRET"),
         # Anything but a clear "no" is a dry run: a misspelt "yes" must not write to GitHub.
         dry_run=(text("TFTRIAGE_DRY_RUN") or "0").lower() not in {"0", "false", "no", "off"},
         pace_writes=text("TFTRIAGE_PACE_WRITES") != "0",
-        port=int(text("PORT") or 8080),
+        port=int(port),
     )
 
 

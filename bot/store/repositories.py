@@ -62,7 +62,8 @@ def ensure_repository(
         known = find_repository(connection, name)
         assert known
     news = {"name": name if github_id else None, "github_id": github_id, "installation_id": installation_id}
-    if news := {column: value for column, value in news.items() if value and value != getattr(known, column)}:
+    news = {column: value for column, value in news.items() if value and value != getattr(known, column)}
+    if news or not namesake:
         update_repository(connection, known.id, key=name.lower(), **news)
     return msgspec.structs.replace(known, **news)
 
@@ -77,7 +78,7 @@ def get_repository(connection: Connection, repository_id: int) -> Repository | N
 
 def all_repositories(connection: Connection) -> list[Repository]:
     rows = connection.execute(select(repositories).order_by(repositories.c.key))
-    return [msgspec.convert(row._asdict(), Repository) for row in rows]
+    return [msgspec.convert(row, Repository, from_attributes=True) for row in rows]
 
 
 def update_repository(connection: Connection, repository_id: int, **columns: Any) -> None:
@@ -101,4 +102,4 @@ def next_revision(connection: Connection, repository_id: int) -> int:
 
 def _one(connection: Connection, condition: Any) -> Repository | None:
     row = connection.execute(select(repositories).where(condition)).first()
-    return msgspec.convert(row._asdict(), Repository) if row else None
+    return msgspec.convert(row, Repository, from_attributes=True) if row else None

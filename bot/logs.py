@@ -1,0 +1,60 @@
+"""JSON logs that hold neither a credential nor an issue's text."""
+
+import logging
+import re
+import sys
+import traceback
+from pathlib import Path
+
+import structlog
+from sqlalchemy.exc import OperationalError
+from structlog.typing import EventDict
+
+from bot.store.database import reason_of
+
+# GitHub's tokens, whose length varies and which can hold a JWT; a JWT; a password in a URL.
+_CREDENTIAL = re.compile(r"\b(?:gh[pousr]_|github_pat_|eyJ)[\w.-]+|(?<=://)[^/@\s]+(?=@)")
+
+
+def configure_logs() -> None:
+    """To standard error, libraries' warnings included."""
+    shared: list[structlog.typing.Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        _sanitise,
+    ]
+    structlog.configure(
+        processors=[*shared, structlog.processors.JSONRenderer()],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(foreign_pre_chain=shared, processor=structlog.processors.JSONRenderer())
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+
+
+def describe(error: BaseException) -> str:
+    """One line. A message is kept only where it cannot quote an issue, as a KeyError's or a ValueError's can."""
+    name = type(error).__name__
+    ours = type(error).__module__.partition(".")[0] in {"bot", "rules"}
+    if ours or isinstance(error, OSError | OperationalError):
+        return _CREDENTIAL.sub("[hidden]", f"{name}: {reason_of(error)}".removesuffix(": ").replace("\0", ""))
+    return " at ".join([name, *_frames(error)[-1:]])
+
+
+def _frames(error: BaseException) -> list[str]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames]
+
+
+def _sanitise(_logger: object, _method: str, entry: EventDict) -> EventDict:
+    error = entry.pop("exc_info", None)
+    error = sys.exception() if error is True else error[1] if isinstance(error, tuple) else error
+    if error:
+        entry["error"], entry["traceback"] = describe(error), _frames(error)
+    return {
+        key: _CREDENTIAL.sub("[hidden]", value) if isinstance(value, str) else value for key, value in entry.items()
+    }

@@ -1,0 +1,58 @@
+"""The little of a webhook's payload that the bot uses. Nothing else of it is stored."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+FullName = Annotated[str, Meta(max_length=200, pattern=r"\A[\w.-]+/[\w.-]+\Z")]
+
+
+class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class Account(Part):
+    login: str
+    type: str = "User"
+
+
+class Installation(Part):
+    id: Id
+
+
+class EventRepository(Part):
+    full_name: FullName
+    id: Id | None = None
+    default_branch: str | None = None
+
+
+class EventIssue(Part):
+    number: Id
+    user: Account | None = None
+    pull_request: Part | None = None
+
+
+class EventComment(Part):
+    id: Id
+    body: str | None = None
+    user: Account | None = None
+
+
+class Change(Part):
+    before: str | None = field(default=None, name="from")
+
+
+class Changes(Part):
+    body: Change | None = None
+
+
+class Payload(Part):
+    action: str | None = None
+    sender: Account | None = None
+    installation: Installation | None = None
+    repository: EventRepository | None = None
+    issue: EventIssue | None = None
+    comment: EventComment | None = None
+    changes: Changes | None = None
+    ref: str | None = None

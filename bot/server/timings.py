@@ -1,0 +1,20 @@
+"""How long the server waits for things, in seconds. All are judgements, and tests shorten them."""
+
+from msgspec import Struct
+
+
+class Timings(Struct, frozen=True, kw_only=True):
+    poll: float = 1  # for work that another replica queued, or that became due
+    lease: float = 90  # renewed before each write, which times out well within it
+    first_retry: float = 5  # doubles with each failure
+    longest_retry: float = 3600
+    attempts: int = 12  # about three hours of them, after which the work is set aside
+    drain: float = 12  # App Engine kills 25 s after SIGTERM; with the last acknowledgements, this stays under 20
+    sync_every: float = 900
+    redeliver_every: float = 600
+    discover_every: float = 3600
+    housekeeping_every: float = 30
+    keep_deliveries: float = 7 * 86400  # as far back as Enterprise Server can redeliver
+
+    def retry_in(self, failures: int) -> float:
+        return min(self.first_retry * 2.0 ** min(failures - 1, 32), self.longest_retry)

@@ -1,0 +1,28 @@
+"""The kinds of job. None carries an instruction: each asks GitHub how things stand, so repeats and order are harmless."""
+
+from bot.store.jobs import Lane, Request
+
+DISCOVER = Request(kind="discover", lane=Lane.UPKEEP)  # which repositories can be reached, and under what names
+REDELIVER = Request(kind="redeliver", lane=Lane.UPKEEP)
+
+PERIODIC = {"discover", "redeliver", "sync"}  # never set aside, since nothing else would ask for them again
+
+
+def look(repository_id: int, number: int, lane: Lane, prompted: bool = False) -> Request:
+    return Request(kind="look", lane=lane, repository_id=repository_id, number=number, prompted=prompted)
+
+
+def sync(repository_id: int) -> Request:
+    return Request(kind="sync", lane=Lane.CHORES, repository_id=repository_id)
+
+
+def reexamine(repository_id: int) -> Request:
+    return Request(kind="reexamine", lane=Lane.CHORES, repository_id=repository_id)
+
+
+class NotNow(Exception):
+    """The job is sound but must wait, which does not count as a failure."""
+
+    def __init__(self, seconds: float, reason: str | None = None) -> None:
+        self.seconds = seconds
+        self.reason = reason
