@@ -27,19 +27,23 @@ def read_calls(stack: str) -> list[Call]:
     """The calls of one goroutine, innermost first."""
     stack = stack.partition("created by ")[0]
     calls: list[Call] = []
+    has_offsets = "+0x" in stack
     start, is_inlined = 0, False
     for location in _LOCATION.finditer(stack):
         path = _ending_at(stack, location.start(), _REVERSED_PATH)
         path_start = location.start() - len(path)
-        if not ("/" in path or "\\" in path or location[2]) or stack.endswith(_LOGGED_FIELD, 0, path_start):
+        is_whole = "/" in path or "\\" in path
+        if not (is_whole or location[2]) or stack.endswith(_LOGGED_FIELD, 0, path_start):
             continue
         *unplaced, function = _functions(stack, start, path_start) or [""]
         calls += [Call(each) for each in unplaced if each != function]
         if not function and location[2] and calls and calls[-1].path and not (calls[-1].has_offset or is_inlined):
             function = calls.pop().function  # a log line had come between it and its own location
         if function or location[2]:
-            calls.append(Call(function, path.replace("\\", "/") + ".go", int(location[1]), bool(location[2])))
-            is_inlined = "(...)" in stack[start:path_start]
+            is_inlined = "(...)" in stack[start:path_start] or "(…)" in stack[start:path_start]
+            # Only an inlined call has no offset, so any other lost the end of its line, and maybe digits with it.
+            line = int(location[1]) if is_whole and (location[2] or is_inlined or not has_offsets) else 0
+            calls.append(Call(function, path.replace("\\", "/") + ".go", line, bool(location[2])))
         start = location.end()
     return calls + [Call(each) for each in _functions(stack, start, len(stack))]
 

@@ -31,8 +31,8 @@ _FEATURE_TITLE = re.compile(
     r"|\bfeature request\b|\b(?:add|missing|needs?) support\b"
 )
 _FEATURE_PROSE = re.compile(
-    r"would be (?:\w+ )?(?:nice|great|useful|helpful)|please add|(?:is|as) (?:more of )?a feature request|add support for"
-    r"|would like to (?:be able|see|request)"
+    r"would be (?:\w+ )?(?:nice|great|useful|helpful)|please add|(?:is|as) (?:more of )?a feature request"
+    r"|add support for|would like to (?:be able|see|request)"
 )
 _QUESTION_PROSE = re.compile(r"\bhow (?:do|can|should) (?:i|we)\b|is there (?:a|any) way|(?:just|is) a question")
 _FAILURE = re.compile(
@@ -68,11 +68,12 @@ def read_kind(title: str, post: Post, errors: Sequence[str], crash: Crash | None
     says_it_fails = _FAILURE.search(title) is not None
     prose = post.prose[:_LONGEST_PROSE].lower()
     if not fails and not says_it_fails:
+        tells_of_failure = _FAILURE.search(prose) is not None
         if _FEATURE_TITLE.search(title):
-            return Fact("feature", "the title")
+            return Fact("feature", "the title", certain=not tells_of_failure)
         if _QUESTION_TITLE.match(title):
-            return Fact("question", "the title")
-        if not _FAILURE.search(prose):
+            return Fact("question", "the title", certain=not tells_of_failure)
+        if not tells_of_failure:
             if _FEATURE_PROSE.search(prose):
                 return Fact("feature", "the description", certain=False)
             if title.endswith("?") or _QUESTION_PROSE.search(prose):
@@ -82,8 +83,8 @@ def read_kind(title: str, post: Post, errors: Sequence[str], crash: Crash | None
     if tagged:
         return Fact("bug", "the title")
     if errors:
-        return Fact("bug", "the error")
-    is_about_terraform = provider.name in title + prose or "terraform" in title + prose
+        return Fact("bug", "the error", certain=any(error.startswith("Error: ") for error in errors))
+    is_about_terraform = any(word in title + prose for word in (provider.name, "terraform"))
     if is_about_terraform and (says_it_fails or _FAILURE.search(prose)):
         return Fact("bug", "the description", certain=False)
     return None

@@ -15,7 +15,7 @@ _MAX_MENTIONS = 200
 _REACH = 120
 # Starts at the first dot, which a search finds far faster than a digit.
 _AFTER_MAJOR = re.compile(
-    r"\.(?<=[0-9]\.)([0-9]{1,4})(?:\.([0-9]{1,4}))?(?:[- ]?((?i:alpha|beta|rc|pre))[.-]?([0-9]{0,8})(?![a-z]))?"
+    r"\.(?<=[0-9]\.)([0-9]{1,4})(?:\.([0-9]{1,4}))?(?:[- ]?((?ai:alpha|beta|rc|pre))[.-]?([0-9]{0,8})(?![a-z]))?"
     r"(?![0-9]|\.[0-9xX*])"
 )
 _MAJOR = re.compile(r"(?<![0-9a-uw-zA-UW-Z])(?<![0-9]\.)[0-9]{1,3}$")

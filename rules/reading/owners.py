@@ -9,12 +9,12 @@ from rules.reading.report import Frame
 _PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)")
 _BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d")
 _CORE_PACKAGE = re.compile(r"/(?:hashicorp/terraform|opentofu/opentofu|opentffoundation/opentf)(?:$|/(?!helper/))")
+_IN_A_TREE = re.compile(r"(?:\w[\w.-]*+/)*+\w[\w.-]*+")  # no `..`, and nothing that reads as an option
 _DEPENDENCY_MARKS = ("/vendor/", "/pkg/mod/", "@v", "[email protected]")
 
 
 def is_ours(plugin: str, provider: Provider) -> bool:
-    """A provider's beta edition is built from the same code, and its crashes are filed in the same repository."""
-    return plugin.lower().removesuffix("-beta") == provider.name.lower()
+    return plugin.lower() in (provider.name.lower(), *provider.aliases)
 
 
 def plugin_of(call: Call) -> str | None:
@@ -22,6 +22,16 @@ def plugin_of(call: Call) -> str | None:
     package = _split(call.function)[0]
     module = _PROVIDER_MODULE.search(package if package not in ("", "main") else _past_vendor(call.path))
     return module[1] if module else None
+
+
+def may_be_lost_site(call: Call, frame: Frame) -> bool:
+    """Whether a call that is damaged, or that contradicts itself, could be in a provider's own source."""
+    if not (frame.function and frame.line):
+        return plugin_of(call) is not None or (call.has_offset and not _is_dependency(call.path))
+    if frame.owner in ("provider", "other") or _is_dependency(call.path):
+        return False
+    folder = call.path.rpartition("/")[0]
+    return "terraform-provider-" in folder and not folder.endswith(f"/src/{frame.package}")
 
 
 def builder_of(stack: str) -> str | None:
@@ -35,7 +45,7 @@ def frame_of(call: Call, provider: Provider, crashed: str | None) -> Frame:
     package, function = _split(call.function)
     plugin = plugin_of(call)
     file = _repository_path(package, call.path) if plugin and plugin == crashed else None
-    if file and crashed:
+    if file and crashed and _IN_A_TREE.fullmatch(file):
         ours = is_ours(crashed, provider)
         return Frame(
             function=function,

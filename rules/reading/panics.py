@@ -20,8 +20,8 @@ _KINDS: dict[str, PanicKind] = {
     "stackoverflow": "stack_overflow",
 }
 _OPENINGS = ("panic:", "fatal error:")
-_MESSAGE_END = re.compile(r'\[recovered|\[signal |goroutine \d|panic: |", ?"@?\w+": ?|" \w+=| \|$|: timestamp=|\\n|`')
-_ADDRESS = re.compile(r"addr=0x([0-9a-f]{1,16})\s")
+_MESSAGE_END = re.compile(r'\[recovered|\[signal |goroutine \d|panic: |", ?"@?\w+": ?|" \w+=|: timestamp=|\\n|`')
+_ADDRESS = re.compile(r"addr=0x([0-9a-f]{1,16})(?:\s|pc)")
 
 # Without frames, only the runtime's own words tell a crash from the word "panic" in a sentence.
 GO_PANIC = re.compile(r"panic: (?:runtime error: |interface conversion: |assignment to entry in nil map|reflect[:.])")

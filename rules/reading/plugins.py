@@ -10,7 +10,8 @@ from rules.reading.text import line_before
 
 BINARY = re.compile(
     r"terraform-provider-([a-zA-Z0-9-]{1,60}+)"
-    r"(?:_v?(\d{1,6}\.\d{1,6}\.\d{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?\d{0,8})?)(?=[_\s:\"]|\.exe)|(?=\.exe|:| plugin))"
+    r"(?:_v?([0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?[0-9]{0,8})?)"
+    r"(?=[_\s:\"]|\.exe)|(?=\.exe|:| plugin))"
 )
 _CRASHED = re.compile(" plugin crashed")
 _MAX_CRASHED = 20

@@ -20,7 +20,8 @@ _ASSIGNMENT = re.compile(r"\s{0,40}[a-z_][\w-]{0,80} {0,60}(?:= |\{$)")
 _PLAN = ("Terraform will perform", " will be created", " will be updated", " must be replaced", " unchanged attribute")
 # Lines that a program printed or a page added, in open text.
 _NOT_PROSE = re.compile(
-    r"[│╷╵├{}\])]|\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d|\[(?:DEBUG|TRACE|INFO|WARN|signal)|[-*•] \[[ xX]\]|[-=_*]{3,}$"
+    r"[│╷╵├}\])]|\{(?![{a-z])|\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d"
+    r"|\[(?:DEBUG|TRACE|INFO|WARN|signal)|[-*•] \[[ xX]\]|[-=_*]{3,}$"
     r"|_?No response_?$|(?:[-+~#]|-/\+) +(?:resource \"|[\w\"]++ ++[={]|\(\d+ unchanged|\S+ (?:will|must) be )"
     r"|[\w\"]++ ++= |[\w.]+ \{$|panic: |goroutine \d|created by \S+/|Stack trace from|at [\w.$<>]+\(|\S{40,}+$"
     r"|[+•] provider[ .]|on [a-z]+_(?:amd64|arm64|386)|(?:Terraform|OpenTofu) v[\d.]+$|Plan: \d|Terraform will perform"
@@ -115,6 +116,7 @@ def _bare(line: str) -> str:
 
 @lru_cache(maxsize=16)
 def _boilerplate(provider: Provider) -> frozenset[str]:
-    lines = [line for template in provider.templates for line in template.boilerplate]
-    lines += [line for each in provider.templates for field in each.fields for line in field.placeholder.split("\n")]
+    templates = (*provider.templates, *provider.former_templates)
+    lines = [line for template in templates for line in template.boilerplate]
+    lines += [line for template in templates for field in template.fields for line in field.placeholder.split("\n")]
     return frozenset(map(_bare, lines))

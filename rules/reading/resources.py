@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from rules.provider.layout import resource_named
 from rules.provider.provider import Provider
 from rules.reading.posts import Post
 from rules.reading.report import Fact
@@ -69,7 +70,9 @@ def _places(
 ) -> Iterator[list[tuple[_Named, str]]]:
     """Where to look, in order. Only the field and the title may name a resource that does not exist yet."""
     field = "\n".join(post.answer("resources") for post in posts)[:_LONGEST_FIELD].lower()
-    yield [(each, "the affected resources field") for each in _in_field(field, provider)]
+    in_field = list(_in_field(field, provider))
+    examples = _examples_left_in(field, {each.name for each in in_field}, provider)
+    yield [(each, "the affected resources field") for each in in_field if each.name not in examples]
     addresses = "\n".join(found[0] for error in errors for found in _ADDRESSED.finditer(error))
     yield [(each, "the title") for each in _prefixed(title, provider)] + [
         (each, "the error") for each in _prefixed(addresses, provider) if _may_exist(each.name, provider)
@@ -77,6 +80,16 @@ def _places(
     yield [(each, "the title") for each in _unprefixed(title, provider)]
     prose = posts[0].prose.lower()
     yield [(each, "the description") for each in _prefixed(prose, provider) if _may_exist(each.name, provider)]
+
+
+def _examples_left_in(field: str, named: set[str], provider: Provider) -> set[str]:
+    """A template's examples, where all of them still stand under its "for example"."""
+    if "for example" not in field:
+        return set()
+    templates = (*provider.templates, *provider.former_templates)
+    placeholders = (each.placeholder for form in templates for each in form.fields)
+    examples = ({each.name for each in _prefixed(text, provider)} for text in placeholders if "for example" in text)
+    return {name for names in examples if names <= named for name in names}
 
 
 def _in_field(field: str, provider: Provider) -> Iterator[_Named]:
@@ -122,7 +135,7 @@ def _declared(configuration: str, provider: Provider) -> Iterator[_Named]:
 
 
 def _is_known(name: str, provider: Provider) -> bool:
-    return name in provider.resources or name in provider.data_sources
+    return resource_named(provider, name) is not None
 
 
 def _may_exist(name: str, provider: Provider) -> bool:

@@ -123,7 +123,8 @@ def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] 
 
 @lru_cache(maxsize=16)
 def _template_headings(provider: Provider) -> frozenset[str]:
-    return frozenset(normal_heading(field.heading) for template in provider.templates for field in template.fields)
+    templates = (*provider.templates, *provider.former_templates)
+    return frozenset(normal_heading(field.heading) for template in templates for field in template.fields)
 
 
 @lru_cache(maxsize=1024)

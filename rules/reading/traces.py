@@ -6,7 +6,7 @@ from itertools import islice
 
 from rules.provider.provider import Provider
 from rules.reading.calls import Call, read_calls
-from rules.reading.owners import builder_of, frame_of, is_ours, plugin_of
+from rules.reading.owners import builder_of, frame_of, is_ours, may_be_lost_site, plugin_of
 from rules.reading.panics import GO_PANIC, Panic, read_panic
 from rules.reading.plugins import plugins_beside
 from rules.reading.report import Crash, Frame, Origin
@@ -106,7 +106,7 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
         message=panic.message if panic else None,
         kind=panic.kind if panic else "unknown",
         origin=origin,
-        frames=_from_the_fault(frames),
+        frames=_from_the_fault(calls, frames),
         where=where,
         plugin=plugin,
         plugin_version=next((each.version for each in beside if each.name == plugin and each.version), None),
@@ -114,13 +114,15 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
     )
 
 
-def _from_the_fault(frames: list[Frame]) -> tuple[Frame, ...]:
+def _from_the_fault(calls: list[Call], frames: list[Frame]) -> tuple[Frame, ...]:
     """Without the handlers that ran after the first panic, and only as far as the site can be trusted."""
     handlers = max((index + 1 for index, frame in enumerate(frames) if frame.function in _PANIC_FUNCTIONS), default=0)
     kept: list[Frame] = []
-    for frame in frames[handlers:]:
+    has_site = False
+    for call, frame in zip(calls[handlers:], frames[handlers:], strict=True):
+        if not has_site and may_be_lost_site(call, frame):
+            break  # its caller must not pass for it
         if frame.function and frame.line:
             kept.append(frame)
-        elif frame.owner == "provider" and not any(each.owner == "provider" for each in kept):
-            break  # half of the site is lost, and its caller must not pass for it
+            has_site |= frame.owner == "provider"
     return tuple(kept)

@@ -10,26 +10,28 @@ _PREFIXED_SHARE = 0.6  # the other lines are interleaved from elsewhere, or were
 _LONGEST_PREFIX = 300
 
 _ESCAPED = re.compile(r"\\(?:n\\t|n {2}|t/|t[a-z.]{3,40}/|t[A-Z]:)")
-_ESCAPE = re.compile(r'\\+(?:u00[0-7][0-9a-fA-F]|[nrt"/])')
+_ESCAPE = re.compile(r'\\{1,8}(?:u00[0-7][0-9a-fA-F]|[nrt"/])')
 _ESCAPES = {"n": "\n", "r": "", "t": "\t", '"': '"', "/": "/"}
 _OPENING = re.compile(r"goroutine \d|panic: ")
 _DIGITS = re.compile(r"[0-9]+")
 _PREFIX_PIECE = re.compile(r"[0-9]+|[^0-9]")
 _PATH_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./_-"
+_MARGINS = ("  ", " │", " |")  # padding, Markdown's line break, and the far side of a box or table
+_ENDS_IN_WORD = re.compile(r" [a-z]+[,:]?$")
 _ENDS_IN_OFFSET = re.compile(r"\+0x[0-9a-f]+$")
 _ENDS_IN_LINE_NUMBER = re.compile(r"\.go:\d+$")
 _REST_OF_OFFSET = re.compile(r"[0-9a-f]+(?:\s|$)")
-_REST_OF_LINE_NUMBER = re.compile(r"\d+(?:\s|$)")
+_REST_OF_LINE_NUMBER = re.compile(r"\d+(?:\s|$)| ?\+")
 _OPENS_LINE = re.compile(r"\t|\d{4}[-/]\d\d[-/]\d\d[T ]\d|goroutine \d|created by |\[signal ")
 
 
 def unwrap(window: str) -> str:
     """Rejoins broken lines. Prefixes stay, set off by a space, as they may name the plugin."""
-    if "\\" in window and _ESCAPED.search(window):
-        window = _ESCAPE.sub(_unescape, window)
-    lines = window.split("\n")
-    marked = (index for index, line in enumerate(lines) if "+0x" in line or "(0x" in line or "{0x" in line)
-    sample = list(islice(marked, _SAMPLED_LINES))
+    lines = [line.rstrip(" │|") if line.endswith(_MARGINS) else line for line in _unescaped(window).split("\n")]
+    sample = _frame_lines(lines)
+    if sample and not any(lines[sample[0] + 1 : sample[-1] + 2 : 2]):  # double spaced
+        lines = list(filter(None, lines))
+        sample = _frame_lines(lines)
     width = max((len(lines[index]) for index in sample), default=0)
     prefix = _prefix(lines, sample) if sample else None
 
@@ -38,9 +40,10 @@ def unwrap(window: str) -> str:
     for line in lines:
         found = prefix.match(line) if prefix else None
         rest = line[found.end() :] if found else line
-        if tail and (length >= _FULL_SHARE * width or tail[-1] in "-/") and _continues(tail, rest, length >= width):
-            rest = rest if rest[1:2] != " " else rest.lstrip(" ")  # a hanging indent
-            pieces.append(rest)
+        was_broken = length >= _FULL_SHARE * width or tail.endswith(("-", "/")) or rest.startswith("+0x")
+        if tail and was_broken and _continues(tail, rest, length >= width):
+            rest = rest.lstrip(" ") if rest.startswith("  ") else rest  # a hanging indent
+            pieces.append(f" {rest}" if length < width - 1 and _ENDS_IN_WORD.search(tail[-20:]) else rest)
             tail = tail[-20:] + rest
         else:
             pieces.append(f"\n{found[0]} {rest}" if found else f"\n{rest}")
@@ -49,8 +52,21 @@ def unwrap(window: str) -> str:
     return "".join(pieces)
 
 
-def _unescape(escape: re.Match[str]) -> str:
+def _frame_lines(lines: list[str]) -> list[int]:
+    marked = (index for index, line in enumerate(lines) if "+0x" in line or "(0x" in line or "{0x" in line)
+    return list(islice(marked, _SAMPLED_LINES))
+
+
+def _unescaped(window: str) -> str:
     """A trace inside a JSON or logfmt string, which is seldom pasted whole enough to decode."""
+    if "\\" not in window or not _ESCAPED.search(window):
+        return window
+    if "\\n\\" in window:  # one string holds all its lines, so any real break is a wrap
+        window = window.replace("\n", "")
+    return _ESCAPE.sub(_unescape, window)
+
+
+def _unescape(escape: re.Match[str]) -> str:
     written = escape[0].lstrip("\\")
     return chr(int(written[1:], 16)) if written[0] == "u" else _ESCAPES[written]
 
@@ -70,27 +86,30 @@ def _continues(tail: str, rest: str, is_full: bool) -> bool:
 
 def _prefix(lines: list[str], sample: list[int]) -> re.Pattern[str] | None:
     """What the trace's lines start with, learnt from them. Any number in it may vary, as timestamps do."""
-    for index in range(sample[0], -1, -1):
-        if opening := _OPENING.search(lines[index]):
-            model = lines[index][: opening.start()]
+    for first in range(sample[0], -1, -1):
+        if opening := _OPENING.search(lines[first]):
+            model = lines[first][: opening.start()]
             break
     else:
-        index, model = sample[0], lines[sample[0]]
+        first, model = max(0, sample[0] - 1), lines[sample[0]]
     if not model or len(model) > _LONGEST_PREFIX:
         return None
     shape = _DIGITS.sub("0", model)
-    shapes = [
-        _DIGITS.sub("0", line[: len(model) + 10]) for line in lines[max(0, index - (not opening)) : sample[-1] + 1]
-    ]
+    shapes = [_DIGITS.sub("0", line[: len(model) + 10]) for line in lines[first : sample[-1] + 1]]
     shapes = [each for each in shapes if not shape.startswith(each)]
-    if not opening or sum(each.startswith(shape) for each in shapes) < _PREFIXED_SHARE * len(shapes):
-        while not all(each.startswith(shape) for each in shapes):
-            shape = shape[:-1]
-        shape = shape.rstrip(_PATH_CHARACTERS)  # frames that merely start alike
-    pieces = _PREFIX_PIECE.findall(model)[: len(shape)]
-    if not pieces:
-        return None
-    pattern = ["[0-9]++" if piece in "0123456789" or len(piece) > 1 else re.escape(piece) for piece in pieces]
-    if pattern[-1] == "[0-9]++":
-        pattern[-1] = f"[0-9]{{{len(pieces[-1])}}}"  # or it would swallow the rest of a broken line number
-    return re.compile("".join(pattern))
+    # Most lines may have one prefix and all of them a shorter one: a log that was wrapped and then quoted.
+    is_usual = opening and sum(each.startswith(shape) for each in shapes) >= _PREFIXED_SHARE * len(shapes)
+    shared = shape
+    for each in shapes:
+        while not each.startswith(shared):
+            shared = shared[:-1]
+    lengths = (len(shape) if is_usual else 0, len(shared.rstrip(_PATH_CHARACTERS)))  # frames may merely start alike
+    pieces = _PREFIX_PIECE.findall(model)
+    patterns = [_pattern(pieces[:length]) for length in dict.fromkeys(lengths) if length]
+    return re.compile("|".join(patterns)) if patterns else None
+
+
+def _pattern(pieces: list[str]) -> str:
+    *leading, last = ["[0-9]++" if _DIGITS.match(piece) else re.escape(piece) for piece in pieces]
+    # A last number has its length fixed, or it would swallow the rest of a broken line number.
+    return "".join(leading) + (f"[0-9]{{{len(pieces[-1])}}}" if last == "[0-9]++" else last)

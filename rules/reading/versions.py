@@ -19,7 +19,7 @@ from rules.releases import is_version, major_of, version_key
 _MAX_HITS = 200  # a log names its plugins on every line, and the same ones each time
 _LONGEST_FIELD = 5_000
 _LONGEST_ANSWER = 30  # characters; a longer comment may speak of any version
-_NUMBER = r"(\d{1,6}\.\d{1,6}\.\d{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?\d{0,8})?)(?!\d|\.\d)"
+_NUMBER = r"([0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?[0-9]{0,8})?)(?![0-9]|\.[0-9])"
 _PRINTED_TERRAFORM = (
     re.compile(rf"Terraform(?: v|(?<=\[INFO\] Terraform) version: |(?<=\[INFO\]  Terraform) version: ){_NUMBER}"),
     re.compile(rf"OpenTofu(?: v| version: ){_NUMBER}"),
@@ -42,7 +42,8 @@ class _Typed(Struct):
     terraform: list[Mention]
     provider: list[Mention]
     sentences: list[Mention]
-    doubted: set[str]
+    placeholders: set[str]
+    doubted: set[str]  # those, and others that may not mean what their field says
 
 
 def read_versions(
@@ -65,6 +66,8 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
     everything = (*in_terraform, *in_provider, *in_both)
     terraform = [each for each in everything if each.subject == "terraform"]
     ours = [each for each in everything if each.subject == "provider"]
+    if "provider" in (elsewhere := post.answer("other_version")[:_LONGEST_FIELD]):  # "SDK Version"
+        ours += [each for each in read_mentions(elsewhere, name) if each.subject == "provider" and each.is_explicit]
     ours = [each for each in ours if each.is_explicit] or ours
     bare_terraform, bare_provider = _bare(in_terraform), _bare(in_provider)
     misplaced = [each for each in bare_terraform if not _could_be_terraform(each.version)]
@@ -75,15 +78,15 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
             is_terraform = _could_be_terraform(each.version) and not terraform and not bare_terraform
             (bare_terraform if is_terraform else bare_provider).append(each)
     ours += [each for each in terraform if not _could_be_terraform(each.version) and each not in in_terraform]
-    doubted = _placeholders(post, provider)
-    doubted |= {each.version for each in bare_terraform} & {each.version for each in bare_provider}
+    placeholders = _placeholders(post, provider)
+    doubted = placeholders | ({each.version for each in bare_terraform} & {each.version for each in bare_provider})
     if not any("provider" in block.heading for block in post.blocks if block.role == "provider_version"):
         doubted |= {each.version for each in in_provider}  # "Vault Version" may ask for the server's
     if not ours and not bare_provider:
         bare_provider = [each for each in misplaced if each.subject == "unnamed"]
         doubted |= {each.version for each in bare_provider}
     sentences = list(read_mentions(f"{title}\n{post.prose}", name))
-    return _Typed(terraform + bare_terraform, ours + bare_provider, sentences, doubted)
+    return _Typed(terraform + bare_terraform, ours + bare_provider, sentences, placeholders, doubted)
 
 
 def _bare(mentions: list[Mention]) -> list[Mention]:
@@ -154,7 +157,8 @@ def _provider_evidence(
         crashed = [each for each in crashed_plugins(post.text) if is_ours(each.name, provider)]
         yield [Fact(each.version, _CRASHED) for each in crashed if each.version]
         loaded = _loaded(post.text, provider)
-        yield [Fact(each, "Terraform's own output") for each in {*loaded, *_printed(post.text, provider)} - worked]
+        printed = {*loaded, *_printed(post.text, provider)} - worked
+        yield [Fact(each, "Terraform's own output", each not in said.placeholders) for each in printed]
         yield [Fact(each, "the provider version field", each not in said.doubted) for each in _exact(said.provider)]
         named = [each for each in said.sentences if each.subject == "provider"]
         is_plain = all(each.is_complete and each.is_explicit for each in named)
@@ -189,7 +193,7 @@ def _pinned(configuration: str, provider: Provider) -> set[str]:
     name = re.escape(provider.name)
     pinned = (
         rf'{name}(?<![\w-]{name})(?:(?:"? {{0,20}}=? {{0,20}}\{{)(?:[^{{}}]|\{{\s{{0,9}}\}}){{0,300}}?(?<![\w#] )'
-        rf'\bversion)? {{0,20}}= {{0,9}}"=? ?v?(\d{{1,6}}\.\d{{1,6}}(?:\.\d{{1,6}})?(?:-rc\d{{1,8}})?)"'
+        rf'\bversion)? {{0,20}}= {{0,9}}"=? ?v?([0-9]{{1,6}}\.[0-9]{{1,6}}(?:\.[0-9]{{1,6}})?(?:-rc[0-9]{{1,8}})?)"'
     )
     found = islice(re.finditer(pinned, configuration), _MAX_HITS)
     return {each[1] if each[1].count(".") > 1 or "-" in each[1] else f"{each[1]}.0" for each in found}

@@ -33,6 +33,7 @@ Stack trace from the terraform-provider-acme_v3.20.0_x5 plugin:
 Error: The terraform-provider-acme_v3.20.0_x5 plugin crashed!
 """
 
+EXAMPLES = "List them, for example:\n- acme_disk\n- acme_dns_zone"
 _VERSIONS = "1.3.0 2.9.0 3.0.0 3.0.1-rc9 3.0.1-rc10 3.0.2-rc01 3.18.0 3.19.0 3.20.0 3.21.0 4.0.1"
 _RESOURCES = "disk disk_snapshot key_vault key_vault_secret mssql_server mysql_database resource_group dns_zone"
 ACME = Provider(
@@ -53,6 +54,9 @@ ACME = Provider(
             ),
             boilerplate=("Thank you for taking the time to report a bug.",),
         ),
+    ),
+    former_templates=(
+        Template(name="Issue", fields=(TemplateField(heading="Affected Resource(s)", placeholder=EXAMPLES),)),
     ),
 )
 SOURCELESS = Provider(repository="example/terraform-provider-acme", name="acme", prefix="acme_")

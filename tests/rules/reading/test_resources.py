@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.reports import SOURCELESS, form, read
+from tests.support.reports import EXAMPLES, SOURCELESS, form, read
 
 CONFIGURATION = 'resource "acme_resource_group" "a" {\n}\ndata "acme_disk" "b" {\n}\nresource "random_id" "c" {}'
 DIAGNOSTIC = '╷\n│ Error: {}\n│\n│   with module.a["b"].acme_dns_zone.this,\n│   on main.tf line 1:\n╵'
@@ -75,6 +75,11 @@ def test_bystanders_do_not_count_and_the_configuration_is_a_guess():
 )
 def test_unfenced_bystanders_do_not_count(output):
     assert names(read(output)) == []
+
+
+def test_a_templates_examples_count_only_once_they_are_edited():
+    assert names(read(form(resources=f"{EXAMPLES}\n- acme_key_vault"))) == ["acme_key_vault"]
+    assert names(read(form(resources=EXAMPLES.removesuffix("- acme_dns_zone")))) == ["acme_disk"]
 
 
 def test_without_a_source_names_stand_as_typed():

@@ -59,6 +59,9 @@ WRAPPINGS = {
     "hanging indent": word_wrapped(TRACE, 90, subsequent_indent="    "),
     "JSON lines": json_lines(PANIC),
     "JSON string": json.dumps({"@level": "error", "diagnostic": {"detail": TRACE}}),
+    "JSON string, wrapped": wrapped(json.dumps(TRACE), 90),
+    "wrapped in a panel": "\n".join(f"│ {line:80} │" for _, line in lines(wrapped(TRACE.expandtabs(), 80))),
+    "wrapped and double spaced": wrapped(TRACE, 100).replace("\n", "\n\n"),
     "JSON in JSON": json.dumps({"log": json.dumps({"message": TRACE})}),
     "JSON with escaped slashes": json.dumps(TRACE).replace("/", "\\/"),
     "JSON with colour": json.dumps("\n".join(f"\x1b[31m{line}\x1b[0m" for _, line in lines(TRACE))),
@@ -133,6 +136,11 @@ def test_any_width_keeps_the_site(text):
     assert [width for width in range(1, 260) if site_of(read(wrapped(text, width)).crash) != SITE] == []
 
 
+def test_any_width_of_word_wrap_in_a_box_keeps_the_site():
+    boxes = {width: prefixed(word_wrapped(TRACE, width), "│ ") for width in range(30, 200)}
+    assert [width for width, text in boxes.items() if site_of(read(text).crash) != SITE] == []
+
+
 @seed(2)
 @settings(max_examples=200, deadline=None, database=None)
 @given(PREFIXES, st.integers(20, 200))
@@ -179,7 +187,9 @@ def test_whose_crash_it_is_when_no_frame_is_ours(text, origin, plugin):
 
 
 def test_a_beta_edition_is_ours():
-    google = Provider(repository="hashicorp/terraform-provider-google", name="google", prefix="google_")
+    google = Provider(
+        repository="hashicorp/terraform-provider-google", name="google", prefix="google_", aliases=("google-beta",)
+    )
     module = "github.com/hashicorp/terraform-provider-google-beta/google-beta/services/sql"
     crash = read(panic(frame(f"{module}.read", f"{module}/database.go:5")), provider=google).crash
     assert (crash.origin, site_of(crash)) == ("provider", ("sql.read", "google-beta/services/sql/database.go", 5))
@@ -201,6 +211,11 @@ def test_a_library_on_top_is_kept_as_printed_and_is_not_the_site(top):
     crash = read(panic(top, FRAMES)).crash
     assert site_of(crash) == SITE
     assert f"\t{crash.frames[0].file}:" in top
+
+
+@pytest.mark.parametrize("path", ["../../etc/a.go", "--output/a.go"])
+def test_a_site_is_inside_the_repository(path):
+    assert read(panic(frame(f"{MODULE}/disk.read", f"{MODULE}/{path}"), FRAMES)).crash.site is None
 
 
 def test_generics_and_inlined_closures():
@@ -246,6 +261,11 @@ def test_a_missing_panic_line(text):
 
 def test_a_trace_cut_anywhere_gives_its_site_or_none():
     assert {site_of(read(TRACE[:end]).crash) for end in range(len(TRACE))} == {None, SITE}
+
+
+def test_a_space_anywhere_gives_the_site_or_none():
+    damaged = (TRACE[:at] + " " + TRACE[at:] for at in range(len(TRACE)))
+    assert {site_of(read(text).crash) for text in damaged} == {None, SITE}
 
 
 def test_the_caller_does_not_pass_for_a_site_that_lost_a_line():

@@ -128,6 +128,12 @@ def test_a_version_past_the_tags_asks_for_a_fetch():
     assert (report.provider_version, report.unknown_version, report.needs) == (None, "4.1.0", ())
 
 
+def test_digits_of_other_scripts_are_no_version():
+    output = TRACE.replace("3.20.0", "3.2\u06630.0") + "Terraform v1.\u0663.0\n+ provider.acme v3.\u0663.0"
+    report = read(form(provider="3.\u0663", configuration='acme = { version = "3.\u0663" }', output=output))
+    assert (report.terraform_version, report.provider_version) == (None, None)
+
+
 def test_without_tags_any_version_stands():
     assert value(read(form(provider="3.5.7"), provider=SOURCELESS).provider_version) == "3.5.7"
 
