@@ -70,7 +70,7 @@ def _plain_https_host(url: URL) -> str | None:
 async def _follow(session: aiohttp.ClientSession, url: URL) -> bytes:
     for _ in range(MAX_REDIRECTS + 1):
         paths = _PATHS.get(_plain_https_host(url) or "")
-        if not (paths and paths.match(url.path)):
+        if not (paths and paths.match(url.path)) or ".." in url.path.split("/"):
             raise Unreadable("it does not lead to a gist or an attachment on GitHub")
         async with session.get(url, allow_redirects=False) as response:
             if response.status not in _REDIRECTS or "Location" not in response.headers:

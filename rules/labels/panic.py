@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from posixpath import basename, dirname
 
 from rules.labels.label import MAX_DESCRIPTION, MAX_NAME
+from rules.provider.layout import service_of
 from rules.reading.report import Frame
 
 # The compiler numbers closures, so the numbers shift between releases: `.func1.2`, `.gowrap1`, `-range1`, `-fm`.
@@ -20,21 +22,34 @@ def site_name(frame: Frame) -> str:
 
 
 def panic_label(frame: Frame, room: int = MAX_NAME) -> str:
-    """A long name keeps both ends, since siblings differ at the end, and gains a digest of the whole."""
+    """A name that is too long, or that other functions may share, ends in a digest of all that tells them apart."""
     name = f"panic/{site_name(frame)}"
-    if len(name) <= room:
+    scope = _scope(frame, name)
+    if len(name) <= room and not scope:
         return name
-    digest = hashlib.sha256(name.encode()).hexdigest()[:_DIGEST_LENGTH]
+    digest = hashlib.sha256(f"{name} {scope}".encode()).hexdigest()[:_DIGEST_LENGTH]
     return f"{_shortened(name, room - _DIGEST_LENGTH - 1)}-{digest}"
 
 
 def panic_description(frame: Frame) -> str:
     """Without a line, which is another one in each release."""
     name = site_name(frame)
-    wordings = (f"Panics in {name} ({frame.file})", f"Panics in {name}", name)
+    wordings = (f"Panics in {name} ({frame.file})", f"Panics in {name} ({basename(frame.file)})", f"Panics in {name}")
     return next((text for text in wordings if len(text) <= MAX_DESCRIPTION), _shortened(name, MAX_DESCRIPTION))
 
 
+def _scope(frame: Frame, name: str) -> str:
+    """What the name leaves out. Never the whole path, which changes when a provider is laid out anew."""
+    if name.endswith((".init", ".glob")):  # how the compiler names every closure outside a function
+        return basename(frame.file)
+    service = service_of(frame.file)
+    # Every service has its own `client`, `parse` and `migration`.
+    return service if service and service != basename(dirname(frame.file)) else ""
+
+
 def _shortened(text: str, length: int) -> str:
+    """Keeps both ends, since sibling functions differ at the end."""
+    if len(text) <= length:
+        return text
     tail = length // 4
     return f"{text[: length - tail - 2]}..{text[-tail:]}"

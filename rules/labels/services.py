@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from posixpath import basename, dirname
 
-from rules.labels.label import MAX_NAME, Conventions, Label
+from rules.labels.label import MAX_DESCRIPTION, MAX_NAME, Conventions, Label
 from rules.labels.spelling import spelling_of
 from rules.provider.layout import path_of, resource_named, resource_of_file, service_of
 from rules.provider.provider import Provider, Resource
@@ -61,6 +61,8 @@ def _of_crash(crash: Crash, affected: list[Resource], provider: Provider, conven
         resource = resource_of_file(provider, file)
         # A file from a flat layout, or from a service since renamed, counts where its resource is kept today.
         moved = service not in services_of(provider) and not stated_label(provider, file)
+        if moved and not resource and crash.in_source is False:
+            continue
         path = path_of(resource) if resource and moved else file
         if service and not moved:
             nearby = (resource, *(resource_of_file(provider, caller) for caller in files), *affected)
@@ -74,18 +76,19 @@ def _label(
     path: str, resource: Resource | None, why: str, provider: Provider, conventions: Conventions
 ) -> Label | None:
     service = service_of(path)
-    name = stated_label(provider, path)
+    name = stated = stated_label(provider, path)
     # Without a source, the path alone shows the layout.
     if not name and service and (services_of(provider) or not provider.resources):
         name = conventions.services.get(resource.name) if resource else None
         name = name or f"service/{service}"[:MAX_NAME]
     elif not name:
         return None
+    spelling = spelling_of(provider, conventions)
     return Label(
-        name=spelling_of(provider, conventions).spell(name),
+        name=spelling.in_existing_case(name) if name in provider.settings.services.values() else spelling.spell(name),
         why=why,
-        description=f"Issues in the {service} service"[:100] if service else "",
+        description=f"Issues in the {service} service"[:MAX_DESCRIPTION] if service else "",
         colour=COLOUR,
         # Anyone can type a path, and a service that is gone needs no new label.
-        may_create=service in services_of(provider) or stated_label(provider, path) is not None,
+        may_create=service in services_of(provider) or stated is not None,
     )

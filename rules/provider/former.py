@@ -1,9 +1,10 @@
 """Resources that were removed or renamed. Deleted documentation pages suggest them; the source at a tag confirms."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -33,9 +34,10 @@ def with_former(history: History, prefix: str, current: Registrations) -> Regist
     if not current.resources and not current.data_sources:
         return current
     releases = _without_previews(list(history.releases))
+    ends = list(_ends_of_majors(releases))
     wanted: dict[int, list[_Name]] = defaultdict(list)
     for name, deletion in _deleted_pages(history, prefix, current).items():
-        for position in _likely_last_releases(history, releases, deletion):
+        for position in _likely_last_releases(history, releases, ends, deletion):
             wanted[position].append(name)
     found = Registrations(dict(current.resources), dict(current.data_sources), current.registries)
     for position in sorted(wanted, reverse=True):
@@ -50,7 +52,7 @@ def with_former(history: History, prefix: str, current: Registrations) -> Regist
 def _registered_at(
     history: History, release: Release, prefix: str, names: list[_Name], current: Registrations
 ) -> Registrations:
-    """Searches only the registries and the files named after these, since the whole tree takes half a second."""
+    """Searches only the files named after these and their registries, since the whole tree takes half a second."""
     word = prefix.removesuffix("_")
     roots = {word, *(resource.package.partition("/")[0] for resource in current.resources.values())}
     registries = {basename(path) for path in (*current.registries, "provider.go")}
@@ -62,6 +64,8 @@ def _registered_at(
         if path.endswith(".go") and not path.endswith("_test.go")
         if (file := path.rpartition("/")[2]) in registries or stems.search(file)
     ]
+    packages = {dirname(path) for path in paths if basename(path) not in registries}
+    paths = [path for path in paths if dirname(path) in packages or basename(path) == "provider.go"]
     return find_registrations(history, release.commit, word, paths) if paths else Registrations({}, {})
 
 
@@ -94,10 +98,9 @@ def _without_previews(releases: list[Release]) -> list[Release]:
     return [each for each in releases if not is_prerelease(each.version) or version_key(each.version)[:3] not in finals]
 
 
-def _likely_last_releases(history: History, releases: list[Release], deletion: Change) -> set[int]:
+def _likely_last_releases(history: History, releases: list[Release], ends: list[int], deletion: Change) -> set[int]:
     """Just before the page went, or where a major ends: a page often goes a while before or after the code."""
-    gone = next((at for at, release in enumerate(releases) if history.holds(release, deletion)), len(releases))
-    ends = list(_ends_of_majors(releases))
+    gone = bisect_left(releases, True, key=lambda release: history.holds(release, deletion))
     nearest = [end for end in ends if end < gone][-1:] + [end for end in ends if end >= gone][:1]
     tidying_up = bool(nearest) and 0 <= gone - 1 - nearest[0] <= _TIDYING_RELEASES
     return set(nearest) if tidying_up else {gone - 1, *nearest} - {-1}

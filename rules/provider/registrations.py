@@ -124,14 +124,13 @@ def _mentions(path: str, lines: list[Line], prefix: str) -> Iterator[_Mention]:
                 constructor = described["value"]
             yield _Mention(_role(registry), _name(entry), path, constructor)
         elif function == "ResourceType" and (returned := _RETURNED.search(text)):  # azurerm's and azuread's typed SDK
-            yield _Mention(_role(f"{receiver} {basename(path)}"), _name(returned), path)
+            is_source = receiver.endswith("DataSource") or path.endswith(("_data_source.go", "_data_source_gen.go"))
+            yield _Mention("data_source" if is_source else "resource", _name(returned), path)
         elif function == "Metadata" and (assigned := _TYPE_NAME.search(text)):  # the plugin framework
             name = prefix + assigned["suffix"] if assigned["suffix"] else _name(assigned)
-            is_resource = "resource.MetadataRe" in header and not receiver.endswith("ListResource")
-            yield _Mention(_role(header, otherwise="resource" if is_resource else "other"), name, path)
-        elif function == "init" and (named := _SELF_REGISTERED.match(text)):  # google
-            if "registry.SchemaType" in following:
-                yield _Mention(_role(following), _name(named), path)
+            yield _Mention(_role_of_metadata(header, receiver), name, path)
+        elif "registry.SchemaType" in following and (named := _SELF_REGISTERED.match(text)):  # google
+            yield _Mention(_role(following), _name(named), path)
 
 
 def _name(match: re.Match[str]) -> str:
@@ -140,6 +139,12 @@ def _name(match: re.Match[str]) -> str:
 
 def _role(context: str, otherwise: Role = "resource") -> Role:
     return "data_source" if _DATA_SOURCE.search(context) else otherwise
+
+
+def _role_of_metadata(header: str, receiver: str) -> Role:
+    if "datasource.MetadataRe" in header:
+        return "data_source"
+    return "resource" if "resource.MetadataRe" in header and not receiver.endswith("ListResource") else "other"
 
 
 def _role_of_annotation(kind: str) -> Role:

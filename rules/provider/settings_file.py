@@ -56,7 +56,7 @@ class SettingsFile:
 
     def _read_sections(self, root: yaml.MappingNode) -> None:
         for section, node in self._entries(root, ()):
-            if isinstance(node, yaml.MappingNode):
+            if isinstance(node, yaml.MappingNode) and node.value:
                 for name, entry in self._entries(node, (section,)):
                     if (value := self._checked((section, name), entry)) is not None:
                         self._values.setdefault(section, {}).update(value)

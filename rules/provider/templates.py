@@ -67,7 +67,7 @@ def former_templates(history: History, current: Iterable[Template]) -> tuple[Tem
 def parse_template(path: str, content: bytes) -> Template | None:
     """None for what GitHub would not offer either: the chooser's config.yml, or a broken form."""
     if path.lower().endswith(".md"):
-        return _markdown(path, content[:MAX_BYTES].decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+        return _markdown(path, "\n".join(content[:MAX_BYTES].decode("utf-8-sig", errors="replace").splitlines()))
     form = _header(content)
     if not form.body:
         return None

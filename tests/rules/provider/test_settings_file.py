@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rules.provider.settings import Behaviours, Settings
+from rules.provider.settings_file import SettingsFile
+
+GOOD = "labels:\n  bug: defect\nservices:\nwaiting_labels: []\nbehaviours:\n  comment: no\n"
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+
+
+@pytest.mark.parametrize("content", [GOOD.encode(), GOOD.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_entries_are_laid_over_the_base(content):
+    base = Settings(labels={"crash": "panic"}, behaviours=Behaviours(fixes=False))
+    assert SettingsFile(content).over(base) == Settings(
+        labels={"crash": "panic", "bug": "defect"}, waiting_labels=(), behaviours=Behaviours(fixes=False, comment=False)
+    )
+
+
+@pytest.mark.parametrize("content", [b"", b"# nothing yet\n", b"---\n"])
+def test_an_empty_file_is_good(content):
+    assert SettingsFile(content).problems == []
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "cause"),
+    [
+        (b"labels:\n\tbug: x", 2, "cannot start any token"),
+        (b"labels: {}\nbehaviors: {}", 2, "did you mean `behaviours`?"),
+        (b"behaviours:\n  fixes: true\n  comments: false", 3, "did you mean `comment`?"),
+        (b"behaviours:\n  comment: maybe", 2, "`behaviours.comment` must be true or false"),
+        (b"labels:\n  bug: a\n  crash: " + b"x" * 51, 3, "1 to 50 characters"),
+        (b"labels:\n  bug:", 2, "1 to 50 characters"),
+        (b"labels:\n  bug: 2024-13-45", 2, "1 to 50 characters"),
+        (b"labels:\n  bug: !!python/name:len", 2, "1 to 50 characters"),
+        (b"labels:\n  bug: a\n  bug: b", 3, "already set on line 2"),
+        (b"labels: [bug]", 1, "`name: new name` entries"),
+        (b"waiting_labels: waiting", 1, "a list of label names"),
+        (b"waiting_labels: {}", 1, "a list of label names"),
+        (b"- labels", 1, "`setting: value` entries"),
+        (b"labels:\n  bug: caf\xe9 noir", 2, "UTF-8"),
+        (BOMB.encode(), 14, "expands to more than"),
+        (b"labels: &a [*a]", 1, "expands to more than"),
+        (b"[" * 100 + b"]" * 100, 1, "nested more than"),
+        (b"#" * 600_000, 1, "larger than"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_fault_is_named_with_its_line(content, line, cause):
+    [problem] = SettingsFile(content).problems
+    assert problem.line == line
+    assert cause in problem.cause
+
+
+PIECES = ["labels", "behaviours", "comment", "waiting_labels", ": ", "\n", "  ", "- ", "[", "]", "{", "}", "&a ", "*a"]
+PIECES += ["<<", "!!int ", "!!bool ", "!!timestamp ", "!!set ", "? ", "x", "1", "no", "~", "---"]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_any_file_gives_settings_and_problems_on_its_own_lines(pieces):
+    text = "".join(pieces)
+    file = SettingsFile(text.encode())
+    assert isinstance(file.over(Settings()), Settings)
+    assert all(1 <= problem.line <= text.count("\n") + 2 for problem in file.problems)
