@@ -157,8 +157,10 @@ class Request:
     def _described(self, item: Item, main: dict[Subject, Shape]) -> list[Want]:
         """The new argument whose name says all that the title does, and nothing more."""
         wants = []
+        # Most titles spell no name at all, so the default branch's source is read only when no release is newer.
+        revisions = self._later[:-1] or self._later
         for subject, shape in main.items():
-            paths = self._schemas.paths(self._later, subject, partial(self._spells, item))
+            paths = self._schemas.paths(revisions, subject, partial(self._spells, item))
             if not any(map(shape.has, paths)) and (path := self._meant(paths, anchored=False)):
                 wants.append(Want(subject, path))
         return wants
