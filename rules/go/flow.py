@@ -20,12 +20,14 @@ from rules.go.paths import (
     given,
     renamed,
     rewritten,
+    value_of,
     variables,
 )
 from rules.go.syntax import compact, field, parts, text, walk
 from rules.go.terms import arguments, callee, extended, operator, term
 
 _NO_PATHS: Paths = frozenset()
+_VALUE = ("<value>",)  # no variable has this name
 _CASES = {"expression_case", "type_case", "default_case", "communication_case"}
 _SWITCHES = {"expression_switch_statement", "type_switch_statement", "select_statement"}
 _FUNCTIONS = {"function_declaration", "method_declaration", "func_literal"}
@@ -41,8 +43,17 @@ class _Jumps(NamedTuple):
 
 
 def origins(expression: Node, goal: Fact) -> frozenset[Origin]:
-    paths = frozenset([Path(goal)])
-    node = expression
+    """Where a value can come from that makes the goal hold when the expression is reached."""
+    return _origins(expression, frozenset([Path(goal)]))
+
+
+def origins_of_value(expression: Node, fact: Fact) -> frozenset[Origin]:
+    """The same, for a fact about the expression's own value. The fact's term is the steps from there."""
+    paths = frozenset([Path(fact.about((*_VALUE, *fact.term)))])
+    return _origins(expression, rewritten(paths, _VALUE, value_of(expression)))
+
+
+def _origins(node: Node, paths: Paths) -> frozenset[Origin]:
     while (parent := node.parent) and _unsettled(paths):
         paths = _out_of(node, parent, paths)
         node = parent
@@ -111,8 +122,6 @@ def _before(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
     match statement.type:
         case "return_statement" | "goto_statement":
             return _NO_PATHS
-        case "break_statement" | "continue_statement" if parts(statement):  # to a label, so further out
-            return jumps.on_break
         case "break_statement":
             return jumps.on_break
         case "continue_statement":

@@ -111,14 +111,14 @@ def rewritten(paths: Paths, target: Term, rewrite: Rewrite) -> Paths:
 def before_assignment(paths: Paths, targets: list[Node], values: list[Node]) -> Paths:
     if len(targets) == len(values):
         for target, value in zip(targets, values, strict=True):
-            paths = rewritten(paths, term(target), _value_of(value))
+            paths = rewritten(paths, term(target), value_of(value))
         return paths
     if len(values) != 1 or not targets:
         return paths
     if values[0].type == "call_expression" and not reads_attribute(values[0]):
         return _before_call(paths, [term(target) for target in targets], callee(values[0]))
     paths = rewritten(paths, term(targets[-1]), _ok_of(values[0]))
-    return rewritten(paths, term(targets[0]), _value_of(values[0]))
+    return rewritten(paths, term(targets[0]), value_of(values[0]))
 
 
 def before_declaration(paths: Paths, name: Node, declared_type: Node | None) -> Paths:
@@ -161,7 +161,7 @@ def _ok_of(value: Node) -> Rewrite:
     return lambda fact: (found if fact.holds else missing) if fact.test == "true" else ALWAYS
 
 
-def _value_of(assigned: Node) -> Rewrite:
+def value_of(assigned: Node) -> Rewrite:
     def rewrite(fact: Fact) -> Alternatives | Origin:
         value, steps = descend(assigned, fact.term)
         if value is None or term(value) == NIL:

@@ -1,0 +1,179 @@
+"""The operations in Go source that can raise a given panic, and what must be true of their operand for it."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from tree_sitter import Node
+
+from rules.go.facts import Fact
+from rules.go.functions import Function
+from rules.go.syntax import compact, field, parts, text
+from rules.go.terms import arguments, callee, extended, operator, term
+from rules.reading.report import Crash
+
+_CONVERSION = re.compile(r" is ([^,]{1,200}), not (.{1,200})")
+_INDEX = re.compile(r"index out of range \[(\d{1,9})\]")
+_QUALIFIER = re.compile(r"\b\w++\.")
+# What cty asks to be tested before a value is used, by a word of its panic.
+_CTY_TESTS = {"null": (".IsNull()", True), "known": (".IsKnown()", False)}
+
+
+class Failure(Struct, frozen=True):
+    kind: Literal["nil_dereference", "type_assertion", "index", "nil_map", "concurrent_map", "call", "argument"]
+    found: str | None = None  # the dynamic type of a failed assertion
+    member: str | None = None  # where the trace tells it: the asserted type, the index, or the function called
+    fact: Fact | None = None  # what is wrong with a call's receiver or argument, its term being the steps from there
+
+
+class Operation(NamedTuple):
+    node: Node
+    row: int
+    operand: Node
+    member: str  # what is done to the operand: "*", ".Name", "[0]", the asserted type or the function called
+    goal: Fact | None  # None for a form that cannot fail
+
+
+def failures_of(crash: Crash) -> list[Failure]:
+    """What can have gone wrong in the top frame."""
+    message = crash.message or ""
+    match crash.kind:
+        case "type_assertion" if types := _CONVERSION.search(message):
+            return [Failure(crash.kind, type_name(types[1]), type_name(types[2]))]
+        case "index" if index := _INDEX.search(message):
+            return [Failure(crash.kind, member=f"[{index[1]}]")]
+        case "nil_dereference" | "type_assertion" | "index" | "nil_map" | "concurrent_map":
+            return [Failure(crash.kind)]
+        case "unknown":
+            return [Failure("type_assertion"), Failure("index"), Failure("nil_dereference")]
+    return [Failure("call", member="panic")]
+
+
+def failing_call(crash: Crash, function: str) -> Failure:
+    """A call into code that is not the provider's, which then panics."""
+    words = (crash.message or "").lower()
+    test = next((test for word, test in _CTY_TESTS.items() if word in words), None)
+    if crash.kind == "nil_dereference":
+        return Failure("call", member=function, fact=Fact("nil", (), True))
+    return Failure("call", member=function, fact=Fact("true", (test[0],), test[1]) if test else None)
+
+
+def type_name(written: str) -> str:
+    """The same for a type as the runtime prints it and as the source spells it, whatever the import's name."""
+    return _QUALIFIER.sub("", "".join(written.split()).replace("interface{}", "any"))
+
+
+def operations(function: Function, rows: Collection[int], failure: Failure) -> list[Operation]:
+    find = _FINDERS[failure.kind]
+    found = (each for node in _nodes_on(function.syntax, frozenset(rows)) for each in find(node, failure))
+    return [each for each in found if each.row in rows]
+
+
+def statement_rows(function: Function, row: int) -> range:
+    """The rows of the smallest statement on a row, which the compiler may report by its first."""
+    simple = [
+        node
+        for node in _nodes_on(function.syntax, frozenset([row]))
+        if node.parent and node.parent.type == "statement_list"
+    ]
+    if not simple or simple[-1].child_by_field_name("body") or simple[-1].child_by_field_name("consequence"):
+        return range(row, row + 1)
+    return range(simple[-1].start_point[0], simple[-1].end_point[0] + 1)
+
+
+def _nodes_on(root: Node, rows: frozenset[int]) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if not rows.isdisjoint(range(node.start_point[0], node.end_point[0] + 1)):
+            yield node
+            pending.extend(reversed(node.named_children))
+
+
+def _dereferences(node: Node, _: Failure) -> Iterator[Operation]:
+    if node.type == "selector_expression":
+        row, member = node.end_point[0], f".{text(field(node, 'field'))}"
+    elif node.type == "unary_expression" and operator(node) == "*":
+        row, member = node.start_point[0], "*"
+    else:
+        return
+    operand = field(node, "operand")
+    yield Operation(node, row, operand, member, Fact("nil", term(operand), True))
+
+
+def _assertions(node: Node, failure: Failure) -> Iterator[Operation]:
+    if node.type == "type_assertion_expression":
+        operand, wanted = field(node, "operand"), compact(field(node, "type"))
+        goal = (
+            Fact("nil", term(operand), True) if failure.found == "nil" else Fact("type", term(operand), False, wanted)
+        )
+        yield Operation(node, node.end_point[0], operand, type_name(wanted), None if _takes_ok(node) else goal)
+
+
+def _takes_ok(node: Node) -> bool:
+    statement = node.parent and node.parent.parent
+    if not statement or len(parts(node.parent)) != 1:
+        return False
+    targets = parts(statement.child_by_field_name("left")) or statement.children_by_field_name("name")
+    return sum(each.is_named for each in targets) == 2 and node.parent != statement.child_by_field_name("left")
+
+
+def _indexings(node: Node, _: Failure) -> Iterator[Operation]:
+    if node.type == "index_expression" and not field(node, "index").type.endswith("string_literal"):
+        last = member = compact(field(node, "index"))
+    elif node.type == "slice_expression" and (
+        bound := node.child_by_field_name("end") or node.child_by_field_name("start")
+    ):
+        member = f":{compact(bound)}"
+        last = str(int(member[1:]) - 1) if member[1:].isdigit() else f"{member[1:]}-1"
+    else:
+        return
+    operand = field(node, "operand")
+    last = "0" if last == f"len({compact(operand)})-1" else last
+    yield Operation(node, node.end_point[0], operand, f"[{member}]", Fact("longer", term(operand), False, last))
+
+
+def _map_writes(node: Node, _: Failure) -> Iterator[Operation]:
+    if node.type in ("assignment_statement", "inc_statement"):
+        for target in parts(node.child_by_field_name("left") or node):
+            if target.type == "index_expression":
+                operand = field(target, "operand")
+                yield Operation(target, target.end_point[0], operand, "[]", Fact("nil", term(operand), True))
+
+
+def _map_uses(node: Node, _: Failure) -> Iterator[Operation]:
+    if node.type == "call_expression" and callee(node) == "delete" and arguments(node):
+        operand = arguments(node)[0]
+    elif node.type in ("index_expression", "range_clause"):
+        operand = field(node, "operand" if node.type == "index_expression" else "right")
+    else:
+        return
+    yield Operation(node, node.start_point[0], operand, "[]", Fact("true", ("shared",), True))
+
+
+def _calls(node: Node, failure: Failure) -> Iterator[Operation]:
+    if node.type == "call_expression":
+        function = field(node, "function")
+        receiver = function.child_by_field_name("operand") or function
+        fact = failure.fact or Fact("true", (".fails",), True)
+        goal = fact.about(extended(term(receiver), fact.term))
+        yield Operation(node, function.end_point[0], receiver, callee(node), goal)
+
+
+def _arguments(node: Node, failure: Failure) -> Iterator[Operation]:
+    if node.type == "call_expression" and failure.fact and callee(node) != "len":
+        for argument in arguments(node):
+            goal = failure.fact.about(extended(term(argument), failure.fact.term))
+            yield Operation(argument, field(node, "function").end_point[0], argument, callee(node), goal)
+
+
+_FINDERS = {
+    "nil_dereference": _dereferences,
+    "type_assertion": _assertions,
+    "index": _indexings,
+    "nil_map": _map_writes,
+    "concurrent_map": _map_uses,
+    "call": _calls,
+    "argument": _arguments,
+}

@@ -1,0 +1,186 @@
+"""The operations on a crashing line that could be the one that failed, and how likely each is."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import product
+
+from msgspec import Struct
+
+from rules.fixes.crashes.failures import Failure, Operation, operations, statement_rows
+from rules.fixes.crashes.lineage import Code, Spot
+from rules.go.facts import Fact
+from rules.go.flow import origins, parameters
+from rules.go.functions import Function
+from rules.go.paths import Origin
+from rules.go.syntax import compact, parts, text
+from rules.go.terms import Term, arguments, term
+
+# How likely an operand is to have been the bad one. Only the order matters.
+UNLIKELY = 1.0  # it may not even be a pointer
+POSSIBLE = 2.0  # the provider tests it for nil somewhere
+LIKELY = 3.0
+ON_THE_WAY = 0.5  # taken off `a.b` beside `a.b.c`: the nearer the root, the more other lines would have failed first
+
+_LOCKING = re.compile(r"^\s*([\w.]+)\.(R?)(Lock|Unlock)\(\)", re.MULTILINE)
+_NEVER_NIL_PARAMETERS = re.compile(r"\.(?:ResourceData|ResourceDiff|\w+Request|\w+Response)$")  # the SDK's own
+
+
+class Hazard(Struct, frozen=True):
+    """An operation, by its text, so that it can be carried over edits without parsing them."""
+
+    spot: Spot
+    failure: Failure
+    operand: str
+    member: str
+    subject: Term
+    expression: str  # as the source has it, for people
+
+    @property
+    def origins(self) -> frozenset[Origin]:
+        """Where a bad value can come from. Empty when the operation is guarded."""
+        return _origins(self.spot.code.function, self.spot.row, self.failure, self.operand, self.member)
+
+
+def hazards_in(code: Code, rows: Iterable[int], failure: Failure) -> list[Hazard]:
+    return list(dict.fromkeys(hazard_of(code, each, failure) for each in operations(code.function, set(rows), failure)))
+
+
+def hazard_of(code: Code, operation: Operation, failure: Failure) -> Hazard:
+    shown = " ".join(text(operation.operand).split())
+    spot = Spot(code, operation.row)
+    return Hazard(spot, failure, compact(operation.operand), operation.member, term(operation.operand), shown)
+
+
+def matching(spot: Spot, failure: Failure) -> list[Hazard]:
+    """The operations at a frame's line that agree with what the trace says of them."""
+    for rows in ([spot.row], statement_rows(spot.code.function, spot.row)):
+        if found := [each for each in hazards_in(spot.code, rows, failure) if _agrees(each)]:
+            return found
+    return []
+
+
+def suspects(spot: Spot, failure: Failure) -> dict[Hazard, float]:
+    exposed = [each for each in matching(spot, failure) if each.origins]
+    if failure.kind != "nil_dereference":
+        return dict.fromkeys(exposed, LIKELY)
+    weights = {each: weight for each in exposed if (weight := _suspicion(each))}
+    weights = {each: weight for each, weight in weights.items() if not _survived_earlier(each)} or weights
+    return {each: weight - ON_THE_WAY * is_on_the_way(each, weights) for each, weight in weights.items()}
+
+
+def goal_of(hazard: Hazard) -> Fact | None:
+    same = _operations_of(hazard.spot.code.function, hazard.spot.row, hazard.failure, hazard.operand, hazard.member)
+    return same[0].goal if same else None
+
+
+def passed_at(hazard: Hazard, caller: Code, rows: Iterable[int]) -> list[Hazard]:
+    """The arguments through which a caller could hand the hazard a bad value."""
+    function = hazard.spot.code.function
+    if not (goal := goal_of(hazard)):
+        return []
+    calls = [
+        each for each in operations(caller.function, set(rows), Failure("call")) if each.member == function.short_name
+    ]
+    passed = []
+    for origin, call in product(sorted(hazard.origins), calls):
+        if origin.source != "parameter":
+            continue
+        if origin.name == "receiver":
+            passed.append(hazard_of(caller, call, Failure("call", fact=goal.about(origin.steps))))
+        for argument in arguments(call.node)[int(origin.name) :][:1] if origin.name.isdigit() else ():
+            passed.append(
+                hazard_of(caller, call._replace(operand=argument), Failure("argument", fact=goal.about(origin.steps)))
+            )
+    return passed
+
+
+def guarded_by_caller(hazard: Hazard, caller: Code) -> bool:
+    if not hazard.origins or any(origin.source != "parameter" for origin in hazard.origins):
+        return False
+    passed = passed_at(hazard, caller, range(len(caller.function.rows)))
+    return bool(passed) and not any(each.origins for each in passed)
+
+
+def is_on_the_way(hazard: Hazard, others: Iterable[Hazard]) -> bool:
+    size = len(hazard.subject)
+    return any(other.subject[:size] == hazard.subject and len(other.subject) > size for other in others)
+
+
+def _agrees(hazard: Hazard) -> bool:
+    wanted = hazard.failure.member
+    if hazard.failure.kind == "index" and not hazard.member[1:-1].isdigit():
+        return True
+    return wanted is None or wanted == hazard.member
+
+
+def _suspicion(hazard: Hazard) -> float:
+    found = hazard.origins
+    if hazard.member == "*" or any(
+        each.source == "unset" or (each.source == "failed" and not each.steps) for each in found
+    ):
+        return LIKELY
+    if len(hazard.subject) == 1:
+        if found == {Origin("other", hazard.operand)}:
+            return 0  # a package's name
+        declared = dict(parameters(parts(hazard.spot.code.function.syntax)[0])).get(hazard.operand)
+        if declared and (
+            _NEVER_NIL_PARAMETERS.search(text(declared)) or text(declared).endswith(("MetaData", "Context"))
+        ):
+            return 0
+        if hazard.operand in ("d", "meta", "metadata"):
+            return 0
+    names = {each.steps[-1] for each in found if each.steps} | {hazard.subject[-1]}
+    tested = b"|".join(re.escape(name.encode()) for name in names)
+    scope = hazard.spot.code.source if any(name.startswith(".") for name in names) else hazard.spot.code.function.text
+    return POSSIBLE if re.search(rb"(?:%s)(?:; \w+)? [!=]= nil" % tested, scope) else UNLIKELY
+
+
+def _survived_earlier(hazard: Hazard) -> bool:
+    """Whether the same value was dereferenced on every way here, so that it would have failed there."""
+    function, row = hazard.spot.code.function, hazard.spot.row
+    operand = hazard.operand.encode()
+    for earlier in reversed(range(1, row)):
+        if re.match(rb"(?:\w+,)*%s(?:[,.]\w+)*:?=" % re.escape(hazard.subject[0].encode()), function.rows[earlier]):
+            return False
+        for operation in operations(function, {earlier}, hazard.failure) if operand in function.rows[earlier] else ():
+            if compact(operation.operand) == hazard.operand and _always_runs_before(operation, row):
+                return True
+    return False
+
+
+def _always_runs_before(operation: Operation, row: int) -> bool:
+    node = operation.node
+    if node.parent and node.parent.child_by_field_name("function") == node:
+        return False  # a method may accept a nil receiver
+    while node.parent and node.type != "statement_list":
+        if node.parent.type == "binary_expression" and node != node.parent.child_by_field_name("left"):
+            return False
+        if node == node.parent.child_by_field_name("alternative"):
+            return False
+        node = node.parent
+    return node.end_point[0] >= row
+
+
+@lru_cache(maxsize=256)
+def _origins(function: Function, row: int, failure: Failure, operand: str, member: str) -> frozenset[Origin]:
+    if failure.kind == "concurrent_map":
+        return frozenset([Origin("other", "locks", _locks_held(function, row))])
+    same = _operations_of(function, row, failure, operand, member)
+    if not same:  # the line is the same, but what it belongs to is not
+        return frozenset([Origin("other")])
+    return frozenset().union(*(origins(each.node, each.goal) for each in same if each.goal))
+
+
+def _operations_of(function: Function, row: int, failure: Failure, operand: str, member: str) -> list[Operation]:
+    on_row = operations(function, {row}, failure)
+    return [each for each in on_row if (compact(each.operand), each.member) == (operand, member)]
+
+
+def _locks_held(function: Function, row: int) -> Term:
+    held: set[str] = set()
+    above = b"\n".join(function.text.split(b"\n")[:row]).decode(errors="replace")
+    for name, shared, action in _LOCKING.findall(above):
+        modes = {f"{name} to read"} if shared else {f"{name} to read", f"{name} to write"}
+        held = held | modes if action == "Lock" else held - modes
+    return tuple(sorted(held))

@@ -1,0 +1,64 @@
+"""Everything that later history shows about one crash, gathered from each kind of cure."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.fixes.crashes.attributes import schema_cures
+from rules.fixes.crashes.cures import Cure, Strength, supported
+from rules.fixes.crashes.hazards import POSSIBLE, suspects
+from rules.fixes.crashes.libraries import library_at_fault, library_cures
+from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.mentions import mentioned_cures
+from rules.fixes.crashes.neighbours import callee_cures, caller_cures, caller_fates
+from rules.fixes.crashes.scene import Scene, failures_at_site, frames_above
+from rules.fixes.crashes.statement import Fate, fates_of, statement_cures
+from rules.reading.report import Crash
+
+
+class Findings(Struct, frozen=True):
+    fates: list[Fate]  # of the hazards on the crashing line, likeliest first
+    cures: list[Cure]  # oldest first
+
+
+def inquire(crash: Crash, scene: Scene, resource_files: Iterable[str], lineage: Lineage) -> Findings:
+    hazards = {
+        hazard: weight
+        for failure in failures_at_site(crash)
+        for hazard, weight in suspects(scene.site, failure).items()
+    }
+    fates = sorted(fates_of(hazards, lineage), key=lambda fate: -fate.weight)
+    cures = list(statement_cures(fates))
+    if library := library_at_fault(crash):
+        updates = list(library_cures(crash, library, lineage))
+        if crash.kind != "nil_dereference" or len(frames_above(crash)) > 2:
+            cures = [_beside_library_bug(cure, updates) for cure in cures]
+        cures += updates
+    for fate in fates:
+        if fate.weight >= min(fates[0].weight, POSSIBLE):
+            cures += _around(fate, fate.weight == fates[0].weight, scene, resource_files, lineage)
+    cures += mentioned_cures(scene, fates, lineage)
+    return Findings(fates, sorted(cures, key=lambda cure: (cure.change.position, -cure.strength)))
+
+
+def _around(
+    fate: Fate, is_likeliest: bool, scene: Scene, resource_files: Iterable[str], lineage: Lineage
+) -> Iterator[Cure]:
+    callers = list(caller_fates(fate.hazard, scene.stack[1:], lineage))
+    yield from caller_cures(fate.hazard, callers, is_likeliest)
+    codes = [spot.code for spot in scene.stack if spot]
+    moved = (edit.after for code in codes for edit in lineage.walk(code) if edit.after)
+    paths = dict.fromkeys([*(code.path for code in (*codes, *moved)), *resource_files])
+    for cure in (
+        *callee_cures(fate, lineage),
+        *schema_cures(fate.hazard, [each.hazard for each in callers], paths, lineage),
+    ):
+        yield cure if is_likeliest else replace(cure, strength=min(cure.strength, Strength.LIKELY))
+
+
+def _beside_library_bug(cure: Cure, updates: list[Cure]) -> Cure:
+    """Calling a library another way need not avoid its bug, and an earlier update may have ended it."""
+    updated = any(update.change.position < cure.change.position for update in updates)
+    ceiling = supported(Strength.CONCEIVABLE if updated else Strength.LIKELY, cure.change)
+    return replace(cure, strength=min(cure.strength, ceiling))

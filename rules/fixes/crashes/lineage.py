@@ -1,0 +1,191 @@
+"""Following one function through history, forward or backward, across renames and moves."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice, tee
+
+from msgspec import Struct
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
+
+from rules.go.functions import Function, function_named, functions
+from rules.history import Change, FileChange, History
+from rules.releases import Release
+
+# All judgements. A sweep touches thousands of files, but code moves to one with a like name.
+NEAREST_FILES = 12
+RENAMED_OVERLAP = 0.35  # the share of lines that a function keeps when it is renamed in its file, or moved
+RENAMED_AND_MOVED_OVERLAP = 0.6  # higher, since sibling resources share their boilerplate
+SIMILAR_ROW = 62  # of 100: a line that was edited, rather than replaced
+_TRIVIAL_ROW = len(b"iferr!=nil{")
+
+
+class Code(Struct, frozen=True):
+    """A function as one revision of a file has it."""
+
+    path: str
+    source: bytes
+    function: Function
+
+
+class Spot(Struct, frozen=True):
+    code: Code
+    row: int
+
+    @property
+    def line(self) -> int:
+        return self.code.function.line + self.row
+
+    @property
+    def statement(self) -> bytes:
+        return self.code.function.rows[self.row]
+
+
+class Edit(Struct, frozen=True):
+    """`before` and `after` are in the order of the walk."""
+
+    change: Change
+    before: Code
+    after: Code | None  # None once the function is gone
+
+
+class Lineage:
+    """The changes that a release lacks, oldest first; or, backward, those that it holds, newest first."""
+
+    def __init__(self, history: History, release: Release, backward: bool = False) -> None:
+        self.history = history
+        self.release = release
+        self._backward = backward
+        self._revisions: dict[str, list[tuple[Change, FileChange]]] = {}
+        self._walks: dict[tuple[str, bytes, Change | None], Iterator[Edit]] = {}
+
+    def revisions(self, path: str) -> list[tuple[Change, FileChange]]:
+        if path not in self._revisions:
+            every = self.history.revisions(path)
+            ours = [each for each in every if self.history.holds(self.release, each[0]) == self._backward]
+            self._revisions[path] = ours[::-1] if self._backward else ours
+        return self._revisions[path]
+
+    def walk(self, code: Code, since: Change | None = None) -> Iterator[Edit]:
+        """Each change to the function's text or place. Several hazards share one walk, which goes no further than asked."""
+        key = code.path, code.function.text, since
+        self._walks[key], walk = tee(self._walks.get(key) or self._walk(code, since))
+        return walk
+
+    def written(self, change: Change, near: str) -> Iterator[tuple[Function | None, Code]]:
+        """The functions that a change adds or alters in the files nearest a path, each after its former self."""
+        for file in islice(self._nearest(change, near), NEAREST_FILES):
+            old, new = (self.history.blob(blob) if blob else b"" for blob in self._sides(file))
+            for function in functions(new):
+                if function.text not in old:
+                    yield function_named(old, function.name), Code(file.path, new, function)
+
+    def _walk(self, code: Code, since: Change | None) -> Iterator[Edit]:
+        direction = -1 if self._backward else 1
+        for change, file in self.revisions(code.path):
+            if since and (change.position - since.position) * direction <= 0:
+                continue
+            source = self._source_after(change, file)
+            function = function_named(source, code.function.name)
+            after = Code(code.path, source, function) if function else self._relocate(code, change)
+            if not after or after.path != code.path:
+                yield Edit(change, code, after)
+                yield from self._walk(after, change) if after else ()
+                return
+            if after.function.text != code.function.text:
+                yield Edit(change, code, after)
+            code = after
+
+    def _source_after(self, change: Change, file: FileChange) -> bytes:
+        blob = self._sides(file)[1]
+        return self.history.blob(blob) if blob else b""
+
+    def _sides(self, file: FileChange) -> tuple[str | None, str | None]:
+        return (file.new_blob, file.old_blob) if self._backward else (file.old_blob, file.new_blob)
+
+    def _nearest(self, change: Change, path: str) -> list[FileChange]:
+        touched = self.history.touched(change)
+        moved = next((self._sides(file)[0] for file in touched if file.path == path), None)
+        directory, _, name = path.rpartition("/")
+
+        def closeness(file: FileChange) -> tuple[bool, bool, float]:
+            its_directory, _, its_name = file.path.rpartition("/")
+            likeness = 2 * fuzz.token_sort_ratio(_words(name), _words(its_name)) + fuzz.ratio(directory, its_directory)
+            return file.path == path, self._sides(file)[1] == moved, likeness
+
+        code = (file for file in touched if self._sides(file)[1] and is_go(file.path))
+        return sorted(code, key=closeness, reverse=True)
+
+    def _relocate(self, code: Code, change: Change) -> Code | None:
+        best, best_score = None, 0.0
+        for former, candidate in self.written(change, code.path):
+            if former:
+                continue
+            same_name = candidate.function.name == code.function.name
+            shared = overlap(code.function, candidate.function)
+            if same_name and shared == 1:
+                return candidate
+            needed = RENAMED_OVERLAP if same_name or candidate.path == code.path else RENAMED_AND_MOVED_OVERLAP
+            score = shared + fuzz.ratio(code.function.name, candidate.function.name) / 100
+            if shared >= needed and score > best_score:
+                best, best_score = candidate, score
+        return best
+
+
+def is_go(path: str) -> bool:
+    return path.endswith(".go") and not path.endswith("_test.go")
+
+
+def overlap(old: Function, new: Function) -> float:
+    """The share of a function's telling lines that another has too."""
+    telling = {row for row in old.rows[1:] if len(row) > _TRIVIAL_ROW} or set(old.rows)
+    return len(telling.intersection(new.rows)) / len(telling)
+
+
+def kept_rows(old: Function, new: Function) -> Mapping[int, int]:
+    """Where each unchanged line went."""
+    return _kept_rows(old.rows, new.rows)
+
+
+def added_rows(old: Function | None, new: Function) -> list[int]:
+    kept = set(kept_rows(old, new).values()) if old else set()
+    return [row for row in range(len(new.rows)) if row not in kept]
+
+
+def edited_row(old: Function, row: int, new: Function) -> int | None:
+    """The line that a changed line became: each must be the other's closest match."""
+    added = added_rows(old, new)
+    best = max(added, key=lambda each: (row_likeness(old.rows[row], new.rows[each]), -abs(each - row)), default=None)
+    if best is None or (likeness := row_likeness(old.rows[row], new.rows[best])) < SIMILAR_ROW:
+        return None
+    rivals = (each for each in range(len(old.rows)) if each not in kept_rows(old, new))
+    return None if any(row_likeness(old.rows[each], new.rows[best]) > likeness for each in rivals) else best
+
+
+def row_likeness(one: bytes, other: bytes) -> float:
+    """Of 100. Lines of a provider look alike, and it is the attribute that they name that tells them apart."""
+    ours, theirs = (
+        {word for word in row.split(b'"')[1::2] if word.isascii() and word.islower()} for row in (one, other)
+    )
+    return fuzz.ratio(one, other) + (0 if not ours or not theirs else 15 if ours & theirs else -10)
+
+
+@lru_cache(maxsize=64)
+def _kept_rows(old: tuple[bytes, ...], new: tuple[bytes, ...]) -> dict[int, int]:
+    kept = {
+        block.a + offset: block.b + offset
+        for block in Indel.opcodes(old, new).as_matching_blocks()
+        for offset in range(block.size)
+    }
+    taken = set(kept.values())
+    arrived = {
+        text: row for row, text in reversed(list(enumerate(new))) if row not in taken and len(text) > _TRIVIAL_ROW
+    }
+    for row, text in enumerate(old):
+        if row not in kept and text in arrived:  # moved within the function
+            kept[row] = arrived.pop(text)
+    return kept
+
+
+def _words(file_name: str) -> str:
+    return file_name.removesuffix(".go").replace("_", " ")

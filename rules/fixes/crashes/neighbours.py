@@ -1,0 +1,97 @@
+"""Cures in the functions around the crashing one: those that hand it the bad value, or return that value to it."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from rules.fixes.crashes.cures import Cure, Strength, supported
+from rules.fixes.crashes.definitions import defined_in, definition
+from rules.fixes.crashes.hazards import LIKELY, Hazard, goal_of, passed_at
+from rules.fixes.crashes.lineage import Code, Lineage, Spot
+from rules.fixes.crashes.statement import Fate, fates_of, statement_cures
+from rules.go.facts import Fact
+from rules.go.functions import functions
+from rules.go.paths import Origin
+from rules.go.returns import may_return
+
+CALLER_DEPTH = 3  # a judgement: resource, expander, nested expander
+
+
+def caller_fates(
+    hazard: Hazard, callers: Sequence[Spot | None], lineage: Lineage, depth: int = CALLER_DEPTH
+) -> Iterator[Fate]:
+    """What became of each argument that the bad value may have come through."""
+    if not depth or all(origin.source != "parameter" for origin in hazard.origins):
+        return
+    if callers and (caller := callers[0]):
+        passed = passed_at(hazard, caller.code, [caller.row])
+    else:
+        passed = _only_call(hazard)
+    for fate in fates_of({each: LIKELY for each in passed if each.origins}, lineage):
+        yield fate
+        yield from caller_fates(fate.hazard, callers[1:], lineage, depth - 1)
+
+
+def caller_cures(hazard: Hazard, fates: list[Fate], is_likeliest: bool) -> Iterator[Cure]:
+    only_way = is_likeliest and all(origin.source == "parameter" for origin in hazard.origins)
+    for fate in fates:
+        for cure in statement_cures([fate]):
+            # A call that is gone may have moved, and it takes more than the line to tell.
+            proven = only_way and cure.kind in ("guarded", "handled")
+            strength = cure.strength if proven else min(cure.strength, supported(Strength.CONCEIVABLE, cure.change))
+            yield replace(cure, strength=strength, kind="caller")
+
+
+def callee_cures(fate: Fate, lineage: Lineage) -> Iterator[Cure]:
+    """A function of the provider's own returned the bad value, and then stopped, or was swapped for one that does not."""
+    hazard = fate.hazard
+    if len(hazard.origins) != 1 or not (goal := goal_of(hazard)):
+        return
+    (origin,) = hazard.origins
+    fact = goal.about(origin.steps)
+    callee = _callee(origin, hazard.spot.code, lineage.release.commit, lineage)
+    if not callee or not may_return(callee.function, fact):
+        return
+    edits = list(lineage.walk(callee))
+    mended = [edit for edit in edits if edit.after and not may_return(edit.after.function, fact)]
+    if mended and mended[-1] == edits[-1] and (after := mended[0].after):
+        why = f"`{callee.function.name}` no longer returns the empty value that `{hazard.expression}` came from."
+        yield Cure(mended[0].change, supported(Strength.LIKELY, mended[0].change), "callee", why, Spot(after, 0))
+    yield from _swaps(fate, fact, callee, lineage)
+
+
+def _swaps(fate: Fate, fact: Fact, former: Code, lineage: Lineage) -> Iterator[Cure]:
+    for step, _ in fate.shifts:
+        if not step.hazard or len(step.hazard.origins) != 1 or (fate.last and fate.last.origins == fate.hazard.origins):
+            continue
+        (origin,) = step.hazard.origins
+        callee = _callee(origin, step.hazard.spot.code, step.edit.change.commit, lineage)
+        if callee and origin.steps == fact.term and not may_return(callee.function, fact):
+            why = (
+                f"`{fate.hazard.expression}` now comes from `{callee.function.short_name}`, which always returns a value"
+                f" or an error, unlike `{former.function.short_name}`."
+            )
+            yield Cure(step.edit.change, Strength.PROVEN, "callee", why, step.spot)
+            return
+
+
+def _callee(origin: Origin, caller: Code, revision: str, lineage: Lineage) -> Code | None:
+    if origin.source != "result":
+        return None
+    if origin.steps:  # nearly always a field of an API client's answer, which is not worth a search
+        return defined_in(caller.path, caller.source, origin.name)
+    return definition(origin.name, caller, revision, lineage.history)
+
+
+def _only_call(hazard: Hazard) -> list[Hazard]:
+    """Where the trace is cut short: the one call that an unexported function has in its own file."""
+    code = hazard.spot.code
+    call = b"%s(" % code.function.short_name.encode()
+    if not code.function.short_name[0].islower() or code.source.count(call) != 2:
+        return []
+    callers = (each for each in functions(code.source) if call in each.text and each.name != code.function.name)
+    return [
+        passed
+        for caller in callers
+        for passed in passed_at(hazard, Code(code.path, code.source, caller), range(len(caller.rows)))
+    ]

@@ -1,0 +1,55 @@
+"""What came before the reporter's release: a fix that was undone, and the change that brought the hazard in."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from rules.fixes.crashes.cures import speaks_of_crash
+from rules.fixes.crashes.hazards import Hazard
+from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.trails import CLOSED, Step, status, trail
+from rules.history import Change, first_release
+from rules.releases import is_prerelease
+
+
+def undone_fix(hazard: Hazard, past: Lineage) -> tuple[Change, Change] | None:
+    """A released change that closed this hazard on purpose, and the later one that opened it again."""
+    if not any(speaks_of_crash(edit.change) for edit in past.walk(hazard.spot.code)):
+        return None
+    undoing = None
+    for step in trail(hazard, past):
+        change = step.edit.change
+        if _is_closed(hazard, step):
+            undoing = undoing or change
+        elif undoing:
+            release = first_release(past.history, change)
+            if speaks_of_crash(change) and release and not past.history.holds(release, undoing):
+                return change, undoing
+            undoing = None
+    return None
+
+
+def introductions(hazard: Hazard, past: Lineage) -> Iterator[Change]:
+    """When the release before the reporter's lacks the hazard: the change that wrote it, then its function's others."""
+    history, version = past.history, past.release.version
+    earlier = [
+        each
+        for each in history.releases.up_to(version)[:-1]
+        if is_prerelease(version) or not is_prerelease(each.version)
+    ]
+    if not earlier:
+        return
+
+    def is_new(change: Change) -> bool:
+        return not history.holds(earlier[-1], change)
+
+    first_edit = next(past.walk(hazard.spot.code), None)
+    if not first_edit or not is_new(first_edit.change):
+        return
+    steps = list(takewhile(lambda step: is_new(step.edit.change), trail(hazard, past)))
+    if _is_closed(hazard, steps[-1]):
+        cause = next(step for step in steps if _is_closed(hazard, step))
+        yield from (step.edit.change for step in sorted(steps, key=lambda step: step is not cause))
+
+
+def _is_closed(hazard: Hazard, step: Step) -> bool:
+    return status(hazard, step) in CLOSED

@@ -1,0 +1,149 @@
+"""What became of a hazard in one edit. It is gone only if nothing that the edit wrote or newly calls still has it."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from rules.fixes.crashes.schemas import declarations, key_of
+from rules.fixes.crashes.definitions import definition
+from rules.fixes.crashes.failures import Failure
+from rules.fixes.crashes.hazards import Hazard, guarded_by_caller, hazards_in
+from rules.fixes.crashes.lineage import Code, Edit, Lineage, Spot, added_rows, edited_row, kept_rows, row_likeness
+from rules.go.facts import Fact
+from rules.go.paths import Origin
+
+SAME_ROW = 85  # of 100, a judgement: the likeness of a line that turns up in another function, or after an absence
+
+# A generated getter tests its receiver, and go-autorest's results hold their `Response` by value.
+_NIL_SAFE_MEMBER = re.compile(r"\.Get[A-Z]\w*|\.Response")
+_CALLED = re.compile(rb"(\w+)\(")
+
+
+def successor(hazard: Hazard, edit: Edit, lineage: Lineage) -> Hazard | None:
+    old, after = hazard.spot.code.function, edit.after
+    if after and (row := kept_rows(old, after.function).get(hazard.spot.row)) is not None:
+        return replace(hazard, spot=Spot(after, row))
+    nearby = _in_function(hazard, after) if after else None
+    if nearby and nearby.origins:
+        return nearby
+    elsewhere = [*_in_written(hazard, edit, lineage), *_in_helpers(hazard, edit, lineage)]
+    return next((each for each in elsewhere if each.origins), nearby or next(iter(elsewhere), None))
+
+
+def comeback(hazard: Hazard, edit: Edit) -> Hazard | None:
+    """The same operation, written again after it was taken out."""
+    if not edit.after:
+        return None
+    function = edit.after.function
+    rows = [
+        row
+        for row in added_rows(edit.before.function, function)
+        if row_likeness(function.rows[row], hazard.spot.statement) >= SAME_ROW
+    ]
+    again = hazards_in(edit.after, rows, hazard.failure) if rows else []
+    return next((each for each in again if (each.operand, each.member) == (hazard.operand, hazard.member)), None)
+
+
+def _in_function(hazard: Hazard, after: Code) -> Hazard | None:
+    old = hazard.spot.code.function
+    edited = edited_row(old, hazard.spot.row, after.function)
+    on_the_line = hazards_in(hazard.spot.code, [hazard.spot.row], hazard.failure)
+    ranked = []
+    for each in hazards_in(after, added_rows(old, after.function), hazard.failure):
+        if not _can_fail_alike(hazard, each):
+            continue
+        same_name = _name(each.subject[-1]) == _name(hazard.subject[-1])
+        same_line = each.spot.row == edited
+        same_use = _name(each.member) == _name(hazard.member)
+        # Of `f(*a, *b)` edited to `f(a, *b)`, the `*b` is not what became of `*a`.
+        is_neighbour = not same_name and any(
+            (each.operand, each.member) == (other.operand, other.member) for other in on_the_line
+        )
+        if is_neighbour or not (same_name or same_use):
+            continue
+        same_value = same_name or not _names(hazard).isdisjoint(_names(each))
+        if same_value or same_line or (same_use and hazard.member.startswith(".")):
+            likeness = row_likeness(hazard.spot.statement, each.spot.statement)
+            ranked.append(((same_value + same_line + same_use, bool(each.origins) and same_value, likeness), each))
+    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+
+def _can_fail_alike(old: Hazard, new: Hazard) -> bool:
+    if old.member != new.member:
+        failure = old.failure
+        if failure.kind == "call" or (failure.kind == "type_assertion" and failure.found not in ("nil", None)):
+            return False
+        if failure.kind == "nil_dereference" and (old.member == "*" or _NIL_SAFE_MEMBER.fullmatch(new.member)):
+            return old.member == "*" and old.operand == new.operand and not _NIL_SAFE_MEMBER.fullmatch(new.member)
+    if old.failure.found == "nil" and (was := key_of(old.subject)) and (now := key_of(new.subject)) and was != now:
+        # It read an attribute that the schema lacks, and now reads one that it has.
+        return bool(declarations(old.spot.code.source, was)) or not declarations(new.spot.code.source, now)
+    return True
+
+
+def _in_written(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard]:
+    """In another function that the change wrote: one that this function was split into, or now calls."""
+    names = _names(hazard) | {_name(hazard.subject[-1])}
+    needle = max(names if hazard.failure.kind != "call" else {hazard.member.lower()}, key=len).strip('."[]')
+    called = set(_CALLED.findall(edit.after.function.text)) if edit.after else set()
+    written = list(lineage.written(edit.change, edit.before.path))
+    for _, code in written * 2:  # twice, to reach a helper's helper
+        if code.function.short_name.encode() in called:
+            called.update(_CALLED.findall(code.function.text))
+    for former, code in written:
+        if (edit.after and code.function == edit.after.function) or needle.encode() not in code.function.text.lower():
+            continue
+        is_called = code.function.short_name.encode() in called
+        if (
+            not is_called
+            and (former or code.path.rpartition("/")[0] != edit.before.path.rpartition("/")[0])
+            and edit.after
+        ):
+            continue
+        for each in hazards_in(code, added_rows(former, code.function), hazard.failure):
+            if each.member != hazard.member or not _can_fail_alike(hazard, each):
+                continue
+            moved = row_likeness(hazard.spot.statement, each.spot.statement) >= SAME_ROW and (
+                not former or code.path == edit.before.path
+            )
+            same_name = _name(each.subject[-1]) == _name(hazard.subject[-1])
+            if (moved and same_name) or (is_called and (same_name or moved or not names.isdisjoint(_names(each)))):
+                if not edit.after or not guarded_by_caller(each, edit.after):
+                    yield each
+
+
+def _in_helpers(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard]:
+    """In a function of any age that is now given the value and uses it just as carelessly."""
+    if not edit.after or hazard.failure.kind in ("call", "argument", "concurrent_map"):
+        return
+    names = _names(hazard) | {_name(step) for step in hazard.subject}
+    passing = Failure("argument", fact=Fact("nil", (), True))
+    for argument in hazards_in(edit.after, added_rows(edit.before.function, edit.after.function), passing):
+        if _name(argument.subject[-1]) not in names:
+            continue
+        helper = definition(argument.member, edit.after, edit.change.commit, lineage.history)
+        for each in hazards_in(helper, range(len(helper.function.rows)), hazard.failure) if helper else ():
+            if each.member == hazard.member and not guarded_by_caller(each, edit.after):
+                reached = {
+                    _last_name(origin) or _name(argument.subject[-1])
+                    for origin in each.origins
+                    if origin.source == "parameter"
+                }
+                if not reached.isdisjoint(_names(hazard) | {_name(hazard.subject[-1])}):
+                    yield each
+
+
+def _names(hazard: Hazard) -> set[str]:
+    """The fields and keys that the operand was read from, whatever variable holds it."""
+    return {name for origin in hazard.origins if (name := _last_name(origin))}
+
+
+def _last_name(origin: Origin) -> str | None:
+    named = [step for step in origin.steps if step.startswith((".", '["')) and not step.endswith(")")]
+    return _name(named[-1]) if named else _name(origin.name) if origin.source in ("result", "failed") else None
+
+
+def _name(step: str) -> str:
+    """SDK generations differ in case: `ID`, `Id`."""
+    return step.lower()
