@@ -18,12 +18,16 @@ _AFTER_MAJOR = re.compile(
     r"\.(?<=[0-9]\.)([0-9]{1,4})(?:\.([0-9]{1,4}))?(?:[- ]?((?ai:alpha|beta|rc|pre))[.-]?([0-9]{0,8})(?![a-z]))?"
     r"(?![0-9]|\.[0-9xX*])"
 )
-_MAJOR = re.compile(r"(?<![0-9a-uw-zA-UW-Z])(?<![0-9]\.)[0-9]{1,3}$")
+_MAJOR = re.compile(r"(?<![0-9])(?<![0-9]\.)[0-9]{1,3}$")
 _WORD = re.compile(r"[a-z][a-z0-9_./-]*")
 _TRAILING_NAME = re.compile(r"^ ?\([a-z/]{2,40}(?: provider)?\)")
+_BLOCK_NAME = re.compile(r'[ ="]*+([\w-]+)')  # read backwards from the brace
+_TO_NEXT_VERSION = re.compile(r"\b(?:in|on|with|at|to|for|since) (?:[a-z]+ ){0,2}v?\d+\.\d")
+_LIST = re.compile(r"[\s,/&v-]*+(?:(?:and|or|to|through)[ v]*+)?")
 _CONSTRAINT = re.compile(
     r"(?:[~<>^]=?|=[<>]|!=|[≥≤]|\b(?:(?:greater|higher|newer|later|less|lower|older) than|above|below|at least"
-    r"|before|prior to|after|over))[ \"'`]*(?:v|version )?$"
+    r"|before|prior to|after|over"
+    r"|latest (?:version )?is|(?:not|n't) (?:tested|tried)(?: on| with)?))[ \"'`]*(?:v|version )?$"
 )
 _CLAUSE_END = re.compile(r"[;()]|[.,!] |\b(?:but|while|whereas|however|until|and (?!v?\d))")
 _WORKS = re.compile(
@@ -75,6 +79,8 @@ def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
         label = line[len(line) - gap :] if follows_another else line
         trailing = _TRAILING_NAME.match(after)
         named = _subject(_TRAILING_NAME.sub("", label) if follows_another else label, provider_name)
+        if named == "unnamed" and not follows_another:
+            named = _subject(_name_above(text, major.start() - len(as_typed), label), provider_name)
         if named == "unnamed" and trailing and (follows_another or _subject(trailing[0], provider_name) != "unknown"):
             named = _subject(trailing[0], provider_name)
         # "1.2.0, 1.3.0" are versions of one thing; "1.2.0 with 3.1.0" are not.
@@ -84,13 +90,30 @@ def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
         version = f"{int(major[0])}.{int(minor)}.{int(patch or 0)}" + (f"-{stage.lower()}{serial}" if stage else "")
         is_constraint = _CONSTRAINT.search(_without_arrows(label, follows_another)[-30:]) is not None
         is_explicit = "provider" in line or provider_name in as_typed
-        yield Mention(version, subject, is_constraint, _worked(line, after), patch is not None, is_explicit)
+        yield Mention(
+            version,
+            subject,
+            is_constraint,
+            _worked(line if _LIST.fullmatch(label) else label, after),
+            patch is not None,
+            is_explicit,
+        )
+
+
+def _name_above(text: str, line_start: int, label: str) -> str:
+    """The block that a `version = ` is in, or a name alone on the line above."""
+    above = text[max(0, line_start - _REACH) : max(0, line_start)].lower()
+    if label.lstrip().startswith("version") and "=" in label:
+        block = _BLOCK_NAME.match(above.rpartition("{")[0][::-1])
+        return f"providers/{block[1][::-1]}" if block else ""
+    line = above.removesuffix("\n").rpartition("\n")[2]
+    return line if len(line.split()) <= 3 and not any(map(str.isdigit, line)) else ""
 
 
 def _without_arrows(label: str, follows_another: bool) -> str:
     """Neither a quotation's `>` nor the arrow in "3.1 -> 3.2" is a constraint."""
     if follows_another:
-        return "" if label.strip(" v") in ("->", "=>", "-->") else label
+        return "" if label.strip(" v") in (">", "->", "=>", "-->") else label
     return label.replace("->", "")
 
 
@@ -100,6 +123,8 @@ def _subject(label: str, provider_name: str) -> Subject:
     if not names:
         return "terraform" if "cli" in words else "unnamed"
     says_provider = names[-1] in ("provider", "providers")
+    if says_provider and "and provider" in label and "terraform" in names:
+        return "unnamed"  # both at once
     if says_provider:
         names.pop()
     name = names[-1] if names else ""
@@ -112,8 +137,10 @@ def _subject(label: str, provider_name: str) -> Subject:
         return "provider" if says_provider else "terraform"
     if last != name:
         return "other"  # "hashicorp/random"
-    is_short_for_it = (len(name) > 1 and provider_name.startswith(name)) or "".join(names[-2:]) == provider_name
-    return "provider" if is_short_for_it else "unknown"
+    letters = iter(provider_name)
+    is_short_for_it = name[0] == provider_name[:1] and all(letter in letters for letter in name)  # "AZ", "ARM"
+    is_ours = (is_short_for_it and len(name) > 1 and name != "go") or "".join(names[-2:]) == provider_name
+    return "provider" if is_ours else "unknown"
 
 
 def _worked(before: str, after: str) -> bool:
@@ -123,5 +150,7 @@ def _worked(before: str, after: str) -> bool:
     clause, *later = _CLAUSE_END.split(after, maxsplit=2)
     if later and after.startswith(" (") and not any(map(str.isdigit, later[0])):
         clause = later[0]  # "3.87 (works)"
+    if _TO_NEXT_VERSION.search(clause):
+        clause = ""  # "3.2 - worked on 3.1"
     clause = f"{before} {clause}"
     return _WORKS.search(clause) is not None and _FAILS.search(clause) is None

@@ -7,7 +7,7 @@ from rules.reading.calls import Call
 from rules.reading.report import Frame
 
 _PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)")
-_BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d")
+_BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d{1,7} \+0x")
 _CORE_PACKAGE = re.compile(r"/(?:hashicorp/terraform|opentofu/opentofu|opentffoundation/opentf)(?:$|/(?!helper/))")
 _IN_A_TREE = re.compile(r"(?:\w[\w.-]*+/)*+\w[\w.-]*+")  # no `..`, and nothing that reads as an option
 _DEPENDENCY_MARKS = ("/vendor/", "/pkg/mod/", "@v", "[email protected]")

@@ -99,6 +99,10 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
     plugin = in_frames
     if not plugin and not is_core:
         plugin = beside[0].name if beside else builder_of(stack)
+    # Today's banner stands above core's own panics. The old one followed any panic, so there it proves nothing.
+    is_core |= (
+        "TERRAFORM CRASH" in head and head is not stack and "+0x" not in head and "terraform-plugin-" not in stack
+    )
     origin: Origin | None = "core" if is_core else None
     if plugin:
         origin = "provider" if is_ours(plugin, provider) else "other"

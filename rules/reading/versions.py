@@ -112,7 +112,7 @@ def _placeholders(post: Post, provider: Provider) -> set[str]:
 
 def _could_be_terraform(version: str) -> bool:
     major, minor, *_ = version_key(version)
-    return (major == 0 and minor <= 15) or (major == 1 and minor < 40)  # 0.15 led to 1.0; two minors come a year
+    return (major == 0 and minor <= 15) or (major == 1 and minor < 25)  # 0.15 led to 1.0; two minors come a year
 
 
 def _terraform_evidence(posts: Sequence[Post], typed: list[_Typed]) -> Iterator[Fact]:

@@ -172,6 +172,8 @@ RAISED = frame("panic", "/usr/local/go/src/runtime/panic.go:920")
         (panic(OTHER.replace("-aws", "-acmestack")), "other", "acmestack"),
         (panic(FRAMES.partition("created")[0], OTHER), "other", "aws"),
         (panic(SDK), None, None),
+        ("!!! TERRAFORM CRASH !!!\n" + panic(frame("github.com/a/cty.Len", "cty@v1.0.0/a.go:1")), "core", None),
+        (panic(SDK) + "!!! TERRAFORM CRASH !!!", None, None),
         (prefixed(panic(SDK), LOG), "provider", "acme"),
         (f"Stack trace from the terraform-provider-aws_v5.0.0_x5 plugin:\n\n{panic(SDK)}", "other", "aws"),
         (
