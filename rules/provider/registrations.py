@@ -15,7 +15,9 @@ Role = Literal["resource", "data_source", "other"]
 
 ANY_PREFIX = "[a-z][a-z0-9]*"
 
-_NOT_THE_PROVIDER = re.compile(r"_test\.go$|(?:^|/)(?:tools|testdata|examples?|scripts|skaff|acctest|acceptance)/")
+# Every Go file but *_test.go, which are half of the source. A glob has no "not", so it is spelt a letter at a time.
+_NOT_TESTS = ("**/*[!t].go", "**/*[!s]t.go", "**/*[!e]st.go", "**/*[!t]est.go", "**/*[!_]test.go")
+_NOT_THE_PROVIDER = re.compile(r"(?:^|/)(?:tools|testdata|examples?|scripts|skaff|acctest|acceptance)/")
 _FUNCTION = re.compile(r"func (?:\((?:\w+ )?\*?(?P<receiver>\w+)[^)]*\) )?(?P<name>\w+)")
 _REGISTRY = re.compile(r"map\[string\]\*\w+\.(?:Resource|Description)\b")
 _DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
@@ -44,7 +46,7 @@ class _Mention(NamedTuple):
 
 
 def find_registrations(
-    history: History, revision: str, prefix: str, globs: Sequence[str] = ("**/*.go",)
+    history: History, revision: str, prefix: str, globs: Sequence[str] = _NOT_TESTS
 ) -> Registrations:
     """`prefix` is the provider's word in resource names, or ANY_PREFIX."""
     shapes = (
