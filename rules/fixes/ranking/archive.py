@@ -17,7 +17,8 @@ from rules.history import Change, History
 from rules.provider.provider import Provider, Resource
 from rules.releases import Release
 
-MAX_FILES_READ = 4  # of one change; a judgement, since a fix is in a file or two
+# Judgements: a fix is a few lines in a file or two.
+MAX_FILES_READ = 4
 REWRITE_LINES = 300
 SWEEP_FILES = 30
 
@@ -49,14 +50,15 @@ class Edit(Struct, frozen=True, gc=False):
 
 class Archive:
     def __init__(self, provider: Provider, history: History) -> None:
-        self.provider = provider
+        self._provider = provider
         self.history = history
         self.releases = list(history.releases)
         self._changelog = Changelog(provider, history)
         self._footprints = Footprints(provider, history)
+        # Sized to stay near 60 MB together when every azurerm resource is asked about.
         self._summaries: LRUCache[int, tuple[Summary, int]] = LRUCache(12_000)
         self._dossiers: LRUCache[Resource | None, Dossier] = LRUCache(100_000, lambda each: len(each.touches) + 1)
-        self._edits: LRUCache[tuple[int, tuple[str, ...]], Edit] = LRUCache(800_000, lambda each: len(each.terms) + 30)
+        self._edits: LRUCache[tuple[int, tuple[str, ...]], Edit] = LRUCache(400_000, lambda each: len(each.terms) + 30)
 
     def dossier(self, resource: Resource | None) -> Dossier:
         """Without a resource, the fixes that the changelog lists for the provider as a whole."""
@@ -108,7 +110,7 @@ class Archive:
             files = sum(is_code(file.path) for file in self.history.touched(change))
             # Bisection can miss a cherry-pick, which is close enough for a distance; the release shown is looked up.
             shipped = bisect_left(self.releases, True, key=lambda release: self.history.holds(release, change))
-            known = summarise(change, files, self.provider, self._changelog), shipped
+            known = summarise(change, files, self._provider, self._changelog), shipped
             self._summaries[change.position] = known
         return known
 

@@ -22,7 +22,8 @@ SHORT_LIST = 12  # the changes whose edits are read
 # For what the report and the change have in common:
 MESSAGE = 2.0  # terms in its message or changelog entry
 CODE = 1.0  # terms in its edited lines
-SYMPTOM = 1.0  # it cures the kind of bug that the report shows
+SYMPTOM = 1.0  # it says that it cures the kind of bug that the report shows
+SYMPTOM_IN_CODE = 0.5  # or its edited lines look like such a cure
 COMPOUND = 2.0  # a whole name counts this many times a word
 RARITY = 0.5  # a term's worth falls with this power of the number of the resource's changes that use it
 # Against a change:
@@ -72,9 +73,11 @@ def rank(complaint: Complaint, archive: Archive, prior: Callable[[Touch], float 
             if not touch.direct and edit.declarations and set(edit.declarations).isdisjoint(dossier.helpers):
                 points -= UNUSED
             edited = terms.intersection(edit.terms)
-            symptoms = complaint.symptoms.intersection((*touch.summary.cures, *edit.cures))
+            stated = complaint.symptoms.intersection(touch.summary.cures)
+            symptoms = stated or complaint.symptoms.intersection(edit.cures)
             focus = 1 / max(1, math.log10(edit.lines + 1))  # a long edit mentions more by chance
-            agreement = MESSAGE * _total(said, worth) + CODE * focus * _total(edited, worth) + SYMPTOM * bool(symptoms)
+            cure = SYMPTOM if stated else SYMPTOM_IN_CODE * bool(symptoms)
+            agreement = MESSAGE * _total(said, worth) + CODE * focus * _total(edited, worth) + cure
             matches[touch.summary.change.commit] = Match(
                 touch=touch, prior=points, agreement=agreement, said=said, edited=edited, symptoms=symptoms
             )
