@@ -35,6 +35,7 @@ class Listing(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     suspects: tuple[int, ...] = ()  # pull requests that may have brought it in
     removed_in: str | None = None  # the release that removed, on purpose, what the reporter uses
     duplicate_of: int | None = None
+    duplicate_status: str | None = None  # that issue's: open, fixed, or closed without a known fix
     text: str = ""  # case-folded
 
 
@@ -44,6 +45,7 @@ def listing_of(issue: Issue, triage: Triage, declined_labels: Collection[str] = 
     settled = {name.casefold() for name in (*issue.labels, *declined_labels)}
     site = report.provider_crash.site if report.provider_crash else None
     resources = tuple(resource.value for resource in report.resources if resource.certain)
+    canonical = next(iter(triage.duplicates.stated), None)
     crash = (site and site.function, report.crash and report.crash.message)
     text = " ".join(
         part for part in (issue.title, *resources, *crash, report.prose, *report.errors) if isinstance(part, str)
@@ -70,7 +72,8 @@ def listing_of(issue: Issue, triage: Triage, declined_labels: Collection[str] = 
         pending_prs=fix.pending_prs,
         suspects=tuple(suspect.pr for suspect in fix.suspects if suspect.pr),
         removed_in=next((evidence.release for evidence in fix.evidence if evidence.kind == "removed"), None),
-        duplicate_of=triage.duplicates.stated[0].number if triage.duplicates.stated else None,
+        duplicate_of=canonical.number if canonical else None,
+        duplicate_status=canonical.status if canonical else None,
         text=" ".join(text[:MAX_TEXT].split()).casefold(),
     )
 
