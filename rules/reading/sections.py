@@ -21,6 +21,7 @@ Role = Literal[
 ]
 
 _LONGEST_HEADING = 100
+_MOST_WORDS = 9  # in a heading without a mark; more make a sentence
 # What a heading asks for; the first match wins.
 _ROLES: tuple[tuple[Role, str], ...] = (
     (
@@ -47,6 +48,7 @@ _COMMON_HEADING = re.compile(
     r"|references|description|community note|is there an existing issue for this\?|code of conduct"
 )
 _JIRA_FENCE = re.compile(r"\{(?:code|noformat)(?::[^{}\n]{0,80})?\}")
+_INDENTS = frozenset({"", "  ", "│", "│ "})
 _DECORATION = str.maketrans("", "", "#*_`()")
 
 
@@ -77,8 +79,10 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
         lines.clear()
 
     for line in text.split("\n"):
-        stripped = line.strip()
-        if not stripped:
+        # Most lines can be neither a fence nor a heading, and are passed over quickly.
+        if (line[:2] in _INDENTS or (fenced and line[0] != "#")) and "```" not in line and "~~~" not in line:
+            lines.append(line)
+        elif not (stripped := line.strip()):
             lines.append("")
         elif stripped.startswith(("```", "~~~")) and "```" not in stripped.lstrip("`"):
             close()
@@ -89,7 +93,7 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
             lines.append(line.rstrip("` "))
             close()
             fenced = False
-        elif (line[0] == "#" or not (fenced or line.startswith("  "))) and (found := _heading(stripped, fenced, known)):
+        elif found := _heading(stripped, fenced, known):
             if role == "versions" and found == ("terraform version", "") and line[0] != "#":
                 continue  # the command, above its output
             close()
@@ -106,10 +110,12 @@ def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] 
     """The heading on a line, and the answer that follows it there. Only a known one ends an unclosed fence."""
     line = line.removeprefix("- ") if line.startswith("- **") else line
     first = line[0]
-    if not (first.isalpha() or first in "#*_") or " = " in line:
+    if not (first.isalpha() or first in "#*_") or " = " in line or line[-1] == "{":
         return None
     title, _, answer = line.partition(":")
     if len(title) > _LONGEST_HEADING or (fenced and not line.startswith("##")):
+        return None
+    if first.isalpha() and title.count(" ") > _MOST_WORDS:
         return None
     heading = normal_heading(title)
     is_marked = line.startswith(("## ", "### ", "#### ")) or (line.startswith("**") and line.endswith(("**", "**:")))
