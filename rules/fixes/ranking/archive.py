@@ -55,10 +55,10 @@ class Archive:
         self.releases = list(history.releases)
         self._changelog = Changelog(provider, history)
         self._footprints = Footprints(provider, history)
-        # Sized to stay near 60 MB together when every azurerm resource is asked about.
+        # With all of azurerm asked about, the caches take some 75 MB; smaller ones made a sweep half as slow again.
         self._summaries: LRUCache[int, tuple[Summary, int]] = LRUCache(12_000)
         self._dossiers: LRUCache[Resource | None, Dossier] = LRUCache(100_000, lambda each: len(each.touches) + 1)
-        self._edits: LRUCache[tuple[int, tuple[str, ...]], Edit] = LRUCache(400_000, lambda each: len(each.terms) + 30)
+        self._edits: LRUCache[tuple[int, tuple[str, ...]], Edit] = LRUCache(800_000, lambda each: len(each.terms) + 30)
 
     def dossier(self, resource: Resource | None) -> Dossier:
         """Without a resource, the fixes that the changelog lists for the provider as a whole."""

@@ -29,8 +29,8 @@ class Footprints:
         self._history = history
         self._definitions = {each.file for each in (*provider.resources.values(), *provider.data_sources.values())}
         # A move of the whole tree is the origin of every file, and slow to list.
-        self._code_touched = cached(LRUCache(15_000, lambda files: len(files) + 10))(self._list_code_touched)
-        self._functions = cached(LRUCache(15_000, lambda functions: len(functions) + 10))(self._find_functions)
+        self._code_touched = cached(LRUCache(20_000, lambda files: len(files) + 10))(self._list_code_touched)
+        self._functions = cached(LRUCache(30_000, lambda functions: len(functions) + 10))(self._find_functions)
         self._origin = cached(LRUCache(20_000), lambda path, _: path)(self._find_origin)
 
     def helpers(self, resource: Resource) -> set[tuple[str, str]]:

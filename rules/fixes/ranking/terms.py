@@ -35,7 +35,7 @@ def is_part_of(term: str, name: str) -> bool:
     return term.removeprefix(_COMPOUND_MARK) in name.replace("_", "") or term in _terms_of_name(name)
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=20_000)
 def _terms_of_name(name: str) -> tuple[str, ...]:
     stems = [stem for stem in words(name) if len(stem) > 2 and stem not in _SILENT_STEMS]
     return tuple(map(sys.intern, [*stems, *(_COMPOUND_MARK + whole.replace("_", "") for whole in compounds(name))]))
