@@ -11,10 +11,12 @@ from msgspec import json
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Float, Index, LargeBinary, Table, bindparam, select
 
 from bot.analysis.reading import Reading
+from bot.store.actions import load_done
 from bot.store.corrections import corrections
 from bot.store.database import upsert
 from bot.store.metadata import metadata, repository_column
 from bot.store.repositories import next_revision
+from rules.actions.labels import declined_labels
 from rules.duplicates.known import KnownIssue
 from rules.issue import Case, Issue
 from rules.queries.listing import Listing, listing_of
@@ -69,12 +71,13 @@ def save_triages(connection: Connection, repository_id: int, triaged: Sequence[t
         issues.c.number == bindparam("issue"),
         issues.c.updated_at <= bindparam("seen"),
     )
+    done = load_done(connection, repository_id, [issue.number or 0 for issue, _ in triaged])
     rows = [
         {
             "issue": issue.number,
             "seen": _updated_at(issue),
             "triage": json.encode(triage),
-            "listing": json.encode(listing_of(issue, triage)),
+            "listing": json.encode(listing_of(issue, triage, declined_labels(issue, done[issue.number or 0]))),
         }
         for issue, triage in triaged
     ]
@@ -103,6 +106,11 @@ def load_triages(connection: Connection, repository_id: int, numbers: Collection
 def issue_numbers(connection: Connection, repository_id: int, only_open: bool = False) -> list[int]:
     present = issues.c.is_open if only_open else issues.c.known.is_not(None)
     wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, present).order_by(issues.c.number)
+    return list(connection.scalars(wanted))
+
+
+def changed_since(connection: Connection, repository_id: int, moment: float) -> list[int]:
+    wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, issues.c.updated_at >= moment)
     return list(connection.scalars(wanted))
 
 

@@ -81,7 +81,7 @@ def all_repositories(connection: Connection) -> list[Repository]:
     return [msgspec.convert(row, Repository, from_attributes=True) for row in rows]
 
 
-def update_repository(connection: Connection, repository_id: int, **columns: Any) -> None:
+def update_repository(connection: Connection, repository_id: int, /, **columns: Any) -> None:
     connection.execute(repositories.update().where(repositories.c.id == repository_id).values(columns))
 
 

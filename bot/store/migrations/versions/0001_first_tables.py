@@ -21,6 +21,13 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_inbox_run_at"), "inbox", ["run_at"], unique=False)
     op.create_table(
+        "pacing",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("writes", sa.JSON(), nullable=False),
+        sa.Column("paused_until", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("account", name=op.f("pk_pacing")),
+    )
+    op.create_table(
         "repositories",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -40,6 +47,30 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name=op.f("uq_repositories_key")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "actions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.Float(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("login", sa.Text(), nullable=False),
+        sa.Column("asked_by", sa.Text(), nullable=True),
+        sa.Column("run", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("comment_id", sa.BigInteger(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("action", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_actions_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_actions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_actions_repository_id_kind"), "actions", ["repository_id", "kind"], unique=False)
+    op.create_index(op.f("ix_actions_repository_id_number"), "actions", ["repository_id", "number"], unique=False)
+    op.create_index(op.f("ix_actions_run"), "actions", ["run"], unique=False)
     op.create_table(
         "corrections",
         sa.Column("repository_id", sa.Integer(), nullable=False),
@@ -90,4 +121,25 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_jobs_lane_repository_id_run_at"), "jobs", ["lane", "repository_id", "run_at"], unique=False
+    )
+    op.create_table(
+        "syncs",
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("progress", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_syncs_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("repository_id", name=op.f("pk_syncs")),
+    )
+    op.create_table(
+        "tended",
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("dry_run", sa.Boolean(), nullable=False),
+        sa.Column("run", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_tended_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("repository_id", "number", "part", "dry_run", name=op.f("pk_tended")),
     )

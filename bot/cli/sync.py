@@ -1,0 +1,105 @@
+"""`tftriage sync`."""
+
+import asyncio
+from contextlib import closing
+
+import click
+from msgspec.structs import replace
+
+from bot.backlog.sync import Synced, load_issues, sync_repository
+from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
+from bot.cli.progress import progress_bar, warn
+from bot.environment import read_environment
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError, RetryLater
+from bot.inputs import InputError, read_issues
+from bot.reconcile.sources import pipeline_as_it_is
+from bot.store.asynchronous import AsyncDatabase
+from bot.store.repositories import all_repositories, ensure_repository
+from bot.workspace import Workspace
+from rules.issue import Issue
+
+
+@click.command()
+@click.option(
+    "--repo", type=RepositoryName(), help="Default: those stored, else those in TFTRIAGE_REPOS, else azurerm."
+)
+@click.option(
+    "--from",
+    "files",
+    multiple=True,
+    metavar="FILE",
+    help="Load issues from JSON, as the REST API or `gh issue list --json` gives it, with no network.",
+)
+@source_options
+def command(repo: str | None, files: tuple[str, ...], source: str | None, no_source: bool) -> None:
+    """Load a repository's issues into the database and triage them. It writes nothing to GitHub.
+
+    It goes on where it was stopped, and later runs fetch only what has changed.
+    """
+    environment = read_environment()
+    try:
+        issues = [issue for file in files for issue in _numbered_issues(file)]
+        if not files and not GitHub(environment).has_credentials:
+            raise click.ClickException(
+                "Set TFTRIAGE_GITHUB_TOKEN, or TFTRIAGE_APP_ID and TFTRIAGE_PRIVATE_KEY; or load a file with --from."
+            )
+        with closing(Workspace(environment)) as workspace:
+            names = [repo] if repo else _default_repositories(workspace)
+            if len(names) > 1 and (files or source):
+                raise click.UsageError(f"Choose with --repo among {', '.join(names)}.")
+            for name in names:
+                if files:
+                    synced = _load(workspace, name, issues, source, no_source)
+                else:
+                    synced = asyncio.run(_sync(workspace, name, source, no_source))
+                deleted = f", {synced.deleted:,} deleted" if synced.deleted else ""
+                click.echo(f"{name}: {synced.issues:,} stored, {synced.triaged:,} triaged{deleted}")
+    except (InputError, GitHubError) as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _numbered_issues(file: str) -> list[Issue]:
+    issues = read_issues([file])
+    if any(issue.number is None for issue in issues):
+        raise InputError(
+            f"{file}: an issue has no `number`, so it cannot be stored; `tftriage check` takes it as it is"
+        )
+    return issues
+
+
+def _default_repositories(workspace: Workspace) -> list[str]:
+    with workspace.database.reading() as connection:
+        stored = [repository.name for repository in all_repositories(connection)]
+    return stored or [name for name in workspace.environment.repos if "/" in name] or [DEFAULT_REPOSITORY]
+
+
+def _load(workspace: Workspace, name: str, issues: list[Issue], source: str | None, no_source: bool) -> Synced:
+    with workspace.database.writing() as connection:
+        repository = ensure_repository(connection, name)
+    if source or no_source:
+        pipeline = workspace.pipeline_from(repository, find_clone(workspace.environment, name, source, no_source))
+    else:
+        pipeline = pipeline_as_it_is(workspace, repository)
+        if not pipeline.source.clone:
+            warn("There is no clone of the provider, so no fixes are looked for. Name one with --source.")
+    with progress_bar() as update:
+        return load_issues(workspace, repository, pipeline, issues, update)
+
+
+async def _sync(workspace: Workspace, name: str, source: str | None, no_source: bool) -> Synced:
+    async with GitHub(workspace.environment, workspace.database) as github:
+        found = await github.find_repository(name)
+        database = AsyncDatabase(workspace.database)
+        repository = await database.write(ensure_repository, found.name, found.github_id, found.installation_id)
+        for_git = replace(workspace.environment, github_token=await github.git_token(repository))
+        pipeline = workspace.pipeline_from(repository, find_clone(for_git, repository.name, source, no_source))
+        with progress_bar() as update:
+            while True:
+                try:
+                    return await sync_repository(
+                        workspace, github, repository, pipeline, retriage=True, on_progress=update
+                    )
+                except RetryLater as wait:
+                    warn(f"Waiting {wait.seconds:.0f} s for {wait.reason}. You can stop and run this again later.")
+                    await asyncio.sleep(wait.seconds)

@@ -1,0 +1,77 @@
+"""The GraphQL queries. A page of 100 issues has four connections an issue, so it costs 4 points."""
+
+_COMMENTS = """
+fragment comments on IssueCommentConnection {
+  pageInfo { hasNextPage endCursor }
+  nodes { fullDatabaseId body createdAt lastEditedAt author { __typename login } editor { __typename login } }
+}
+"""
+
+_ISSUE = """
+fragment reference on Issue { number repository { databaseId } }
+fragment issue on Issue {
+  number fullDatabaseId title body state stateReason locked createdAt updatedAt closedAt
+  author { __typename login }
+  reactions(content: THUMBS_UP) { totalCount }
+  labels(first: 100) { nodes { name } }
+  comments(first: 100) { ...comments }
+  closedByPullRequestsReferences(first: 10, includeClosedPrs: true) {
+    nodes { number state repository { databaseId } }
+  }
+  duplicateOf { ...reference }
+  timelineItems(
+    last: 100
+    itemTypes: [LABELED_EVENT, UNLABELED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT]
+  ) {
+    nodes {
+      __typename
+      ... on LabeledEvent { label { name } actor { __typename login } }
+      ... on UnlabeledEvent { label { name } actor { __typename login } }
+      ... on MarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }
+      ... on UnmarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }
+    }
+  }
+}
+"""
+
+
+def _of_repository(operation: str, variables: str, fields: str) -> str:
+    return f"""query {operation}($owner: String!, $name: String!, {variables}) {{
+      repository(owner: $owner, name: $name) {{ databaseId nameWithOwner isArchived hasIssuesEnabled {fields} }}
+    }}"""
+
+
+VIEWER = "query Viewer { viewer { login } }"
+
+ISSUE = _of_repository("Issue", "$number: Int!", "issue(number: $number) { ...issue }") + _ISSUE + _COMMENTS
+
+MORE_COMMENTS = (
+    _of_repository(
+        "MoreComments",
+        "$number: Int!, $after: String",
+        "issue(number: $number) { comments(first: 100, after: $after) { ...comments } }",
+    )
+    + _COMMENTS
+)
+
+# In order of update, an issue that changes during a sync moves to the end, where the sync will meet it.
+CHANGED_ISSUES = (
+    _of_repository(
+        "ChangedIssues",
+        "$size: Int!, $after: String, $since: DateTime",
+        """all: issues { totalCount }
+        issues(first: $size, after: $after, filterBy: {since: $since}, orderBy: {field: UPDATED_AT, direction: ASC}) {
+          totalCount pageInfo { hasNextPage endCursor } nodes { ...issue }
+        }""",
+    )
+    + _ISSUE
+    + _COMMENTS
+)
+
+NUMBERS = _of_repository(
+    "Numbers",
+    "$after: String",
+    """issues(first: 100, after: $after, orderBy: {field: CREATED_AT, direction: ASC}) {
+      pageInfo { hasNextPage endCursor } nodes { number }
+    }""",
+)

@@ -1,0 +1,1 @@
+"""Bringing an issue on GitHub in line with its triage."""

@@ -1,0 +1,100 @@
+"""The one place where actions are carried out, and the one that a dry run swaps."""
+
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from typing import Any
+
+import structlog
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from bot.github.client import GitHub
+from bot.github.errors import AnswerLost, Refused
+from bot.github.writes import is_already_so
+from bot.store.actions import Entry, State, drop_action, load_entries, log_action, settle_action
+from bot.store.asynchronous import AsyncDatabase
+from bot.store.repositories import Repository, get_repository, next_revision, update_repository
+from rules.actions.actions import Action, CreateLabel, DeleteLabel
+from rules.actions.effects import posted_comment, took_effect
+from rules.issue import Issue
+
+StillOurs = Callable[[], Awaitable[object]]  # raises once another worker may have the issue
+
+log = structlog.get_logger()
+
+
+class Errand(Struct, frozen=True, kw_only=True):
+    """Which issue is written to, and on what terms."""
+
+    repository: Repository
+    number: int
+    still_ours: StillOurs
+    backlog: bool = False
+    run: str | None = None
+
+
+class Executor:
+    def __init__(self, database: AsyncDatabase, github: GitHub, errand: Errand) -> None:
+        self._database = database
+        self._github = github
+        self._errand = errand
+
+    async def carry_out(
+        self, actions: Iterable[Action], *, source: str | None = None, asked_by: str | None = None
+    ) -> None:
+        """In order, stopping at the first that fails. After AnswerLost, read the issue again and `settle` it."""
+        errand = self._errand
+        columns = {"repository_id": errand.repository.id, "number": errand.number, "run": errand.run}
+        for action in actions:
+            await self._perform(action, **columns, login=await self._github.login(), source=source, asked_by=asked_by)
+
+    async def settle(self, pending: Iterable[Entry], issue: Issue, repository_labels: Collection[str]) -> None:
+        """Records what became of the writes that got no answer."""
+        for entry in pending:
+            state: State = "done" if took_effect(entry.action, issue, entry.login, repository_labels) else "failed"
+            comment_id = posted_comment(entry.action, issue, entry.login)
+            await self._database.write(settle_action, entry.id, state, comment_id, entry.error)
+
+    async def _perform(self, action: Action, **columns: Any) -> None:
+        errand, database = self._errand, self._database
+        writes = self._github.writes(errand.repository, errand.still_ours, errand.backlog)
+        entry_id = await database.write(log_action, action, "pending", **columns)
+        try:
+            comment_id = await writes.perform(errand.number, action)
+        except AnswerLost:
+            raise
+        except Refused as refusal:
+            if not is_already_so(action, refusal):
+                await database.write(settle_action, entry_id, "failed", error=str(refusal))
+                raise
+            await database.write(self._finish, entry_id, action, None, by_us=False)
+        except Exception:  # a wait, a lost lease or no connection: nothing was sent
+            await database.write(drop_action, entry_id)
+            raise
+        else:
+            await database.write(self._finish, entry_id, action, comment_id, by_us=True)
+            log.info("action_done", action=type(action).__name__)
+
+    def _finish(self, connection: Connection, entry_id: int, action: Action, comment: int | None, by_us: bool) -> None:
+        if isinstance(action, CreateLabel | DeleteLabel):
+            _restock(connection, self._errand.repository.id, action)
+        if by_us:
+            settle_action(connection, entry_id, "done", comment)
+        else:
+            drop_action(connection, entry_id)
+
+
+class DryRunExecutor(Executor):
+    async def _perform(self, action: Action, **columns: Any) -> None:
+        """Every look plans the same again, since nothing changes; it is logged once."""
+        earlier = await self._database.read(load_entries, self._errand.repository.id, self._errand.number)
+        if not any(entry.state == "dry_run" and entry.action == action for entry in earlier):
+            await self._database.write(log_action, action, "dry_run", **columns)
+            log.info("action_skipped_in_dry_run", action=type(action).__name__)
+
+
+def _restock(connection: Connection, repository_id: int, action: CreateLabel | DeleteLabel) -> None:
+    next_revision(connection, repository_id)  # locks the row, so that two workers' new labels are both kept
+    if repository := get_repository(connection, repository_id):
+        others = [name for name in repository.labels if name.casefold() != action.name.casefold()]
+        labels = [*others, action.name] if isinstance(action, CreateLabel) else others
+        update_repository(connection, repository_id, labels=labels)

@@ -1,0 +1,54 @@
+"""Getting a clone that is new enough, and going on without one when it stays out of reach."""
+
+import asyncio
+import time
+
+import structlog
+
+from bot.analysis.pipeline import Pipeline
+from bot.github.client import GitHub
+from bot.github.errors import RetryLater
+from bot.history.clones import MAX_AGE
+from bot.store.repositories import Repository
+from bot.workspace import Workspace
+from rules.history import HistoryError
+
+# Judgements, in seconds.
+PATIENCE = 15  # how long issues wait for a clone that fails, which is three more tries
+TRY_AGAIN = 5
+TRY_AGAIN_LATER = 60  # once they have stopped waiting
+
+log = structlog.get_logger()
+
+
+class Sources:
+    def __init__(self, workspace: Workspace, github: GitHub, patience: float = PATIENCE) -> None:
+        self._workspace = workspace
+        self._github = github
+        self._patience = patience
+        self._failing: dict[int, tuple[float, float]] = {}  # by repository: the first and the latest failure
+
+    async def pipeline(self, repository: Repository, max_age: float = MAX_AGE) -> tuple[Pipeline, bool]:
+        """And whether it is up to date."""
+        first, latest = self._failing.get(repository.id, (None, 0.0))
+        if first is None or latest - first < self._patience or time.time() - latest > TRY_AGAIN_LATER:
+            token = await self._github.git_token(repository)
+            try:
+                pipeline = await asyncio.to_thread(self._workspace.pipeline, repository, token, max_age)
+            except HistoryError as error:
+                log.warning("source_unavailable", reason=str(error))
+                now = time.time()
+                first = first or now
+                self._failing[repository.id] = first, now
+                if now - first < self._patience:
+                    raise RetryLater(TRY_AGAIN, "the provider's source") from None
+            else:
+                self._failing.pop(repository.id, None)
+                return pipeline, True
+        return await asyncio.to_thread(pipeline_as_it_is, self._workspace, repository), False
+
+
+def pipeline_as_it_is(workspace: Workspace, repository: Repository) -> Pipeline:
+    """Without fetching. An old clone beats none, since it holds the repository's settings."""
+    clone = workspace.clone(repository)
+    return workspace.pipeline_from(repository, clone.path if clone.fetched_at else None)

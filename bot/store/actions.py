@@ -1,0 +1,108 @@
+"""The action log: each write to GitHub, recorded before it is sent."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any, Literal
+
+import msgspec
+from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Index, Integer, Table, Text, select
+
+from bot.store.metadata import metadata, repository_column
+from rules.actions.actions import Action, CreateLabel, DeleteLabel, Done
+from rules.actions.situation import LabelStock
+
+# `pending` is sent or about to be, with no answer yet; the next look at the issue settles it.
+State = Literal["pending", "done", "failed", "dry_run"]
+
+actions = Table(
+    "actions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    repository_column(primary_key=False),
+    Column("number", BigInteger, nullable=False),
+    Column("at", Float, nullable=False),
+    Column("kind", Text, nullable=False),  # the action's class
+    Column("state", Text, nullable=False),
+    Column("login", Text, nullable=False),
+    Column("asked_by", Text),
+    Column("run", Text),
+    Column("source", Text),
+    Column("comment_id", BigInteger),
+    Column("error", Text),
+    Column("action", JSON, nullable=False),
+    Index(None, "repository_id", "number"),
+    Index(None, "repository_id", "kind"),
+    Index(None, "run"),
+    sqlite_autoincrement=True,  # ids give the order
+)
+
+
+class Entry(Done, frozen=True, kw_only=True):
+    id: int
+    repository_id: int
+    number: int
+    at: float
+    state: State
+    run: str | None  # the sweep that it was part of
+    source: str | None  # the state of the clone that it was concluded from
+    error: str | None
+
+
+def log_action(connection: Connection, action: Action, state: State, /, **columns: Any) -> int:
+    values = {"at": time.time(), "kind": type(action).__name__, "action": msgspec.to_builtins(action), "state": state}
+    entry_id: int = connection.execute(actions.insert().values(values | columns).returning(actions.c.id)).scalar_one()
+    return entry_id
+
+
+def settle_action(
+    connection: Connection, entry_id: int, state: State, comment_id: int | None = None, error: str | None = None
+) -> None:
+    settled = actions.update().where(actions.c.id == entry_id, actions.c.state != "done")
+    connection.execute(settled.values(state=state, comment_id=comment_id, error=error))
+
+
+def drop_action(connection: Connection, entry_id: int) -> None:
+    """For one that was never sent, or found nothing to do."""
+    connection.execute(actions.delete().where(actions.c.id == entry_id))
+
+
+def drop_actions_of(connection: Connection, repository_id: int, number: int) -> None:
+    """For a deleted issue. What was done to the repository's own labels outlives it."""
+    of_issue = actions.delete().where(actions.c.repository_id == repository_id, actions.c.number == number)
+    connection.execute(of_issue.where(actions.c.kind.not_in((CreateLabel.__name__, DeleteLabel.__name__))))
+
+
+def load_entries(connection: Connection, repository_id: int, number: int) -> list[Entry]:
+    """An issue's log, oldest first."""
+    return _entries(connection, actions.c.repository_id == repository_id, actions.c.number == number)
+
+
+def load_done(connection: Connection, repository_id: int, numbers: Collection[int]) -> defaultdict[int, list[Entry]]:
+    done = defaultdict(list)
+    wanted = (actions.c.repository_id == repository_id, actions.c.number.in_(numbers), actions.c.state == "done")
+    for entry in _entries(connection, *wanted):
+        done[entry.number].append(entry)
+    return done
+
+
+def load_created_labels(connection: Connection, repository_id: int) -> LabelStock:
+    """The stock, without `existing`. A label that we deleted again may be created again."""
+    created: dict[str, float] = {}
+    wanted = select(actions.c.kind, actions.c.action, actions.c.at).where(
+        actions.c.repository_id == repository_id,
+        actions.c.kind.in_((CreateLabel.__name__, DeleteLabel.__name__)),
+        actions.c.state == "done",
+    )
+    for kind, action, at in connection.execute(wanted.order_by(actions.c.id)):
+        if kind == CreateLabel.__name__:
+            created[action["name"]] = at
+        else:
+            created.pop(action["name"], None)
+    yesterday = time.time() - 86400
+    return LabelStock(created=tuple(created), created_today=sum(at > yesterday for at in created.values()))
+
+
+def _entries(connection: Connection, *conditions: Any) -> list[Entry]:
+    rows = connection.execute(select(actions).where(*conditions).order_by(actions.c.id))
+    return [msgspec.convert(row, Entry, from_attributes=True) for row in rows]

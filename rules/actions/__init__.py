@@ -1,0 +1,1 @@
+"""The difference between a triage and what is on GitHub, as writes to make."""
