@@ -3,7 +3,7 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test contract lint lock
 
 install: $(READY)
 
@@ -12,6 +12,11 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
+
+contract: $(READY)
+	npm install --prefix .tools/contract --silent --no-audit --no-fund --ignore-scripts \
+		@octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1
+	$(BIN)/pytest tests/contract
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,7 +1,8 @@
 """The two halves of a triage that need the provider's source. They run in worker processes."""
 
+import weakref
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
@@ -30,13 +31,17 @@ from rules.triage import Triage
 class Analyst:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._history = GitHistory(source.clone, source.cache) if source.clone else None
-        self._answers = Answers(source, self._history.state if self._history else "")
-        self._provider = self._answers.get("provider", partial(discover, source.repository, self._history))
+        self._answers = Answers(source)
+        self._provider = self._answers.get("provider", lambda: discover(source.repository, self._history))
 
-    def __del__(self) -> None:
-        if history := getattr(self, "_history", None):
-            history.close()
+    @cached_property
+    def _history(self) -> GitHistory | None:
+        """Opened at first need: cached answers, and those given after a time limit, must not wait for git."""
+        if not self._source.clone:
+            return None
+        history = GitHistory(self._source.clone, self._source.cache)
+        weakref.finalize(self, history.close)
+        return history
 
     def provider(self) -> Provider:
         return self._provider
@@ -72,15 +77,17 @@ class Analyst:
         return replace(triage, comment=write_comment(triage, provider, self._source.web_url))
 
     def _locate(self, crash: Crash, version: str | None) -> Crash:
-        if self._history and crash.origin == "provider":
+        if crash.origin == "provider":
             with suppress(HistoryError):  # the verdict meets the same fault and reports it
-                return self._answers.get((crash, version), partial(locate, crash, version, self._history))
+                return self._answers.get(
+                    (crash, version), lambda: locate(crash, version, self._history) if self._history else crash
+                )
         return crash
 
     def _judge(self, question: Question, problem: str | None) -> Fix:
-        if self._history and not problem:
+        if self._source.clone and not problem:
             try:
-                return self._answers.get(question, partial(judge, question, self._provider, self._history))
+                return self._answers.get(question, lambda: judge(question, self._provider, self._history))
             except HistoryError as error:
                 problem = str(error)
         return replace(judge(question, self._provider, None), problem=problem)

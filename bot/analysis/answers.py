@@ -20,8 +20,8 @@ T = TypeVar("T")
 
 
 class Answers:
-    def __init__(self, source: Source, state: str) -> None:
-        self._state = f"{source.repository} {state} {_code_fingerprint()}"
+    def __init__(self, source: Source) -> None:
+        self._state = f"{source.repository} {source.state} {_code_fingerprint()}"
         source.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._store = sqlite3.connect(source.cache / "answers.sqlite", timeout=30, isolation_level=None)
         self._store.executescript(
@@ -38,9 +38,6 @@ class Answers:
         newest = self._store.execute("REPLACE INTO answer VALUES (?, ?)", (key, pickle.dumps(answer))).lastrowid
         self._store.execute("DELETE FROM answer WHERE rowid <= ? - ?", (newest, MAX_ANSWERS))
         return answer
-
-    def close(self) -> None:
-        self._store.close()
 
 
 @cache

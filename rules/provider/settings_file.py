@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import Any
 
 import msgspec
@@ -13,6 +12,7 @@ from rules.history import History, HistoryError
 from rules.markup import one_line
 from rules.provider.bounded_yaml import YamlError, compose, line_of
 from rules.provider.settings import SETTINGS_PATH, Behaviours, Settings
+from rules.suggestions import nearest
 
 Key = tuple[str, ...]  # ("behaviours", "comment")
 
@@ -70,8 +70,8 @@ class SettingsFile:
             if not isinstance(name, str):
                 self._complain(line, "expected a name before the colon")
             elif known and name not in known:
-                near = get_close_matches(name[:50], known, n=1)
-                advice = f"did you mean `{near[0]}`?" if near else f"expected one of {', '.join(known)}"
+                near = nearest(name[:50], known)
+                advice = f"did you mean `{near}`?" if near else f"expected one of {', '.join(known)}"
                 self._complain(line, f"unknown setting `{name[:50]}`; {advice}")
             elif (*parent, name) in self.lines:
                 self._complain(line, f"`{name[:50]}` is already set on line {self.lines[*parent, name]}")

@@ -58,3 +58,11 @@ def test_the_schema_tells_good_from_bad():
 def test_every_behaviour_is_documented():
     page = (DOCS / "settings.md").read_text()
     assert [name for name in Behaviours.__struct_fields__ if f"| `{name}` |" not in page] == []
+
+
+def test_a_broken_saved_query_is_reported_with_its_line(tmp_path):
+    file = tmp_path / "settings.yml"
+    file.write_text("queries:\n  good: label:crash\n  bad: lable:crash\n")
+    result = config("check", str(file))
+    assert result.exit_code == 1
+    assert f"{file}:3: The saved query `bad` is broken." in result.output

@@ -1,0 +1,94 @@
+import pytest
+from msgspec.structs import replace
+
+from rules.comment.details import DETAILS_START, explanation
+from rules.comment.links import RepositoryPages
+from rules.comment.text import write_comment
+from rules.duplicates.matches import Duplicates, Match
+from rules.fixes.verdict import Candidate, Evidence, Fix, Link
+from rules.provider.provider import Resource
+from rules.provider.settings import Behaviours, Settings
+from rules.reading.report import Report
+from rules.triage import Triage
+from tests.support.reports import ACME, TRACE, form, read
+
+WEB = "https://github.test"
+BLOB = f"{WEB}/{ACME.repository}/blob"
+CRASH = read(form(provider="3.20.0", resources="acme_disk", output=TRACE))
+CRASH = replace(CRASH, crash=replace(CRASH.crash, in_source=True))
+
+
+def fix(verdict, release=None, **fields):
+    evidence = Evidence(kind="k", verdict=verdict, why="It checks `disk` first.", release=release, pr=57, **fields)
+    return Fix(verdict=verdict, release=release, pr=57, evidence=(evidence,))
+
+
+def match(number, status="open", **fields):
+    return Match(number=number, title="@everyone <!-- x -->", status=status, why="the same crash", **fields)
+
+
+def shown(report=CRASH, provider=ACME, **fields):
+    comment = write_comment(Triage(report=report, **fields), provider, WEB)
+    return comment and comment.partition(DETAILS_START)[0].strip()
+
+
+def test_a_fixed_crash_says_what_to_do_and_then_why():
+    assert shown(fix=fix("fixed", "3.21.0"), duplicates=Duplicates(stated=(match(3, "closed"),))) == (
+        "**This crash is fixed in v3.21.0.** You are on v3.20.0; please upgrade and tell us if it still happens.\n\n"
+        f"It panics in [`disk.flattenDisk`, line 1443]({BLOB}/v3.20.0/internal/services/disk/disk_resource.go#L1443)."
+        " See #57: it checks `disk` first. Also reported in #3 (closed without a known fix)."
+    )
+
+
+def test_there_is_no_comment_without_something_to_act_on():
+    weak = Fix(candidates=(Candidate(commit="c", pr=5),), evidence=(Evidence(kind="ranked", why="Close."),))
+    assert shown(fix=weak, duplicates=Duplicates(ranked=(1, 2))) is None
+
+
+def test_an_upgrade_across_a_major_to_a_removed_resource_says_so():
+    provider = replace(ACME, resources={"acme_disk": Resource(name="acme_disk", package="disk", removed_in="4.0.1")})
+    text = shown(provider=provider, fix=fix("fixed", "4.0.1"))
+    assert "new major version" in text
+    assert "`acme_disk` was removed in v4.0.1" in text
+
+
+@pytest.mark.parametrize("verdict", [fix("regression", "3.19.0"), fix("fixed_unreleased"), fix("present")])
+def test_nobody_is_asked_to_upgrade_in_vain(verdict):
+    assert "please upgrade" not in shown(fix=verdict).lower()
+
+
+def test_a_finding_with_a_headline_is_shown_without_a_verdict():
+    guide = Link("upgrade guide", "v4.0.1", "docs/4.0 guide.md", anchor="acme_disk")
+    text = shown(Report(), fix=fix("unknown", headline="`size` was removed in v4.0.1.", links=(guide,)))
+    assert text.startswith("**`size` was removed in v4.0.1.**")
+    assert f"[upgrade guide]({BLOB}/v4.0.1/docs/4.0%20guide.md#acme_disk)" in text
+
+
+def test_only_an_open_unlocked_duplicate_is_recommended_and_no_title_is_echoed():
+    assert "subscribe" in shown(duplicates=Duplicates(stated=(match(3),)))
+    for closed in (match(3, locked=True), match(3, "fixed")):
+        text = shown(duplicates=Duplicates(stated=(closed,)))
+        assert "duplicate of #3" in text
+        assert "subscribe" not in text
+        assert "everyone" not in text
+
+
+def test_another_programs_crash_is_sent_to_its_own_tracker():
+    assert "hashicorp/terraform/issues" in shown(replace(CRASH, crash=replace(CRASH.crash, origin="core")))
+    assert "the `aws` provider" in shown(replace(CRASH, crash=replace(CRASH.crash, origin="other", plugin="aws")))
+
+
+def test_missing_details_are_asked_for_unless_that_is_switched_off():
+    report = Report(needs=("provider_version",))
+    assert "exact provider version" in shown(report)
+    assert shown(report, replace(ACME, settings=Settings(behaviours=Behaviours(ask_for_details=False)))) is None
+
+
+def test_pending_fixes_and_suspects_are_linked():
+    text = shown(Report(), fix=Fix(pending_prs=(8,), suspects=(Candidate(commit="c", pr=9),)))
+    assert text == "A fix is proposed in #8. For maintainers: it may have come in with #9."
+
+
+def test_the_explanation_shows_weak_candidates_with_inert_subjects():
+    weak = Fix(candidates=(Candidate(commit="c", pr=5, release="3.21.0", subject="`x` @team"),))
+    assert "- #5 (v3.21.0) `'x' @team`" in explanation(Triage(report=CRASH, fix=weak), RepositoryPages(WEB, "a/b"))
