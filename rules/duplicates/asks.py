@@ -6,6 +6,8 @@ from rules.duplicates.words import identifiers, says, words
 from rules.reading.arguments import Argument, rejected_values, unsupported
 from rules.reading.report import Report
 
+MAX_VALUES = 20  # of one list; a judgement, which bounds the time that a request can take
+
 # A title made of these and a name asks for that name and nothing else.
 _ASKING = frozenset(
     words(
@@ -45,7 +47,7 @@ def _requested(title: str, subjects: tuple[str, ...], arguments: list[Argument])
         values = {
             _key(resource, each.path[-1], value)
             for each in own
-            for value in each.values
+            for value in each.values[:MAX_VALUES]
             if value not in ("true", "false")
             and wanted & set(words(value))
             and says(sentence, value)
