@@ -64,7 +64,7 @@ def read_environment() -> Environment:
         database_url=text("DATABASE_URL") or f"sqlite:///{home / 'tftriage.sqlite'}",
         api_url=api_url,
         git_url=(text("TFTRIAGE_GIT_URL") or _web_url(api_url)).rstrip("/"),
-        repos=tuple((text("TFTRIAGE_REPOS") or "").lower().replace(",", " ").split()),
+        repos=repos_of(text("TFTRIAGE_REPOS") or ""),
         webhook_secret=text("TFTRIAGE_WEBHOOK_SECRET"),
         app_id=text("TFTRIAGE_APP_ID"),
         private_key=private_key and private_key.replace("\\n", "\n"),  # an env file holds one line a value
@@ -76,6 +76,10 @@ def read_environment() -> Environment:
         pace_writes=text("TFTRIAGE_PACE_WRITES") != "0",
         port=int(port),
     )
+
+
+def repos_of(text: str) -> tuple[str, ...]:
+    return tuple(text.lower().replace(",", " ").split())
 
 
 def _web_url(api_url: str) -> str:

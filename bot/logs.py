@@ -45,16 +45,19 @@ def describe(error: BaseException) -> str:
     return " at ".join([name, *_frames(error)[-1:]])
 
 
+def failure(error: BaseException) -> dict[str, object]:
+    """Fields for a log entry, in place of `exc_info`, whose usual renderers print messages and local variables."""
+    return {"error": describe(error), "traceback": _frames(error)}
+
+
 def _frames(error: BaseException) -> list[str]:
     frames = traceback.extract_tb(error.__traceback__)
     return [f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames]
 
 
 def _sanitise(_logger: object, _method: str, entry: EventDict) -> EventDict:
-    error = entry.pop("exc_info", None)
-    error = sys.exception() if error is True else error[1] if isinstance(error, tuple) else error
-    if error:
-        entry["error"], entry["traceback"] = describe(error), _frames(error)
+    if isinstance(exc_info := entry.pop("exc_info", None), tuple) and exc_info[1]:  # a library's
+        entry.update(failure(exc_info[1]))
     return {
         key: _CREDENTIAL.sub("[hidden]", value) if isinstance(value, str) else value for key, value in entry.items()
     }

@@ -69,3 +69,11 @@ def database(database_url):
 def github():
     with FakeGitHub() as fake:
         yield fake
+
+
+@pytest.fixture
+def world(github, tmp_path, pool):
+    """See tests/support/server.py."""
+    from tests.support.server import World  # imports the whole server, which most tests can do without
+
+    return World(github, tmp_path, pool)

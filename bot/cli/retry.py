@@ -5,7 +5,7 @@ from contextlib import closing
 import click
 
 from bot.environment import read_environment
-from bot.server.queue import requeue, standing
+from bot.server.standing import requeue, standing
 from bot.store.database import Database
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import click
 
 from bot.environment import read_environment
-from bot.server.queue import QUEUES, standing
+from bot.server.standing import QUEUES, standing
 from bot.store.database import Database
 from bot.store.repositories import all_repositories
 

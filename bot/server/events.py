@@ -13,6 +13,10 @@ from bot.server import work
 from bot.server.payloads import Payload
 from bot.store.jobs import Lane, Request
 from bot.store.repositories import Repository, note_push
+from rules.issue import Issue
+from rules.reading.links import log_links
+from rules.reading.text import plain
+from rules.reading.traces import panic_windows, trace_windows
 
 # A transfer arrives as `opened` in the new repository and as `transferred` in the old.
 PROMPTING_ACTIONS = frozenset({"opened", "edited", "reopened"})
@@ -36,7 +40,13 @@ def _comment(_connection: Connection, repository: Repository, payload: Payload) 
     assert payload.issue and payload.comment
     author = payload.issue.user
     from_reporter = author is not None and payload.comment.user == author and payload.action != "deleted"
-    return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted=from_reporter)]
+    prompted = from_reporter and _brings_a_log(payload.comment.body or "")
+    return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted)]
+
+
+def _brings_a_log(text: str) -> bool:
+    text_alone = plain(text)
+    return any(trace_windows(text_alone)) or bool(panic_windows(text_alone) or log_links(Issue(title="", body=text)))
 
 
 def _source_changed(connection: Connection, repository: Repository, _payload: Payload) -> list[Request]:

@@ -24,8 +24,13 @@ class Intake:
         self._waiting: list[tuple[Delivery, asyncio.Future[bool]]] = []
         self._arrived = asyncio.Event()
         self._last_arrival = 0.0
+        self._unready_until = 0.0
         self.committed = asyncio.Event()
-        self.failing = False
+
+    @property
+    def failed_lately(self) -> bool:
+        """It lapses, since a replica that is not ready gets no deliveries with which to prove itself."""
+        return time.monotonic() < self._unready_until
 
     def store(self, delivery: Delivery) -> asyncio.Future[bool]:
         """True once the delivery is on disk; False when it may not be."""
@@ -59,11 +64,11 @@ class Intake:
                 await asyncio.get_running_loop().run_in_executor(self._thread, self._write, deliveries)
         except Exception as error:
             log.error("deliveries_not_stored", count=len(deliveries), error=describe(error))
-            self.failing = True
-        else:
-            self.failing = False
-            self.committed.set()
-        return not self.failing
+            self._unready_until = time.monotonic() + 30
+            return False
+        self._unready_until = 0.0
+        self.committed.set()
+        return True
 
     def _write(self, deliveries: list[Delivery]) -> None:
         with self._database.writing() as connection:

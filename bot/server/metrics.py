@@ -4,7 +4,7 @@ import time
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from bot.server.queue import QUEUES, Standing
+from bot.server.standing import QUEUES, Standing
 
 _SECONDS = (0.5, 1, 2, 5, 10, 30, 60, 300, 1800)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
-FullName = Annotated[str, Meta(max_length=200, pattern=r"\A[\w.-]+/[\w.-]+\Z")]
+FullName = Annotated[str, Meta(max_length=200, pattern=r"\A[\w-]+/(?!\.\.?\Z)[\w.-]+\Z")]
 
 
 class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -5,7 +5,7 @@ import structlog
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
-from bot.logs import describe
+from bot.logs import describe, failure
 from bot.server import work
 from bot.server.events import EVENTS, is_our_own
 from bot.server.payloads import Payload
@@ -74,4 +74,4 @@ class Router:
         failures = delivery.attempts + 1
         retry_in = self._timings.retry_in(failures) if failures < self._timings.attempts else None
         fail_delivery(connection, delivery, describe(error), retry_in)
-        log.error("delivery_failed" if retry_in else "delivery_set_aside", delivery=delivery.guid, exc_info=error)
+        log.error("delivery_failed" if retry_in else "delivery_set_aside", delivery=delivery.guid, **failure(error))

@@ -11,6 +11,7 @@ class Timings(Struct, frozen=True, kw_only=True):
     attempts: int = 12  # about three hours of them, after which the work is set aside
     drain: float = 12  # App Engine kills 25 s after SIGTERM; with the last acknowledgements, this stays under 20
     sync_every: float = 900
+    reexamine_every: float = 6 * 3600  # for a push or release whose event never came
     redeliver_every: float = 600
     discover_every: float = 3600
     housekeeping_every: float = 30

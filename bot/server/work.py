@@ -1,11 +1,11 @@
-"""The kinds of job. None carries an instruction: each asks GitHub how things stand, so repeats and order are harmless."""
+"""The kinds of job. Each asks GitHub how things stand, so repeats and order are harmless."""
 
 from bot.store.jobs import Lane, Request
 
 DISCOVER = Request(kind="discover", lane=Lane.UPKEEP)  # which repositories can be reached, and under what names
 REDELIVER = Request(kind="redeliver", lane=Lane.UPKEEP)
 
-PERIODIC = {"discover", "redeliver", "sync"}  # never set aside, since nothing else would ask for them again
+PERIODIC = {"discover", "redeliver", "sync", "reexamine"}  # never set aside, as their turn must keep coming
 
 
 def look(repository_id: int, number: int, lane: Lane, prompted: bool = False) -> Request:

@@ -10,11 +10,11 @@ import structlog
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.logs import describe
+from bot.logs import describe, failure
 from bot.server.metrics import Metrics
-from bot.server.queue import Queue
 from bot.server.timings import Timings
 from bot.server.work import PERIODIC, NotNow
+from bot.store.asynchronous import AsyncDatabase
 from bot.store.jobs import Job, Lane, claim_job, defer_job, fail_job, finish_job, renew_lease, request_jobs
 
 # Jobs at once in one process: in all, and for one repository, so that a stuck one leaves room for the others.
@@ -29,8 +29,10 @@ log = structlog.get_logger()
 class Workers:
     """`unready` is a live view of the repositories whose issues this replica should leave to others for now."""
 
-    def __init__(self, queue: Queue, run: Run, unready: Collection[int], timings: Timings, metrics: Metrics) -> None:
-        self._queue = queue
+    def __init__(
+        self, store: AsyncDatabase, run: Run, unready: Collection[int], timings: Timings, metrics: Metrics
+    ) -> None:
+        self._store = store
         self._run = run
         self._unready = unready
         self._timings = timings
@@ -64,7 +66,8 @@ class Workers:
             self._woken[lane].clear()
             busy = Counter(job.repository_id or 0 for job in self._running.values() if job.lane == lane)
             skipping = [repository_id for repository_id, count in busy.items() if count >= for_one]
-            job = await self._claim(lane, last_served, [*skipping, *self._unready]) if busy.total() < in_all else None
+            skipping += self._unready if lane in {Lane.LIVE, Lane.BACKLOG} else ()
+            job = await self._claim(lane, last_served, skipping) if busy.total() < in_all else None
             if job and self._stopping:
                 await self._record(job, "stopped", partial(defer_job, delay=0))
             elif job:
@@ -77,7 +80,7 @@ class Workers:
 
     async def _claim(self, lane: Lane, after: int, skipping: list[int]) -> Job | None:
         try:
-            return await self._queue.write(claim_job, lane, self._timings.lease, after, skipping)
+            return await self._store.write(claim_job, lane, self._timings.lease, after, skipping)
         except SQLAlchemyError as error:
             log.error("queue_unavailable", error=describe(error))
             return None
@@ -95,7 +98,7 @@ class Workers:
             return await self._record(job, "set_aside", abandoned)
         renewing = asyncio.create_task(self._keep_lease(job))
         try:
-            await self._run(job, partial(self._queue.write, renew_lease, job, self._timings.lease))
+            await self._run(job, partial(self._store.write, renew_lease, job, self._timings.lease))
         except NotNow as wait:
             await self._record(job, "deferred", partial(defer_job, delay=wait.seconds, reason=wait.reason))
         except asyncio.CancelledError:
@@ -103,7 +106,7 @@ class Workers:
             await self._record(job, "stopped", partial(defer_job, delay=in_flight))
             raise
         except Exception as error:
-            log.error("job_failed", attempt=job.attempts, exc_info=error)
+            log.error("job_failed", attempt=job.attempts, **failure(error))
             retry_in = None if last_chance else self._timings.retry_in(job.attempts)
             failed = partial(fail_job, error=describe(error), retry_in=retry_in)
             await self._record(job, "set_aside" if last_chance else "failed", failed)
@@ -116,7 +119,7 @@ class Workers:
         while True:
             await asyncio.sleep(self._timings.lease / 4)
             with suppress(SQLAlchemyError):  # three more chances come before it expires
-                await self._queue.write(renew_lease, job, self._timings.lease)
+                await self._store.write(renew_lease, job, self._timings.lease)
 
     async def _record(self, job: Job, outcome: str, release: Callable[[Connection, Job], bool]) -> None:
         def record(connection: Connection) -> str:
@@ -126,7 +129,7 @@ class Workers:
             return "lease_lost"
 
         try:
-            outcome = await self._queue.write(record)
+            outcome = await self._store.write(record)
         except SQLAlchemyError as error:  # the lease will expire, and the job will run again
             log.error("outcome_not_recorded", error=describe(error))
         self._metrics.jobs.labels(job.kind, outcome).inc()

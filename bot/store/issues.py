@@ -7,7 +7,7 @@ each replica's caches learn to drop it.
 from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
-from msgspec import json
+from msgspec import json, structs
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Float, Index, LargeBinary, Table, bindparam, select
 
 from bot.analysis.reading import Reading
@@ -17,6 +17,7 @@ from bot.store.database import upsert
 from bot.store.metadata import metadata, repository_column
 from bot.store.repositories import next_revision
 from rules.actions.labels import declined_labels
+from rules.actions.undo import forgetting_undos
 from rules.duplicates.known import KnownIssue
 from rules.issue import Case, Issue
 from rules.queries.listing import Listing, listing_of
@@ -72,16 +73,29 @@ def save_triages(connection: Connection, repository_id: int, triaged: Sequence[t
         issues.c.updated_at <= bindparam("seen"),
     )
     done = load_done(connection, repository_id, [issue.number or 0 for issue, _ in triaged])
+    declined = (declined_labels(issue, forgetting_undos(done[issue.number or 0])) for issue, _ in triaged)
     rows = [
         {
             "issue": issue.number,
             "seen": _updated_at(issue),
             "triage": json.encode(triage),
-            "listing": json.encode(listing_of(issue, triage, declined_labels(issue, done[issue.number or 0]))),
+            "listing": json.encode(listing_of(issue, triage, labels)),
         }
-        for issue, triage in triaged
+        for (issue, triage), labels in zip(triaged, declined, strict=True)
     ]
     connection.execute(update.values(revision=next_revision(connection, repository_id)), rows)
+
+
+def save_own_writes(connection: Connection, repository_id: int, now: Issue) -> None:
+    """Takes the labels and comments of a newer copy, and leaves it to the next sync to triage what else has changed."""
+    number = now.number or 0
+    if not (case := load_cases(connection, repository_id, [number]).get(number)):
+        return
+    issue = structs.replace(case.issue, labels=now.labels, label_changes=now.label_changes, comments=now.comments)
+    update = issues.update().where(issues.c.repository_id == repository_id, issues.c.number == number)
+    connection.execute(update.values(snapshot=json.encode(structs.replace(case, issue=issue))))
+    for triage in load_triages(connection, repository_id, [number]).values():
+        save_triages(connection, repository_id, [(issue, triage)])
 
 
 def delete_issue(connection: Connection, repository_id: int, number: int, deleted_at: float) -> None:

@@ -1,47 +1,13 @@
-"""The database as the event loop uses it, and how the queue stands."""
-
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Concatenate, ParamSpec, TypeVar
+"""How the queue stands, for `status`, `retry`, the metrics and whoever waits for it to empty."""
 
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from bot.store.database import Database
 from bot.store.inbox import Delivery, deliveries_set_aside, requeue_delivery, waiting_deliveries
 from bot.store.jobs import Job, Lane, request_jobs, troubled_jobs, waiting_jobs
 from bot.store.repositories import all_repositories
 
 QUEUES = ("inbox", *(lane.name.lower() for lane in Lane))
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-class Queue:
-    """Runs short store functions on threads of its own: a lease must be renewed while others wait on a clone."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._threads = ThreadPoolExecutor(4, "queue")
-
-    async def read(self, function: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        def call() -> T:
-            with self._database.reading() as connection:
-                return function(connection, *args, **kwargs)
-
-        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
-
-    async def write(self, function: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        def call() -> T:
-            with self._database.writing() as connection:
-                return function(connection, *args, **kwargs)
-
-        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
-
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 class Trouble(Struct, frozen=True):

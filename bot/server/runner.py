@@ -1,0 +1,96 @@
+"""What each kind of job does."""
+
+import asyncio
+import time
+
+import structlog
+
+from bot.backlog.sync import sync_repository
+from bot.github.client import GitHub
+from bot.github.errors import RetryLater
+from bot.logs import describe
+from bot.reconcile.reconciler import Reconciler
+from bot.server import reexamine, work
+from bot.server.catch_up import look_at_changes, redeliver
+from bot.server.discovery import discover
+from bot.server.metrics import Metrics
+from bot.server.readiness import Readiness
+from bot.server.scope import is_served
+from bot.server.work import NotNow
+from bot.server.workers import StillOurs
+from bot.store.asynchronous import AsyncDatabase
+from bot.store.issues import issue_numbers, load_triages
+from bot.store.jobs import Job, Lane, request_jobs
+from bot.store.repositories import Repository, get_repository
+from bot.workspace import Workspace
+
+log = structlog.get_logger()
+
+
+class Runner:
+    def __init__(
+        self, workspace: Workspace, github: GitHub, store: AsyncDatabase, ready: Readiness, metrics: Metrics
+    ) -> None:
+        self._workspace = workspace
+        self._github = github
+        self._store = store
+        self._ready = ready
+        self._metrics = metrics
+        self._reconciler = Reconciler(workspace, github)
+        self._redeliver_since = 0.0
+
+    async def run(self, job: Job, still_ours: StillOurs) -> None:
+        try:
+            if job.kind == work.DISCOVER.kind:
+                await discover(self._workspace.environment, self._github, self._store)
+            elif job.kind == work.REDELIVER.kind:
+                await self._redeliver()
+            elif repository := await self._repository_of(job):
+                structlog.contextvars.bind_contextvars(repository=repository.name)
+                do = {"look": self._look, "sync": self._sync, "reexamine": self._reexamine}[job.kind]
+                await do(repository, job, still_ours)
+        except RetryLater as wait:
+            raise NotNow(wait.seconds, describe(wait)) from None
+
+    async def _redeliver(self) -> None:
+        """Only a process's first walk through GitHub's list goes back all three days."""
+        started = time.time()
+        await redeliver(self._github, self._store, self._redeliver_since)
+        self._redeliver_since = started - 3600  # a delivery can be listed minutes late
+
+    async def _repository_of(self, job: Job) -> Repository | None:
+        """None once it has been uninstalled, or taken out of TFTRIAGE_REPOS."""
+        repository = await self._store.read(get_repository, job.repository_id or 0)
+        return repository if repository and is_served(self._workspace.environment, repository) else None
+
+    async def _look(self, repository: Repository, job: Job, still_ours: StillOurs) -> None:
+        assert job.number is not None
+        if not self._ready.check(repository):
+            if not repository.synced_at:
+                await self._store.write(request_jobs, [work.sync(repository.id)])
+            raise NotNow(0)  # a replica that has the clone may take it meanwhile
+        further = await self._reconciler.look_at(
+            repository, job.number, still_ours=still_ours, prompted=job.prompted, backlog=job.lane == Lane.BACKLOG
+        )
+        if further:
+            await self._store.write(request_jobs, [work.look(repository.id, each, Lane.BACKLOG) for each in further])
+        if job.prompted and job.delivery and job.requested_at:
+            self._metrics.time_to_triage.observe(time.time() - job.requested_at)
+            for triage in (await self._store.read(load_triages, repository.id, [job.number])).values():
+                self._metrics.verdicts.labels(triage.fix.verdict).inc()
+                log.info("triaged", verdict=triage.fix.verdict, degraded=triage.degraded)
+
+    async def _sync(self, repository: Repository, _job: Job, _still_ours: StillOurs) -> None:
+        started = time.time()
+        await sync_repository(self._workspace, self._github, repository)
+        await self._store.write(look_at_changes, repository, started)
+
+    async def _reexamine(self, repository: Repository, _job: Job, still_ours: StillOurs) -> None:
+        token = await self._github.git_token(repository)
+        pipeline = await asyncio.to_thread(self._workspace.pipeline, repository, token)
+        examination = reexamine.Reexamination(self._workspace, repository, pipeline)
+        newest_first = (await self._store.read(issue_numbers, repository.id, only_open=True))[::-1]
+        for start in range(0, len(newest_first), reexamine.BATCH):
+            if not await still_ours():
+                return
+            await asyncio.to_thread(examination.run, newest_first[start : start + reexamine.BATCH])

@@ -1,0 +1,126 @@
+"""Starting and stopping the whole server."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import structlog
+from aiohttp import web
+
+from bot.analysis.pool import AnalystPool
+from bot.environment import Environment
+from bot.github.client import GitHub
+from bot.logs import failure
+from bot.server import router
+from bot.server.application import build_application
+from bot.server.housekeeping import Housekeeping
+from bot.server.intake import Intake
+from bot.server.metrics import Metrics
+from bot.server.readiness import Readiness
+from bot.server.runner import Runner
+from bot.server.standing import standing
+from bot.server.timings import Timings
+from bot.server.workers import Workers, wait_for
+from bot.store.asynchronous import AsyncDatabase
+from bot.workspace import Workspace
+
+DEFAULT_TIMINGS = Timings()
+
+log = structlog.get_logger()
+
+
+class Server:
+    """Made by `running_server`."""
+
+    def __init__(self, workspace: Workspace, github: GitHub, timings: Timings) -> None:
+        self.workspace = workspace
+        self.url = ""
+        self._github = github
+        self._timings = timings
+        self._login: str | None = None
+        self._metrics = Metrics()
+        # Threads of its own: a lease must be renewed while others wait on a clone.
+        self._threads = ThreadPoolExecutor(4, "queue")
+        self._store = AsyncDatabase(workspace.database, self._threads)
+        self._intake = Intake(workspace.database)
+        self._router = router.Router(workspace, timings)
+        self._ready = Readiness(workspace, github, self._store, timings)
+        self._housekeeping = Housekeeping(workspace, github, self._store, self._ready, timings)
+        runner = Runner(workspace, github, self._store, self._ready, self._metrics)
+        self._workers = Workers(self._store, runner.run, self._ready.preparing, timings, self._metrics)
+
+    async def until_idle(self) -> None:
+        """Until nothing is running, due or waiting to be retried, on any replica. Work set aside does not count."""
+        while (await self._store.read(standing)).waiting:  # noqa: ASYNC110
+            await asyncio.sleep(0.03)
+
+    async def _start(self, stack: AsyncExitStack, host: str | None) -> None:
+        """The stack unwinds in reverse, so deliveries are still taken while the workers drain."""
+        stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
+        stack.callback(self._ready.close)
+        await self._housekeeping.catch_up()
+        timings = self._timings
+        for loop in (
+            self._intake.run,
+            self._workers.run,
+            lambda: _repeat(self._route, 0, timings.poll),
+            lambda: _repeat(self._housekeeping.tick, timings.housekeeping_every, timings.housekeeping_every),
+            lambda: _repeat(self._learn_login, timings.discover_every, timings.housekeeping_every),
+        ):
+            stack.push_async_callback(_cancel, asyncio.ensure_future(loop()))
+        application = build_application(self.workspace, self._github, self._store, self._intake, self._metrics)
+        runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)  # URLs can hold login codes
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        stack.push_async_callback(self._workers.drain)
+        await web.TCPSite(runner, host, self.workspace.environment.port).start()
+        self.url = f"http://{host or 'localhost'}:{runner.addresses[0][1]}"
+
+    async def _route(self) -> None:
+        self._intake.committed.clear()
+        await self._intake.lull(at_most=self._timings.poll / 2)
+        routed = await asyncio.to_thread(self._router.route, self._login)
+        if routed:
+            self._workers.wake()
+        if routed < router.BATCH:
+            await wait_for(self._intake.committed, self._timings.poll)
+
+    async def _learn_login(self) -> None:
+        """Until it is known, our own events cost a look that finds nothing to do."""
+        self._login = await self._github.login()
+
+
+@asynccontextmanager
+async def running_server(
+    environment: Environment,
+    *,
+    host: str | None = "127.0.0.1",
+    pool: AnalystPool | None = None,
+    timings: Timings = DEFAULT_TIMINGS,
+) -> AsyncIterator[Server]:
+    """Listens on `environment.port`, or on a free port when that is 0. A `host` of None is every interface."""
+    async with AsyncExitStack() as stack:
+        workspace = await asyncio.to_thread(Workspace, environment, pool)
+        stack.callback(workspace.close)
+        github = GitHub(environment, workspace.database)
+        stack.push_async_callback(github.close)
+        server = Server(workspace, github, timings)
+        await server._start(stack, host)
+        yield server
+
+
+async def _repeat(step: Callable[[], Awaitable[None]], pause: float, pause_after_failure: float) -> None:
+    while True:
+        try:
+            await step()
+        except Exception as error:
+            log.error("step_failed", step=step.__name__.lstrip("_"), **failure(error))
+            await asyncio.sleep(pause_after_failure)
+        else:
+            await asyncio.sleep(pause)
+
+
+async def _cancel(task: asyncio.Future[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

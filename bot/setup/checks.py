@@ -1,0 +1,138 @@
+"""What `tftriage doctor` checks. Nothing here writes to GitHub."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import closing
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.environment import Environment
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError, Refused
+from bot.history.clones import OnProgress
+from bot.server.requirements import settings_problems
+from bot.server.standing import standing
+from bot.setup.manifest import PERMISSIONS, SUBSCRIPTIONS
+from bot.store.database import UnusableDatabase, reason_of
+from bot.store.repositories import ensure_repository
+from bot.workspace import Workspace
+from rules.history import HistoryError
+from rules.provider.settings import SETTINGS_PATH
+
+
+class Finding(Struct, frozen=True):
+    subject: str
+    text: str
+    remedy: str | None = None  # None when all is well
+
+
+async def examine(environment: Environment, on_progress: OnProgress) -> AsyncIterator[Finding]:
+    problems = settings_problems(environment)
+    for problem in problems:
+        yield Finding("settings", problem, "`tftriage setup` registers an App and writes its settings.")
+    if not problems:
+        yield Finding("settings", "dry-run: nothing is written to GitHub" if environment.dry_run else "live")
+    if not shutil.which("git"):
+        yield Finding("git", "not found", "Install git, and put it on PATH.")
+        return
+    try:
+        workspace = Workspace(environment)
+    except UnusableDatabase as error:
+        yield Finding("database", error.message, "Check DATABASE_URL, and that the database is running.")
+        return
+    with closing(workspace):
+        try:
+            yield await asyncio.to_thread(_database, workspace)
+        except SQLAlchemyError as error:
+            yield Finding("database", reason_of(error), "Free some space, and let this user write to it.")
+            return
+        async with GitHub(environment) as github:
+            if github.has_credentials:
+                async for finding in _github(workspace, github, on_progress):
+                    yield finding
+
+
+def _database(workspace: Workspace) -> Finding:
+    with workspace.database.writing() as connection:
+        set_aside = len(standing(connection).set_aside)
+        ensure_repository(connection, "tftriage/doctor")  # proves that it takes writes
+        connection.rollback()
+    if set_aside:
+        return Finding("database", f"{set_aside} set aside", "See why with `tftriage status`, then `tftriage retry`.")
+    return Finding("database", "SQLite, for one replica" if workspace.database.is_sqlite else "PostgreSQL")
+
+
+async def _github(workspace: Workspace, github: GitHub, on_progress: OnProgress) -> AsyncIterator[Finding]:
+    environment = workspace.environment
+    try:
+        yield Finding("credentials", f"acting as {await github.login()}")
+        names = [entry for entry in environment.repos if "/" in entry]
+        install = "Check its name, and give the token access to it."
+        if github.is_app:
+            app = await github.api().getitem("/app")
+            install = f"Check its name, and install the App on it: {app['html_url']}/installations/new"
+            yield _grants("App", app, "Add that under Permissions & events in the App's settings.")
+            yield _hook(await github.api().getitem("/app/hook/config"))
+            names += [each.name.lower() for each in await github.installed_repositories()]
+            for owner in (entry for entry in environment.repos if "/" not in entry):
+                if not any(name.startswith(f"{owner}/") for name in names):
+                    yield Finding(owner, "the App is on none of its repositories", install)
+    except GitHubError as error:
+        secrets = "TFTRIAGE_APP_ID, TFTRIAGE_PRIVATE_KEY and the clock" if github.is_app else "TFTRIAGE_GITHUB_TOKEN"
+        suspects = secrets if isinstance(error, Refused) else "the network and TFTRIAGE_GITHUB_API_URL"
+        yield Finding("credentials", str(error), f"Check {suspects}.")
+        return
+    for name in filter(environment.serves, dict.fromkeys(names)):
+        try:
+            yield await _access(github, name)
+            yield await _source(workspace, github, name, on_progress)
+        except GitHubError as error:
+            yield Finding(name, str(error), install)
+
+
+def _grants(subject: str, holder: dict[str, Any], remedy: str) -> Finding:
+    granted = holder["permissions"]
+    lacking = [f"{name}: {level}" for name, level in PERMISSIONS.items() if granted.get(name) not in {level, "write"}]
+    lacking += [f"the {event} event" for event in SUBSCRIPTIONS if event not in holder["events"]]
+    return Finding(subject, f"lacks {', '.join(lacking)}", remedy) if lacking else Finding(subject, "has what it needs")
+
+
+def _hook(config: dict[str, Any]) -> Finding:
+    if not config.get("url", "").endswith("/webhook") or not config.get("secret"):
+        remedy = "In the App's settings, set the URL to https://HOST/webhook and the secret to TFTRIAGE_WEBHOOK_SECRET."
+        return Finding("webhook", "its URL does not end in /webhook, or it has no secret", remedy)
+    return Finding("webhook", config["url"])
+
+
+async def _access(github: GitHub, name: str) -> Finding:
+    repository = await github.api(name).getitem(f"/repos/{name}")
+    if repository["archived"] or not repository["has_issues"]:
+        return Finding(name, "archived, or its issues are off", "Undo that, or take it out of TFTRIAGE_REPOS.")
+    if github.is_app:
+        installation = await github.api().getitem(f"/repos/{name}/installation")
+        return _grants(name, installation, f"An owner must accept the App's permissions: {installation['html_url']}")
+    if not repository.get("permissions", {}).get("push", True):
+        return Finding(name, "the token's user cannot create labels", "Give that user the write role.")
+    return Finding(name, "can be reached")
+
+
+async def _source(workspace: Workspace, github: GitHub, name: str, on_progress: OnProgress) -> Finding:
+    """Makes or updates the clone, which the server then uses."""
+    found = await github.find_repository(name)
+    with workspace.database.writing() as connection:
+        repository = ensure_repository(connection, found.name, found.github_id, found.installation_id)
+    subject, token = f"{name} clone", await github.git_token(repository)
+    try:
+        provider = (await asyncio.to_thread(workspace.pipeline, repository, token, 0, on_progress)).provider
+    except (HistoryError, OSError) as error:
+        return Finding(
+            subject, str(error), "Check TFTRIAGE_GIT_URL, read access to contents, and TFTRIAGE_HOME's disk."
+        )
+    if provider.problem:
+        return Finding(subject, provider.problem, f"Delete {workspace.clone(repository).path}; it is only a cache.")
+    if provider.settings_problem:
+        return Finding(subject, provider.settings_problem, f"Mend {SETTINGS_PATH}; `tftriage config` checks it.")
+    return Finding(subject, f"{len(provider.resources)} resources, {len(list(provider.releases))} releases")

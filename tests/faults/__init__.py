@@ -1,0 +1,1 @@
+"""Three replicas under fire: `python -m tests.faults --help`."""
