@@ -37,7 +37,8 @@ def show_title(console: Console, number: int | None, title: str) -> None:
 
 def show_comment(console: Console, comment: str | None) -> None:
     if comment:
-        console.print(Panel(Markdown(comment.partition(DETAILS_START)[0]), title="Comment", title_align="left"))
+        shown = comment.partition(DETAILS_START)[0].rpartition("-->")[2]  # without the hidden marker
+        console.print(Panel(Markdown(shown), title="Comment", title_align="left"))
     else:
         console.print("No comment: there is nothing to act on.", style="dim")
     console.print()

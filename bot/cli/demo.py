@@ -1,0 +1,44 @@
+"""`tftriage demo`: the whole bot on an example provider, with no network and no credentials."""
+
+import asyncio
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import structlog
+from rich.console import Console
+from rich.text import Text
+
+from bot.cli.view import show_comment, show_title
+from bot.demo.example import REPOSITORY, example_issues
+from bot.demo.session import running_demo
+from rules.actions.actions import Action, AddLabels, PostComment
+
+
+@click.command()
+def command() -> None:
+    """Watch the bot triage example issues.
+
+    It builds a small provider as a git repository, starts the server in dry-run, sends it signed deliveries, and
+    prints what it would have done to each issue.
+    """
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))
+    with TemporaryDirectory(prefix="tftriage-demo-") as directory:
+        asyncio.run(_run(Path(directory)))
+
+
+async def _run(directory: Path) -> None:
+    console = Console()
+    async with running_demo(directory) as demo:
+        console.print(Text(f"The server is running in dry-run on {REPOSITORY}. Opening issues:\n"))
+        for issue in example_issues():
+            show_title(console, issue.number, issue.title)
+            _show(console, await demo.open_issue(issue))
+
+
+def _show(console: Console, actions: list[Action]) -> None:
+    labels = [name for action in actions if isinstance(action, AddLabels) for name in action.names]
+    console.print(Text.assemble(("Labels  ", "dim"), ", ".join(labels) or "none"))
+    comment = next((action.body for action in actions if isinstance(action, PostComment)), None)
+    show_comment(console, comment)
