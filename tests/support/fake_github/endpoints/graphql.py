@@ -68,7 +68,7 @@ def _pick(value, fields, errors, path):
         return [_pick(each, fields, errors, path) for each in value]
     picked = {}
     for on, alias, name, arguments, inner in fields:
-        if on is None or on == value["__typename"]:
+        if on is None or on == value.get("__typename", on):
             found = value[name](**arguments) if callable(value[name]) else value[name]
             if isinstance(found, nodes.NotFound):
                 errors.append({"type": "NOT_FOUND", "path": [*path, alias], "message": found.message})
