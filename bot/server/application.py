@@ -13,6 +13,7 @@ from bot.server.standing import standing
 from bot.server.webhook import MAX_BODY, Webhook
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.inbox import received
+from bot.web.hosting import mount_dashboard
 from bot.workspace import Workspace
 
 PROBE_PATIENCE = 3  # seconds; App Engine's checks wait 4
@@ -47,4 +48,5 @@ def build_application(
     application.router.add_get("/healthz", alive)
     application.router.add_get("/readyz", ready)
     application.router.add_get("/metrics", measurements)
+    mount_dashboard(application, workspace, github)
     return application

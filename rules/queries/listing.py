@@ -23,6 +23,7 @@ class Listing(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     comments: int = 0
     labels: tuple[str, ...] = ()  # on GitHub
     missing_labels: tuple[str, ...] = ()  # derived, and not on GitHub yet
+    declined_labels: tuple[str, ...] = ()  # derived, and taken off by a person
     kind: str | None = None
     resources: tuple[str, ...] = ()
     terraform_version: str | None = None
@@ -61,6 +62,7 @@ def listing_of(issue: Issue, triage: Triage, declined_labels: Collection[str] = 
         comments=len(issue.comments),
         labels=issue.labels,
         missing_labels=tuple(label.name for label in triage.labels if label.name.casefold() not in settled),
+        declined_labels=tuple(label.name for label in triage.labels if label.name.casefold() in declined_labels),
         kind=report.kind.value if report.kind else None,
         resources=resources,
         terraform_version=report.terraform_version.value if report.terraform_version else None,

@@ -1,0 +1,57 @@
+"""The two ways to serve the dashboard: in the server behind its login, and on this machine without one."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from aiohttp import web
+
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError
+from bot.store.repositories import Repository
+from bot.web.access.local import LocalDoor
+from bot.web.access.login import LoginDoor
+from bot.web.guard import guarded
+from bot.web.routes import Dashboard
+from bot.web.sources import Sources
+from bot.workspace import Workspace
+from rules.history import HistoryError
+
+
+def mount_dashboard(application: web.Application, workspace: Workspace, github: GitHub) -> None:
+    """Adds nothing when no login is configured."""
+    environment = workspace.environment
+    if not (environment.client_id and environment.client_secret):
+        return
+
+    async def fetch(repository: Repository) -> None:
+        with suppress(GitHubError, HistoryError):  # the clone then serves as it is
+            await asyncio.to_thread(workspace.pipeline, repository, await github.git_token(repository))
+
+    door = LoginDoor(workspace, environment.client_id, environment.client_secret)
+    application.on_cleanup.append(door.close)
+    application.add_routes(
+        [
+            web.get("/login", guarded(door.start)),
+            web.get("/login/callback", guarded(door.finish)),
+            web.post("/logout", guarded(door.sign_out)),
+            *Dashboard(workspace, door, Sources(workspace, fetch=fetch)).routes(),
+        ]
+    )
+
+
+@asynccontextmanager
+async def local_dashboard(
+    workspace: Workspace, port: int = 0, clones: dict[int, Path | None] | None = None
+) -> AsyncIterator[str]:
+    """Yields its URL. Port 0 is any free one. `clones` replace those in the cache, by repository id."""
+    application = web.Application()
+    application.add_routes(Dashboard(workspace, LocalDoor(workspace.database), Sources(workspace, clones)).routes())
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", port).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()

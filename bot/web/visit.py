@@ -1,0 +1,76 @@
+"""One request about a repository that its visitor may see."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from aiohttp import web
+from yarl import URL
+
+from bot.store.issues import load_cases, load_triages
+from bot.store.repositories import Repository
+from bot.web.overviews import Overview, Overviews
+from bot.web.rendering import html
+from bot.web.sources import Sources
+from bot.workspace import Workspace
+from rules.comment.links import RepositoryPages, site_link
+from rules.fixes.verdict import Link
+from rules.issue import Issue
+from rules.provider.provider import Provider
+from rules.queries.catalog import Answer
+from rules.triage import Triage
+
+
+@dataclass
+class Visit:
+    request: web.Request
+    login: str | None
+    repository: Repository
+    workspace: Workspace
+    sources: Sources
+    overviews: Overviews
+
+    @cached_property
+    def overview(self) -> Overview:
+        return self.overviews.of(self.repository)
+
+    @cached_property
+    def pages(self) -> RepositoryPages:
+        return RepositoryPages(self.workspace.environment.web_url, self.repository.name)
+
+    @cached_property
+    def github(self) -> str:
+        return f"{self.pages.web_url}/{self.repository.name}"
+
+    @cached_property
+    def home(self) -> str:
+        return f"/repos/{self.repository.name}"
+
+    def search_url(self, query: str) -> str:
+        return str(URL(f"{self.home}/issues").with_query(q=query))
+
+    def answer(self, query: str) -> Answer:
+        """Raises QueryError."""
+        return self.workspace.queries(self.repository).answer(self.repository, query)
+
+    def triaged(self) -> tuple[Issue, Triage]:
+        """The issue that the address names."""
+        number = int(self.request.match_info["number"])
+        with self.workspace.database.reading() as connection:
+            case = load_cases(connection, self.repository.id, [number]).get(number)
+            triage = load_triages(connection, self.repository.id, [number]).get(number)
+        if not case or not triage:
+            raise web.HTTPNotFound(text=f"No issue #{number} has been triaged here.")
+        return case.issue, triage
+
+    def panic_link(self, triage: Triage) -> Link | None:
+        """The line at the reporter's release or, where the releases are not at hand, as the verdict links it."""
+        crash, releases = triage.report.provider_crash, self.sources.releases(self.repository)
+        if not crash or not (site := crash.site):
+            return None
+        at_release = site_link(triage.report, Provider(repository="", name="", prefix="", releases=releases))
+        links = (link for each in triage.fix.evidence for link in each.links if link.line and link.path == site.file)
+        return at_release or next(links, None)
+
+    def render(self, template: str, status: int = 200, **values: Any) -> web.Response:
+        return html(template, status, visit=self, login=self.login, **values)
