@@ -12,7 +12,7 @@ from bot.analysis.reading import Reading
 from bot.search.index import IssueIndex
 from bot.store.corrections import load_corrections
 from bot.store.database import Database
-from bot.store.issues import known_since, load_cases, save_readings, save_triages
+from bot.store.issues import known_since, load_cases, load_triages, save_readings, save_triages
 from bot.store.repositories import get_repository
 from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
@@ -45,22 +45,29 @@ class Tracker:
 
     def record(self, pipeline: Pipeline, issues: Iterable[Issue]) -> Iterator[Reading]:
         """Stores issues and makes them searchable, as the result is consumed."""
-        return self._store(pipeline, (case for batch in _batches(issues) for case in self._cases(batch)))
+        return self._store(pipeline, (case for batch in batches(issues) for case in self._cases(batch)))
 
     def reread(self, pipeline: Pipeline, numbers: Iterable[int]) -> Iterator[Reading]:
         """`record`, for issues as they are stored."""
-        return self.record(pipeline, (case.issue for batch in _batches(numbers) for case in self._stored(batch)))
+        return self.record(pipeline, (case.issue for batch in batches(numbers) for case in self._stored(batch)))
 
-    def conclude(self, pipeline: Pipeline, readings: Iterable[Reading]) -> Iterator[tuple[Issue, Triage]]:
-        """Triages recorded issues and stores the triages, as the result is consumed."""
+    def conclude(
+        self, pipeline: Pipeline, readings: Iterable[Reading], keep_sound: bool = False
+    ) -> Iterator[tuple[Issue, Triage]]:
+        """Triages recorded issues and stores the triages, as the result is consumed.
+
+        With `keep_sound`, for issues that have not changed, a degraded triage gives way to a stored one that is not.
+        """
         ahead, behind = tee(readings)
         triages = pipeline.conclude(self._caught_up(ahead), self._search, self._conventions())
-        for batch in _batches(zip((reading.case.issue for reading in behind), triages, strict=True)):
-            with self._database.writing() as connection:
-                save_triages(connection, self.repository_id, batch)
+        for batch in batches(zip((reading.case.issue for reading in behind), triages, strict=True)):
             for issue, triage in batch:
                 if triage.fix.problem:
                     log.warning("history_unreadable", issue=issue.number, reason=triage.fix.problem)
+            if keep_sound:
+                batch = self._soundest(batch)
+            with self._database.writing() as connection:
+                save_triages(connection, self.repository_id, batch)
             yield from batch
 
     def preview(self, pipeline: Pipeline, issue: Issue) -> Triage:
@@ -92,16 +99,23 @@ class Tracker:
             self._revision = newest
 
     def _caught_up(self, readings: Iterable[Reading]) -> Iterator[Reading]:
-        for batch in _batches(readings):
+        for batch in batches(readings):
             self.catch_up()
             yield from batch
+
+    def _soundest(self, batch: list[tuple[Issue, Triage]]) -> list[tuple[Issue, Triage]]:
+        degraded = [issue.number or 0 for issue, triage in batch if triage.degraded]
+        with self._database.reading() as connection:
+            stored = load_triages(connection, self.repository_id, degraded)
+        sound = {number: triage for number, triage in stored.items() if not triage.degraded}
+        return [(issue, sound.get(issue.number or 0, triage)) for issue, triage in batch]
 
     def _search(self, known: KnownIssue) -> Duplicates:
         with self._lock:
             return self._index.duplicates(known, below=known.number)
 
     def _store(self, pipeline: Pipeline, cases: Iterable[Case]) -> Iterator[Reading]:
-        for batch in _batches(pipeline.read(cases)):
+        for batch in batches(pipeline.read(cases)):
             with self._database.writing() as connection:
                 save_readings(connection, self.repository_id, batch)
             yield from batch
@@ -135,7 +149,7 @@ class Tracker:
         )
 
 
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, BATCH)):
         yield batch

@@ -37,3 +37,15 @@ def tracked(items: Iterable[T], doing: str, total: int) -> Iterator[T]:
         for done, item in enumerate(items, 1):
             update(doing, done, total)
             yield item
+
+
+def log_only_warnings() -> None:
+    """For a command that runs the server's code, whose log would otherwise mix with its output."""
+    import logging
+
+    import structlog
+
+    structlog.configure(
+        wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    )

@@ -44,13 +44,13 @@ def _may_post(situation: Situation) -> bool:
 
 
 def _was_deleted(situation: Situation) -> bool:
-    """By someone else: the last triage comment that we posted is gone, and we did not delete it."""
+    """By someone else: the last triage comment that we posted is gone, and we did not choose to delete it."""
     posted = None
     for done in situation.done:
         match done.action:
             case PostComment(body) if marker_of(body) == TRIAGE:
                 posted = done
-            case DeleteComment(comment_id) if posted and posted.comment_id == comment_id:
+            case DeleteComment(comment_id) if posted and posted.comment_id == comment_id and not done.asked_by:
                 posted = None
     return posted is not None
 

@@ -123,6 +123,19 @@ def upgrade() -> None:
         op.f("ix_jobs_lane_repository_id_run_at"), "jobs", ["lane", "repository_id", "run_at"], unique=False
     )
     op.create_table(
+        "runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("dry_run", sa.Boolean(), nullable=False),
+        sa.Column("started_at", sa.Float(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_runs_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+    )
+    op.create_table(
         "syncs",
         sa.Column("repository_id", sa.Integer(), nullable=False),
         sa.Column("progress", sa.LargeBinary(), nullable=False),
