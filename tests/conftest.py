@@ -7,6 +7,8 @@ from tests.support.fake_github import FakeGitHub
 from bot.store.database import Database
 from tests.support.postgres import Postgres
 
+collect_ignore = ["contract"]  # `make contract` runs these, after installing what they need
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

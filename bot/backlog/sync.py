@@ -17,7 +17,7 @@ from bot.reconcile.memory import forget_issue
 from bot.reconcile.sources import pipeline_as_it_is
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import issue_numbers, load_cases
-from bot.store.repositories import Repository, ensure_repository, update_repository
+from bot.store.repositories import Repository, ensure_repository, save_labels, update_repository
 from bot.store.syncs import Progress, Round, load_progress, save_progress
 from bot.store.tended import tended_numbers
 from bot.workspace import Workspace
@@ -63,7 +63,7 @@ async def sync_repository(
     deleted = await sync.match_numbers(reads, total=await sync.fetch(reads))
     for name in dict.fromkeys((repository.name, reads.name)):  # the old name learns the id, by which the new finds it
         await database.write(ensure_repository, name, reads.github_id)
-    await database.write(update_repository, repository.id, labels=await reads.labels())
+    await database.write(save_labels, repository.id, await reads.labels())
     triaged = await sync.conclude(retriage)
     return Synced(len(await database.read(issue_numbers, repository.id)), triaged, deleted)
 
@@ -72,20 +72,34 @@ def load_issues(
     workspace: Workspace, repository: Repository, pipeline: Pipeline, issues: Sequence[Issue], on_progress: OnProgress
 ) -> Synced:
     """Blocking. Adds issues from elsewhere to those stored, with no network."""
-    tracker = workspace.tracker(repository)
-    for done, _ in enumerate(tracker.record(pipeline, issues), 1):
-        on_progress("Reading issues", done, len(issues))
-    labels = {name.casefold(): name for issue in issues for name in issue.labels}
-    labels |= {name.casefold(): name for name in repository.labels}
-    with workspace.database.writing() as connection:
-        update_repository(connection, repository.id, labels=sorted(labels.values()))
-    learn_labels(workspace.database, repository.id, pipeline.provider)
-    numbers = sorted({issue.number for issue in issues if issue.number})
-    for done, _ in enumerate(tracker.conclude(pipeline, tracker.reread(pipeline, numbers)), 1):
-        on_progress("Triaging", done, len(numbers))
-    with workspace.database.writing() as connection:
+    tracker, database = workspace.tracker(repository), workspace.database
+    by_number = {issue.number or 0: issue for issue in issues}
+    loading = [by_number[number] for number in sorted(by_number)]
+    with database.writing() as connection:
+        if not load_progress(connection, repository.id).full_at:  # else GitHub's own list is known
+            seen = (*(name for issue in issues for name in issue.labels), *repository.labels)
+            update_repository(connection, repository.id, labels=sorted({it.casefold(): it for it in seen}.values()))
+        if repository.synced_at and not pipeline.source.clone:  # what a source once told must not be lost
+            loading = _changed(connection, repository.id, loading)
+    readings = []
+    for reading in tracker.record(pipeline, loading):
+        readings.append(reading)
+        on_progress("Reading issues", len(readings), len(loading))
+    learn_labels(database, repository.id, pipeline.provider)
+    for done, _ in enumerate(tracker.conclude(pipeline, readings), 1):
+        on_progress("Triaging", done, len(loading))
+    with database.writing() as connection:
         update_repository(connection, repository.id, synced_at=time.time())
-        return Synced(len(issue_numbers(connection, repository.id)), len(numbers))
+        return Synced(len(issue_numbers(connection, repository.id)), len(loading))
+
+
+def _changed(connection: Connection, repository_id: int, issues: list[Issue]) -> list[Issue]:
+    changed = []
+    for start in range(0, len(issues), STEP):
+        step = issues[start : start + STEP]
+        stored = load_cases(connection, repository_id, [issue.number or 0 for issue in step])
+        changed += [it for it in step if it.number not in stored or stored[it.number].issue != it]
+    return changed
 
 
 class _Sync:
@@ -157,8 +171,7 @@ class _Sync:
         return len(numbers)
 
     async def _record(self, issues: list[Issue]) -> None:
-        stored = await self._database.read(load_cases, self._id, [issue.number or 0 for issue in issues])
-        if changed := [it for it in issues if it.number not in stored or stored[it.number].issue != it]:
+        if changed := await self._database.read(_changed, self._id, issues):
             self._round.untriaged.update(issue.number or 0 for issue in changed)
             await self._save()  # first, because once they are stored they no longer look changed
             await asyncio.to_thread(list, self._tracker.record(self._pipeline, changed))

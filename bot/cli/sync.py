@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bot.backlog.sync import Synced, load_issues, sync_repository
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
-from bot.cli.progress import progress_bar, warn
+from bot.cli.progress import log_only_warnings, progress_bar, warn
 from bot.environment import read_environment
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, RetryLater
@@ -37,6 +37,7 @@ def command(repo: str | None, files: tuple[str, ...], source: str | None, no_sou
 
     It goes on where it was stopped, and later runs fetch only what has changed.
     """
+    log_only_warnings()
     environment = read_environment()
     try:
         issues = [issue for file in files for issue in _numbered_issues(file)]

@@ -66,14 +66,14 @@ class Api(gidgethub.abc.GitHubAPI):
         self._graphql_url = f"{base_url.removesuffix('/v3')}/graphql"
 
     async def query(self, query: str, **variables: Any) -> Any:
-        """What does not exist is null."""
+        """What does not exist is null; so is what an issue points to and we may not read, such as a pull request."""
         try:
             return await self.graphql(query, endpoint=self._graphql_url, **variables)
         except QueryError as error:
-            kinds = {each.get("type") for each in error.response["errors"]}
-            if kinds == {"NOT_FOUND"}:
+            errors = [each for each in error.response["errors"] if not _only_leaves_null(each)]
+            if not errors:
                 return error.response["data"]
-            if kinds & {"FORBIDDEN", "INSUFFICIENT_SCOPES"}:
+            if errors[0].get("type") in ("FORBIDDEN", "INSUFFICIENT_SCOPES"):
                 raise Refused(403, f"GitHub refused a query: {error}") from None
             raise Unavailable(f"GitHub could not answer a query: {error}") from None
         except (GraphQLException, ValueError):
@@ -162,6 +162,13 @@ class Api(gidgethub.abc.GitHubAPI):
         if not self._may_redirect(target):
             raise Refused(410, f"{url.path} has moved to another repository")
         return target
+
+
+def _only_leaves_null(error: dict[str, Any]) -> bool:
+    is_pointer = not {"closedByPullRequestsReferences", "duplicateOf", "duplicate", "canonical"}.isdisjoint(
+        error.get("path") or ()
+    )
+    return error.get("type") == "NOT_FOUND" or (error.get("type") == "FORBIDDEN" and is_pointer)
 
 
 def _complaint(answer: Answer) -> _Complaint:

@@ -9,6 +9,7 @@ from bot.github import queries
 from bot.github.api import Api
 from bot.github.errors import NotFound, Refused, Unavailable
 from bot.github.nodes import Node, issue_of, nodes_of
+from rules.actions.stock import LabelStock
 from rules.issue import Issue
 
 PAGE = 100
@@ -84,8 +85,12 @@ class Reads:
             if not (cursor := _next(found)):
                 return numbers
 
-    async def labels(self) -> list[str]:
-        return [label["name"] async for label in self._api.getiter(f"/repos/{self.name}/labels?per_page=100")]
+    async def labels(self) -> LabelStock:
+        labels = [label async for label in self._api.getiter(f"/repos/{self.name}/labels?per_page=100")]
+        return LabelStock(
+            existing=tuple(label["name"] for label in labels if not label.get("archived_at")),
+            archived=tuple(label["name"] for label in labels if label.get("archived_at")),
+        )
 
     async def role(self, login: str) -> Role:
         """Raises GitHubError when it could not be told."""

@@ -13,7 +13,7 @@ from bot.github.writes import is_already_so
 from bot.store.actions import Entry, State, drop_action, load_entries, log_action, settle_action
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, get_repository, next_revision, update_repository
-from rules.actions.actions import Action, CreateLabel, DeleteLabel
+from rules.actions.actions import Action, AddLabels, CreateLabel, DeleteLabel
 from rules.actions.effects import posted_comment, took_effect
 from rules.issue import Issue
 
@@ -41,11 +41,25 @@ class Executor:
     async def carry_out(
         self, actions: Iterable[Action], *, source: str | None = None, asked_by: str | None = None
     ) -> None:
-        """In order, stopping at the first that fails. After AnswerLost, read the issue again and `settle` it."""
+        """In order, stopping at the first that fails; but a label that is refused holds back only other labels.
+
+        After AnswerLost, read the issue again and `settle` it.
+        """
         errand = self._errand
-        columns = {"repository_id": errand.repository.id, "number": errand.number, "run": errand.run}
+        columns: dict[str, Any] = {"repository_id": errand.repository.id, "number": errand.number, "run": errand.run}
+        columns |= {"login": await self._github.login(), "source": source, "asked_by": asked_by}
+        invalid: Refused | None = None
         for action in actions:
-            await self._perform(action, **columns, login=await self._github.login(), source=source, asked_by=asked_by)
+            is_label = isinstance(action, CreateLabel | AddLabels)
+            try:
+                if not (invalid and is_label):
+                    await self._perform(action, **columns)
+            except Refused as refusal:
+                if not (is_label and refusal.status == 422):
+                    raise
+                invalid = refusal
+        if invalid:
+            raise invalid
 
     async def settle(self, pending: Iterable[Entry], issue: Issue, repository_labels: Collection[str]) -> None:
         """Records what became of the writes that got no answer."""

@@ -12,7 +12,7 @@ from bot.store.issues import delete_issue, load_cases
 from bot.store.repositories import Repository, get_repository
 from bot.store.tended import stop_tending, tended_parts
 from rules.actions.actions import Part
-from rules.actions.situation import LabelStock
+from rules.actions.stock import LabelStock
 from rules.issue import Corrections
 
 
@@ -28,11 +28,12 @@ class Memory(Struct, frozen=True, kw_only=True):
 
 def recall(connection: Connection, repository: Repository, number: int, dry_run: bool) -> Memory:
     created = load_created_labels(connection, repository.id)  # first, so that a new label cannot look deleted
+    now = get_repository(connection, repository.id) or repository
     return Memory(
         entries=load_entries(connection, repository.id, number),
         parts=tended_parts(connection, repository.id, number, dry_run),
         corrections=load_corrections(connection, repository.id, [number])[number],
-        stock=replace(created, existing=(get_repository(connection, repository.id) or repository).labels),
+        stock=replace(created, existing=now.labels, archived=now.archived_labels),
     )
 
 

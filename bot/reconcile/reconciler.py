@@ -15,7 +15,7 @@ from bot.reconcile.memory import Memory, forget_issue, recall
 from bot.reconcile.sources import Sources
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import load_triages, save_triages
-from bot.store.repositories import Repository, get_repository, update_repository
+from bot.store.repositories import Repository, get_repository, save_labels
 from bot.store.tended import tend
 from bot.workspace import Workspace
 from rules.actions.actions import PARTS, Part
@@ -92,9 +92,9 @@ class Reconciler:
         executor = (DryRunExecutor if self._dry_run else Executor)(self._database, self._github, errand)
         memory = await self._database.read(recall, repository, number, self._dry_run)
         if pending := memory.in_state("pending"):
-            labels = await reads.labels()
-            await self._database.write(update_repository, repository.id, labels=labels)
-            await executor.settle(pending, issue, labels)
+            stock = await reads.labels()
+            await self._database.write(save_labels, repository.id, stock)
+            await executor.settle(pending, issue, stock.existing)
             memory = await self._database.read(recall, repository, number, self._dry_run)
         return replace(issue, locked=issue.locked or reads.archived), executor, memory
 

@@ -10,7 +10,7 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Index, Integ
 
 from bot.store.metadata import metadata, repository_column
 from rules.actions.actions import Action, CreateLabel, DeleteLabel, Done
-from rules.actions.situation import LabelStock
+from rules.actions.stock import LabelStock
 
 # `pending` is sent or about to be, with no answer yet; the next look at the issue settles it.
 State = Literal["pending", "done", "failed", "dry_run"]

@@ -9,6 +9,7 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Integer, Tab
 
 from bot.store.database import upsert
 from bot.store.metadata import metadata
+from rules.actions.stock import LabelStock
 
 repositories = Table(
     "repositories",
@@ -19,6 +20,7 @@ repositories = Table(
     Column("github_id", BigInteger, unique=True),
     Column("installation_id", BigInteger),
     Column("labels", JSON, nullable=False, default=[]),
+    Column("archived_labels", JSON, nullable=False, default=[]),
     Column("learned_services", JSON, nullable=False, default={}),
     Column("saved_queries", JSON, nullable=False, default={}),
     Column("revision", BigInteger, nullable=False, default=0),
@@ -41,6 +43,7 @@ class Repository(Struct, frozen=True, kw_only=True):
     revision: int  # rises with every change to its issues
     synced_at: float | None  # None until the first sync is done
     pushed_at: float | None  # a clone fetched before this is out of date
+    archived_labels: tuple[str, ...] = ()  # not among `labels`: they can be neither added nor created
     listed_as: str | None = None  # its entry in TFTRIAGE_REPOS, which keeps it served after a rename
     caught_up_at: float | None = None  # the server has asked for a look at every issue that changed before this
 
@@ -83,6 +86,10 @@ def all_repositories(connection: Connection) -> list[Repository]:
 
 def update_repository(connection: Connection, repository_id: int, /, **columns: Any) -> None:
     connection.execute(repositories.update().where(repositories.c.id == repository_id).values(columns))
+
+
+def save_labels(connection: Connection, repository_id: int, stock: LabelStock) -> None:
+    update_repository(connection, repository_id, labels=stock.existing, archived_labels=stock.archived)
 
 
 def note_push(connection: Connection, repository_id: int) -> None:

@@ -14,7 +14,7 @@ def plan_labels(situation: Situation) -> Iterator[Action]:
     issue, stock, wanted = situation.issue, situation.stock, situation.triage.labels
     settled = _keys(issue.labels) | declined_labels(issue, situation.done)
     existing = {name.casefold(): name for name in stock.existing}
-    deleted = _keys(stock.created) - existing.keys()
+    retired = _keys((*stock.created, *stock.archived))  # unless it is among those that exist
     room = MAX_CREATED_DAILY - stock.created_today
     adding: list[str] = []
     for label in wanted:
@@ -23,7 +23,7 @@ def plan_labels(situation: Situation) -> Iterator[Action]:
             continue
         if key in existing:
             adding.append(existing[key])
-        elif label.may_create and room > 0 and key not in deleted:  # adding it unmade would create it, in grey
+        elif label.may_create and room > 0 and key not in retired:  # adding it unmade would create it, in grey
             room -= 1
             adding.append(label.name)
             yield CreateLabel(label.name, label.colour, label.description)

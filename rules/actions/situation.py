@@ -3,17 +3,10 @@
 from msgspec import Struct
 
 from rules.actions.actions import Done
+from rules.actions.stock import LabelStock
 from rules.issue import Issue
 from rules.provider.provider import Provider
 from rules.triage import Triage
-
-
-class LabelStock(Struct, frozen=True, kw_only=True):
-    """The repository's list of labels."""
-
-    existing: tuple[str, ...] = ()
-    created: tuple[str, ...] = ()  # by us; one that is gone was deleted by a person
-    created_today: int = 0
 
 
 class Situation(Struct, frozen=True, kw_only=True):

@@ -24,6 +24,7 @@ class Label:
     name: str
     color: str = "ededed"
     description: str | None = None
+    archived_at: float | None = None
 
 
 class Comment:

@@ -9,8 +9,9 @@ from tests.support.fake_github.shapes import moment
 
 
 @dataclass
-class NotFound:
+class Failure:
     message: str
+    type: str = "NOT_FOUND"
 
 
 def root(call):
@@ -18,7 +19,7 @@ def root(call):
         found = call.github.repository(f"{owner}/{name}")
         if found and call.caller.can_see(found):
             return _repository(found)
-        return NotFound(f"Could not resolve to a Repository with the name '{owner}/{name}'.")
+        return Failure(f"Could not resolve to a Repository with the name '{owner}/{name}'.")
 
     return {"repository": repository, "viewer": {"login": call.caller.login}}
 
@@ -28,7 +29,7 @@ def _repository(it):
         found = it.issues.get(number)
         if found and not found.pull_request:
             return _issue(found)
-        return NotFound(f"Could not resolve to an Issue with the number of {number}.")
+        return Failure(f"Could not resolve to an Issue with the number of {number}.")
 
     def issues(orderBy=None, filterBy=None, **page):
         since = (filterBy or {}).get("since")
@@ -94,6 +95,8 @@ def _comment(it):
 
 def _pull(pull):
     number, state, repository = pull
+    if repository.private and "pull_requests" not in repository.github.permissions:
+        return Failure("Resource not accessible by integration", "FORBIDDEN")
     return {
         "__typename": "PullRequest",
         "number": number,

@@ -64,6 +64,8 @@ def label(owner, it):
         "color": it.color,
         "description": it.description,
         "default": False,
+        "archived_at": moment(it.archived_at),
+        "archived_by": None,
     }
 
 

@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("github_id", sa.BigInteger(), nullable=True),
         sa.Column("installation_id", sa.BigInteger(), nullable=True),
         sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("archived_labels", sa.JSON(), nullable=False),
         sa.Column("learned_services", sa.JSON(), nullable=False),
         sa.Column("saved_queries", sa.JSON(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),

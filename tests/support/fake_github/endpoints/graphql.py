@@ -62,7 +62,10 @@ def _measure(fields, parents=1):
 
 
 def _pick(value, fields, errors, path):
-    if fields is None or value is None:
+    if isinstance(value, nodes.Failure):
+        errors.append({"type": value.type, "path": path, "message": value.message})
+        return None
+    if value is None:
         return value
     if isinstance(value, list):
         return [_pick(each, fields, errors, path) for each in value]
@@ -70,8 +73,5 @@ def _pick(value, fields, errors, path):
     for on, alias, name, arguments, inner in fields:
         if on is None or on == value.get("__typename", on):
             found = value[name](**arguments) if callable(value[name]) else value[name]
-            if isinstance(found, nodes.NotFound):
-                errors.append({"type": "NOT_FOUND", "path": [*path, alias], "message": found.message})
-                found = None
             picked[alias] = found if inner is None else _pick(found, inner, errors, (*path, alias))
     return picked

@@ -34,6 +34,8 @@ def add_labels(call):
     issue, names = call.issue(), call.json["labels"]
     if not names or len(issue.labels | set(names)) > MOST_LABELS or max(map(len, names)) > 50:
         return refusal(422, "Validation Failed")
+    if any(label.archived_at for name in names if (label := issue.repository.labels.get(name.casefold()))):
+        return refusal(422, "Validation Failed")
     issue.label(*names, by=call.caller.login)
     return [shapes.label(issue.repository, label) for label in issue.applied]
 
