@@ -14,6 +14,7 @@ from msgspec.structs import astuple
 
 from bot.history.git import TIME_LIMIT, Git
 from bot.history.log import read_log
+from rules.go.files import is_go
 from rules.history import Change, FileChange, HistoryError
 from rules.releases import Release
 
@@ -29,6 +30,7 @@ CREATE TABLE IF NOT EXISTS touch (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS touch_path ON touch (path, position);
 """
+_PARENT = re.compile(rb"\nparent ([0-9a-f]+)")
 _PICKED = re.compile(r"cherry picked from commit ([0-9a-f]{40,64})")
 _REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 
@@ -96,16 +98,7 @@ class Mainline:
         return self._contents[commit]
 
     def _side_branch(self, commit: str) -> _Contents:
-        # Walking from the release costs its few own commits; the line's commits that they rest on come out with `-`.
-        walked = self._git.run("rev-list", "--boundary", commit, f"^{self._head}").split()
-        resting = [each[1:] for each in walked if each.startswith("-")] if walked else [commit]
-        positions = [self._position_of(each) for each in resting]
-        if None in positions:  # the branch was merged later, which hides where it began
-            branch_point = self._tip - int(
-                self._git.run("rev-list", "--count", "--first-parent", self._head, f"^{commit}")
-            )
-        else:
-            branch_point = max((each for each in positions if each is not None), default=-1)
+        branch_point = self._last_ancestor_on_line(commit)
         if branch_point < 0:
             return _Contents(branch_point)
         (base,) = self._index.execute("SELECT id FROM change WHERE position = ?", (branch_point,)).fetchone()
@@ -116,6 +109,20 @@ class Mainline:
             sources = {*_PICKED.findall(change.body), *self._same_edit(files, branch_point)}
             picks[change.commit] = {*_identities(change), *sources}
         return _Contents(branch_point, frozenset().union(*picks.values()))
+
+    def _last_ancestor_on_line(self, commit: str) -> int:
+        """`git merge-base` would walk the line from its head. This reads only the branch's own few commits."""
+        last, pending, seen = -1, [commit], {commit}
+        while pending:
+            if (position := self._position_of(current := pending.pop())) is not None:
+                last = max(last, position)
+                continue
+            if not (found := self._git.read_object(current)):
+                raise HistoryError(f"the clone lacks commit {current}")
+            parents = {parent.decode() for parent in _PARENT.findall(found[1].partition(b"\n\n")[0])} - seen
+            seen |= parents
+            pending += parents
+        return last
 
     def _same_edit(self, files: list[FileChange], after: int) -> list[str]:
         """The later changes that make the very same edit to the same Go files, whatever their message."""
@@ -160,7 +167,7 @@ def _identities(change: Change) -> tuple[Hashable, ...]:
 
 
 def _go_edit(files: list[FileChange]) -> set[FileChange]:
-    return {file for file in files if file.path.endswith(".go") and not file.path.endswith("_test.go")}
+    return {file for file in files if is_go(file.path)}
 
 
 def _packed(blob: str | None) -> bytes | None:

@@ -11,6 +11,10 @@ from rules.go.terms import NIL, Term, arguments, callee, operator, term
 
 MAX_ALTERNATIVES = 16  # a judgement: past it, only what all of them agree on is kept
 
+# A key that is present is taken to have a value, except when asking about a JSON null. Details of a `nil` fact:
+HAS_KEY = "has key"
+NULL = "null"
+
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _OPPOSITE = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "=="}
 # Generated clients embed these as pointers, so `resp.Name` may be read through one of them.
@@ -57,6 +61,8 @@ def _excludes(true: Fact, false: Fact) -> bool:
         return true.test == "nil" and false.term[:-1] == true.term and bool(_EMBEDDED.fullmatch(false.term[-1]))
     if true.test == "longer" and true.detail.isdigit() and false.detail.isdigit():
         return int(true.detail) >= int(false.detail)
+    if true.test == "nil":
+        return (true.detail, false.detail) != (NULL, HAS_KEY)
     return true.detail == false.detail
 
 

@@ -32,6 +32,8 @@ _CASES = {"expression_case", "type_case", "default_case", "communication_case"}
 _SWITCHES = {"expression_switch_statement", "type_switch_statement", "select_statement"}
 _FUNCTIONS = {"function_declaration", "method_declaration", "func_literal"}
 _NEVER_RETURNS = re.compile(r"panic\(|os\.Exit\(|log\.(?:Fatal|Panic)")
+# These fill what they are given the address of: `Decode(&model)`.
+_FILLS = re.compile(r"[dD]ecode|[uU]nmarshal|[sS]can|As$|^(?:Get|Do|Read|Model|Retrieve|Properties)")
 _WORD = re.compile(r"\w+")
 
 
@@ -103,7 +105,7 @@ def _out_of(node: Node, parent: Node, paths: Paths) -> Paths:
             return _into_case(parent, paths)
         case kind if kind in _FUNCTIONS:
             for position, (name, _) in enumerate(parameters(parent)):
-                origin = Origin("other", name) if kind == "func_literal" else Origin("parameter", str(position))
+                origin = Origin("other") if kind == "func_literal" else Origin("parameter", str(position))
                 paths = before_opaque_write(paths, (name,), origin)
             for receiver in parts(parent.child_by_field_name("receiver")):
                 name = text(receiver.child_by_field_name("name"))
@@ -152,8 +154,10 @@ def _before_simple(statement: Node, paths: Paths) -> Paths:
                 paths = before_assignment(paths, names, values)
                 for name in () if values else names:
                     paths = before_declaration(paths, name, spec.child_by_field_name("type"))
-    if "&" in text(statement):  # a call fills what it is given the address of: `Decode(&model)`
-        for call in (each for each in walk(statement) if each.type == "call_expression"):
+    if "&" in text(statement):
+        for call in (
+            each for each in walk(statement) if each.type == "call_expression" and _FILLS.search(callee(each))
+        ):
             for given_address in (term(each) for each in arguments(call) if each.type == "unary_expression"):
                 if given_address[-1] == "&":
                     paths = before_opaque_write(paths, given_address[:-1], Origin("result", callee(call)))
@@ -162,8 +166,6 @@ def _before_simple(statement: Node, paths: Paths) -> Paths:
 
 def _before_scope(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
     """A variable declared inside is not the one of the same name that the paths speak of."""
-    if paths and not _unsettled(paths) and jumps == _Jumps() and statement.type == "for_statement":
-        return paths
     shadowed = _declared(statement) & variables(paths | jumps.on_break | jumps.on_continue)
     if not shadowed:
         return _before_compound(statement, paths, jumps)
@@ -194,7 +196,7 @@ def _before_compound(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
         )
         leaving = _NO_PATHS if endless else paths
         body = _before(field(statement, "body"), leaving, _Jumps(paths, leaving))
-        return paths if body == leaving else leaving | _before_iteration(statement, body)
+        return paths if body == paths else leaving | _before_iteration(statement, body)
     if statement.type == "if_statement":
         taken = _before(field(statement, "consequence"), paths, jumps)
         otherwise = statement.child_by_field_name("alternative")

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from rules.go.facts import (
     ALWAYS,
+    HAS_KEY,
     MAX_ALTERNATIVES,
     NEVER,
     Alternatives,
@@ -115,7 +116,7 @@ def before_assignment(paths: Paths, targets: list[Node], values: list[Node]) -> 
         return paths
     if len(values) != 1 or not targets:
         return paths
-    if values[0].type == "call_expression" and not reads_attribute(values[0]):
+    if values[0].type == "call_expression" and not (reads_attribute(values[0]) and callee(values[0]) != "Get"):
         return _before_call(paths, [term(target) for target in targets], callee(values[0]))
     paths = rewritten(paths, term(targets[-1]), _ok_of(values[0]))
     return rewritten(paths, term(targets[0]), value_of(values[0]))
@@ -148,7 +149,7 @@ def _before_call(paths: Paths, targets: list[Term], name: str) -> Paths:
 
 
 def _ok_of(value: Node) -> Rewrite:
-    """The second result of `x.(T)`, `m[key]` or `d.GetOk(key)`. A key that is present is taken to have a value."""
+    """The second result of `x.(T)`, `m[key]` or `d.GetOk(key)`."""
     subject = term(value)
     present = Fact("nil", subject, False)
     if value.type == "type_assertion_expression":
@@ -157,7 +158,7 @@ def _ok_of(value: Node) -> Rewrite:
     elif reads_attribute(value):  # GetOk is false for an empty list too
         found, missing = only(present, Fact("longer", subject, True, "0")), ALWAYS
     else:
-        found, missing = only(present), only(present.negated())
+        found, missing = only(present._replace(detail=HAS_KEY)), only(present.negated())
     return lambda fact: (found if fact.holds else missing) if fact.test == "true" else ALWAYS
 
 

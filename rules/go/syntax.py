@@ -1,5 +1,6 @@
 """Go's syntax tree, from tree-sitter. Broken source gives a tree with ERROR nodes, never an exception."""
 
+import re
 from collections.abc import Iterator
 
 import tree_sitter_go
@@ -7,14 +8,21 @@ from tree_sitter import Language, Node, Parser
 
 GO = Language(tree_sitter_go.language())
 
+# Since Go 1.26 `new` takes a value too, but the grammar insists on a type. Renamed in as many bytes, it is a call.
+_NEW = re.compile(rb"\bnew(?=\((?!\[|map\[|struct\b))")
+_NOT_BUILT_IN = "n\u014b"
+
 
 def parse(source: bytes) -> Node:
     """The root of a file, or of any run of top-level declarations."""
-    return Parser(GO).parse(source).root_node
+    root = Parser(GO).parse(source).root_node
+    if root.has_error and _NEW.search(source):
+        return Parser(GO).parse(_NEW.sub(_NOT_BUILT_IN.encode(), source)).root_node
+    return root
 
 
 def text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
+    return node.text.decode(errors="replace").replace(_NOT_BUILT_IN, "new") if node and node.text else ""
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from rules.go.files import is_go
 from rules.history import Change, History
 from rules.provider.provider import Resource
 from rules.provider.registrations import Registrations, find_registrations
@@ -61,7 +62,7 @@ def _registered_at(
         path
         for root in sorted(roots)
         for path in history.files(release.commit, root and f"{root}/")
-        if path.endswith(".go") and not path.endswith("_test.go")
+        if is_go(path)
         if (file := path.rpartition("/")[2]) in registries or stems.search(file)
     ]
     packages = {dirname(path) for path in paths if basename(path) not in registries}

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from rules.fixes.crashes.cures import Cure, Strength, supported
 from rules.fixes.crashes.failures import Failure
 from rules.fixes.crashes.hazards import Hazard
-from rules.fixes.crashes.lineage import Lineage, is_go
-from rules.fixes.crashes.schemas import declarations, key_of
+from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.schemas import Declaration, declarations, keys_in
+from rules.go.files import is_go
 from rules.history import Change, FileChange
+
+FOCUSED_CHANGE = 6  # files; a judgement: a larger change is a sweep, made without any crash in mind
 
 # What `ResourceData` hands out for each schema type.
 _GO_TYPES = {
@@ -20,65 +24,83 @@ _GO_TYPES = {
     "TypeSet": "*Set",
     "TypeMap": "map[string]any",
 }
-_STRICTER = {
-    "Required",
-    "Default",
-    "MinItems",
-    "AtLeastOneOf",
-    "ExactlyOneOf",
-    "RequiredWith",
-    "ValidateFunc",
-    "ValidateDiagFunc",
-}
+# Each can rule out an empty list, an empty block or an empty element.
+_STRICTER = {"Required", "Default", "MinItems", "AtLeastOneOf", "ExactlyOneOf", "ValidateFunc", "ValidateDiagFunc"}
 _UPGRADER = re.compile(r"migrat|upgrade", re.IGNORECASE)  # these read old state, which no schema change reaches
+_ACCEPTS_ANY_ID = b"ImportStatePassthrough"
 
 
-def schema_cures(hazard: Hazard, through: Iterable[Hazard], paths: Iterable[str], lineage: Lineage) -> Iterator[Cure]:
+class _Attribute(NamedTuple):
+    key: str
+    block: str | None
+    failure: Failure | None  # set when the attribute's own value is asserted, rather than something inside it
+
+    def declared(self, blob: str | None, lineage: Lineage) -> list[Declaration]:
+        found = declarations(lineage.history.blob(blob), self.key) if blob else []
+        return [each for each in found if not self.block or each.block in (self.block, None)]
+
+
+def schema_cures(hazard: Hazard, through: list[Hazard], paths: Iterable[str], lineage: Lineage) -> Iterator[Cure]:
     """`through` are the callers' arguments that carry the value; `paths` are files that may declare the attribute."""
     code = hazard.spot.code
-    if hazard.failure.kind not in ("type_assertion", "index", "nil_map") or _UPGRADER.search(
-        code.path + code.function.name
-    ):
+    if hazard.failure.kind == "nil_dereference" and code.function.name.endswith("Read"):
+        yield from _stricter_importers(hazard, lineage)
+    if hazard.failure.kind not in ("type_assertion", "index") or _UPGRADER.search(code.path + code.function.name):
         return
-    keys = {
-        key: origin.steps for each in (*through, hazard) for origin in each.origins if (key := key_of(origin.steps))
-    }
-    for key, steps in sorted(keys.items()):
-        is_operand = key_of(steps[-1:]) == key and key in {key_of(origin.steps[-1:]) for origin in hazard.origins}
+    attributes: dict[str, _Attribute] = {}
+    for origin in sorted(origin for each in (hazard, *through) for origin in each.origins):
+        if keys := keys_in(origin.steps):
+            is_asserted = hazard.failure.kind == "type_assertion" and keys_in(origin.steps[-1:])
+            attribute = _Attribute(keys[-1], [None, *keys][-2], hazard.failure if is_asserted else None)
+            attributes[attribute.key] = max(
+                attribute, attributes.get(attribute.key, attribute), key=lambda each: bool(each.block)
+            )
+    for attribute in attributes.values():
         for path in paths:
-            for change, file in lineage.revisions(path):
-                if cure := _cure(key, hazard.failure if is_operand else None, change, file, lineage):
-                    yield cure
+            revisions = lineage.revisions(path)
+            last = next((file.new_blob for _, file in reversed(revisions) if file.new_blob), None)
+            if revisions and attribute.declared(revisions[0][1].old_blob, lineage) != attribute.declared(last, lineage):
+                yield from filter(None, (_cure(attribute, change, file, lineage) for change, file in revisions))
 
 
-def _cure(key: str, failure: Failure | None, change: Change, file: FileChange, lineage: Lineage) -> Cure | None:
-    if not file.old_blob or not file.new_blob:
+def _cure(attribute: _Attribute, change: Change, file: FileChange, lineage: Lineage) -> Cure | None:
+    old, new = attribute.declared(file.old_blob, lineage), attribute.declared(file.new_blob, lineage)
+    if old == new or not file.old_blob:
         return None
-    old, new = (_declared(blob, key, lineage) for blob in (file.old_blob, file.new_blob))
-    if old == new:
-        return None
-    name = key.strip('"')
-    if failure and failure.found == "nil" and len(new) > len(old) and _is_new(key, change, lineage):
-        strength = supported(Strength.CONCEIVABLE, change) if old else Strength.PROVEN
+    failure, name = attribute.failure, attribute.key.strip('"')
+    if failure and failure.found == "nil" and len(new) > len(old) and _is_new(attribute, change, lineage):
+        in_place = (
+            [each.block == attribute.block for each in old].count(True)
+            == 0
+            < [each.block == attribute.block for each in new].count(True)
+        )
+        strength = Strength.PROVEN if in_place else supported(Strength.CONCEIVABLE, change)
         return Cure(change, strength, "schema", f"The schema now declares `{name}`, which the crashing line reads.")
-    for was, now in zip(old, new, strict=True) if len(old) == len(new) else ():
+    for (_, was), (_, now) in zip(old, new, strict=True) if len(old) == len(new) else ():
         types = [_GO_TYPES.get(each.get("Type", "")) for each in (was, now)]
-        if failure and types == [failure.found, failure.member] and failure.found:
+        if failure and failure.found and types == [failure.found, failure.member]:
             return Cure(change, Strength.PROVEN, "schema", f"`{name}` now has the type that the crashing line expects.")
-        if was and _STRICTER.intersection(now).difference(was):
+        if not failure and was and _STRICTER.intersection(now).difference(was):
             why = f"The schema now demands more of `{name}`, which the crashing line reads."
             return Cure(change, supported(Strength.CONCEIVABLE, change), "schema", why)
     return None
 
 
-def _declared(blob: str | None, key: str, lineage: Lineage) -> list[dict[str, str]]:
-    return declarations(lineage.history.blob(blob), key) if blob else []
-
-
-def _is_new(key: str, change: Change, lineage: Lineage) -> bool:
+def _is_new(attribute: _Attribute, change: Change, lineage: Lineage) -> bool:
     """Rather than moved here from another file."""
     files = [file for file in lineage.history.touched(change) if is_go(file.path)]
-    return (
-        sum(len(_declared(file.new_blob, key, lineage)) - len(_declared(file.old_blob, key, lineage)) for file in files)
-        > 0
-    )
+    before = sum(len(attribute.declared(file.old_blob, lineage)) for file in files)
+    return sum(len(attribute.declared(file.new_blob, lineage)) for file in files) > before
+
+
+def _stricter_importers(hazard: Hazard, lineage: Lineage) -> Iterator[Cure]:
+    """Reading an imported ID of the wrong kind gets an answer that lacks the fields expected."""
+    history = lineage.history
+    if _ACCEPTS_ANY_ID not in hazard.spot.code.source:
+        return
+    for change, file in lineage.revisions(hazard.spot.code.path):
+        if file.new_blob and _ACCEPTS_ANY_ID not in history.blob(file.new_blob):
+            if len(history.touched(change)) <= FOCUSED_CHANGE:
+                why = "Importing now rejects an ID of the wrong kind, which could have led to the crash."
+                yield Cure(change, supported(Strength.CONCEIVABLE, change), "schema", why)
+            return

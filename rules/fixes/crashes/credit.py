@@ -42,4 +42,5 @@ def candidates(chosen: Cure | None, cures: list[Cure], scene: Scene, lineage: Li
 
 def candidate_of(change: Change, history: History, newer_than: str | None = None) -> Candidate:
     release = first_release(history, change, newer_than)
-    return Candidate(commit=change.commit, pr=change.pr, release=release and release.version, subject=change.subject)
+    version = release.version if release else None
+    return Candidate(commit=change.commit, pr=change.pr, release=version, subject=change.subject)

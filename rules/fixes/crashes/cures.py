@@ -4,9 +4,11 @@ import re
 from enum import IntEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from rules.fixes.crashes.lineage import Spot
-from rules.history import Change
+from rules.fixes.crashes.lineage import Lineage, Spot
+from rules.history import Change, first_release
+from rules.releases import Release
 
 _MESSAGE_READ = 400  # a judgement: further down, a squashed body lists every commit of the branch
 _CRASH_WORDS = re.compile(
@@ -37,3 +39,30 @@ def speaks_of_crash(change: Change) -> bool:
 def supported(strength: Strength, change: Change) -> Strength:
     """One step up when the author says that the change is about a crash. Words alone prove nothing."""
     return Strength(min(strength + speaks_of_crash(change), Strength.PROVEN))
+
+
+def best_cure(cures: list[Cure], lineage: Lineage) -> Cure | None:
+    """Of cures in history's order, the first that is proven, or else the first that is likely.
+
+    A sweep may guard a line long after the crash was ended some other way. So proof that does not itself speak of a
+    crash is only a hint beside a rival in another release.
+    """
+    likely = [cure for cure in cures if cure.strength >= Strength.LIKELY]
+    proven = next((cure for cure in likely if cure.strength == Strength.PROVEN), None)
+    if not proven or speaks_of_crash(proven.change):
+        return proven or next(iter(likely), None)
+
+    def release_of(cure: Cure) -> Release | None:
+        return first_release(lineage.history, cure.change, lineage.release.version)
+
+    rivals = [
+        cure
+        for cure in cures
+        if (
+            cure.change.position < proven.change.position
+            or (cure.strength == Strength.PROVEN and speaks_of_crash(cure.change))
+        )
+        and release_of(cure) != release_of(proven)
+    ]
+    outspoken = (cure for cure in rivals if cure.strength >= Strength.LIKELY and speaks_of_crash(cure.change))
+    return replace(next(outspoken, proven), strength=Strength.LIKELY) if rivals else proven

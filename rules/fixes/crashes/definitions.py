@@ -2,7 +2,8 @@
 
 import re
 
-from rules.fixes.crashes.lineage import Code, is_go
+from rules.fixes.crashes.lineage import Code
+from rules.go.files import is_go
 from rules.go.functions import functions
 from rules.history import History
 
@@ -27,6 +28,11 @@ def definition(name: str, caller: Code, revision: str, history: History) -> Code
     lines = history.grep(revision, rf"^func (\([^)]*\) )?{name}[[(]", [f"{directory}/{files}".lstrip("/")])
     paths = [line.path for line in lines if is_go(line.path)]
     return defined_in(paths[0], history.read(revision, paths[0]) or b"", name) if len(paths) == 1 else None
+
+
+def is_called_plainly(name: str, caller: Code) -> bool:
+    """As a function of this or another of the provider's packages, rather than as some value's method."""
+    return bool(_NAME.fullmatch(name)) and (name[0].islower() or _imported_directory(name, caller) is not None)
 
 
 def _imported_directory(name: str, caller: Code) -> str | None:

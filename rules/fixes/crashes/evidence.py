@@ -5,42 +5,44 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from rules.fixes.crashes.credit import candidate_of, candidates, credited
-from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash
+from rules.fixes.crashes.cures import Cure, Strength, best_cure
 from rules.fixes.crashes.hazards import Hazard
 from rules.fixes.crashes.inquiry import Findings, inquire
 from rules.fixes.crashes.lineage import Lineage, Spot
 from rules.fixes.crashes.past import introductions, undone_fix
-from rules.fixes.crashes.scene import Scene, scene_of
+from rules.fixes.crashes.scene import scene_of
 from rules.fixes.verdict import Evidence, Link, Question, Verdict
 from rules.go.functions import function_named
 from rules.history import History, first_release
 from rules.provider.provider import Provider
+from rules.releases import is_version
 
 
 def crash_evidence(question: Question, provider: Provider, history: History) -> Iterable[Evidence]:
     report = question.report
-    crash, version = report.provider_crash, report.provider_version
-    if not crash or crash.in_source is False or not (scene := scene_of(crash, version and version.value, history)):
+    crash, stated = report.provider_crash, report.provider_version
+    version = stated.value if stated else None
+    if not crash or crash.in_source is False or not (scene := scene_of(crash, version, history)):
         return
     lineage, past = Lineage(history, scene.release), Lineage(history, scene.release, backward=True)
     findings = inquire(crash, scene, _resource_files(question, provider), lineage)
-    is_certain = scene.certain and version is not None and version.certain and crash.kind != "unknown"
-    cure = _best_cure(findings.cures, lineage)
+    is_certain = scene.certain and stated is not None and stated.certain and crash.kind != "unknown"
+    cure = best_cure(findings.cures, lineage)
     hazard = findings.fates[0].hazard if findings.fates else None
     found = None
     if is_certain and hazard and not (cure and cure.strength == Strength.PROVEN):
         found = _regression(hazard, past)
     if not found and cure and not scene.ambiguous:
-        found = _fixed(cure, is_certain, version and version.value, lineage)
+        found = _fixed(cure, is_certain, version, lineage)
     if not found and is_certain and not findings.cures:
         found = _present(findings, history)
     if not found:
-        found = Evidence(kind="followed", why=f"No later change is shown to end the crash in `{_function(scene)}`.")
+        found = Evidence(kind="followed", why="No later change is shown to end this crash.")
     yield replace(
         found, candidates=() if found.verdict == "present" else candidates(cure, findings.cures, scene, lineage)
     )
     if is_certain and hazard and (causes := list(introductions(hazard, past))):
-        why = f"The unguarded use of `{hazard.expression}` in `{_function(scene)}` first appears in this release."
+        why = f"The unguarded use of `{hazard.expression}` first appears in this release."
         yield Evidence(kind="introduced_by", why=why, suspects=tuple(candidate_of(each, history) for each in causes))
 
 
@@ -53,29 +55,11 @@ def _resource_files(question: Question, provider: Provider) -> list[str]:
     return [resource.file for resource in named if resource and resource.file]
 
 
-def _best_cure(cures: list[Cure], lineage: Lineage) -> Cure | None:
-    """The first proven cure, unless one in an earlier release says that it fixes a crash and this one does not."""
-    likely = [cure for cure in cures if cure.strength >= Strength.LIKELY]
-    proven = [cure for cure in likely if cure.strength == Strength.PROVEN]
-    if not proven:
-        return next(iter(likely), None)
-    if speaks_of_crash(proven[0].change):
-        return proven[0]
-    release = first_release(lineage.history, proven[0].change, lineage.release.version)
-    for rival in (cure for cure in likely if speaks_of_crash(cure.change)):
-        if first_release(lineage.history, rival.change, lineage.release.version) != release and (
-            rival.change.position < proven[0].change.position
-            or (rival.strength == Strength.PROVEN and rival.kind == "guarded")
-        ):
-            return replace(rival, strength=Strength.LIKELY)
-    return proven[0]
-
-
 def _fixed(cure: Cure, is_certain: bool, version: str | None, lineage: Lineage) -> Evidence | None:
     history = lineage.history
     change = credited(cure, history)
     release = first_release(history, change, lineage.release.version)
-    if version and release and history.releases.find(version) and release not in history.releases.after(version):
+    if version and release and is_version(version) and release not in history.releases.after(version):
         return None  # the trace is from an older release than the reporter says, so "upgrade" would make no sense
     verdict: Verdict = "fixed" if release else "fixed_unreleased"
     return Evidence(
@@ -96,7 +80,7 @@ def _regression(hazard: Hazard, past: Lineage) -> Evidence | None:
     return Evidence(
         kind="regression",
         verdict="regression",
-        why=f"`{hazard.spot.code.function.name}` was made safe against a bad `{hazard.expression}` once, and a later change undid that.",
+        why=f"Its use of `{hazard.expression}` was made safe once, and a later change undid that.",
         release=fix.release,
         pr=fix.pr,
         commit=fix.commit,
@@ -116,13 +100,9 @@ def _present(findings: Findings, history: History) -> Evidence | None:
     return Evidence(
         kind="unguarded",
         verdict="present",
-        why=f"`{function.name}` still uses `{hazard.expression}` unchecked on the default branch.",
+        why=f"It still uses `{hazard.expression}` unchecked.",
         links=(Link("the line today", history.head, code.path, function.line + hazard.spot.row),),
     )
-
-
-def _function(scene: Scene) -> str:
-    return scene.site.code.function.name
 
 
 def _link(text: str, revision: str, spot: Spot) -> Link:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from tree_sitter import Node
 
-from rules.go.facts import Fact
+from rules.go.facts import NULL, Fact
 from rules.go.functions import Function
 from rules.go.syntax import compact, field, parts, text
 from rules.go.terms import arguments, callee, extended, operator, term
@@ -23,6 +23,7 @@ _CTY_TESTS = {"null": (".IsNull()", True), "known": (".IsKnown()", False)}
 class Failure(Struct, frozen=True):
     kind: Literal["nil_dereference", "type_assertion", "index", "nil_map", "concurrent_map", "call", "argument"]
     found: str | None = None  # the dynamic type of a failed assertion
+    is_null: bool = False  # the nil is a key's value, so testing for the key is no guard
     member: str | None = None  # where the trace tells it: the asserted type, the index, or the function called
     fact: Fact | None = None  # what is wrong with a call's receiver or argument, its term being the steps from there
 
@@ -40,7 +41,7 @@ def failures_of(crash: Crash) -> list[Failure]:
     message = crash.message or ""
     match crash.kind:
         case "type_assertion" if types := _CONVERSION.search(message):
-            return [Failure(crash.kind, type_name(types[1]), type_name(types[2]))]
+            return [Failure(crash.kind, found=type_name(types[1]), member=type_name(types[2]))]
         case "index" if index := _INDEX.search(message):
             return [Failure(crash.kind, member=f"[{index[1]}]")]
         case "nil_dereference" | "type_assertion" | "index" | "nil_map" | "concurrent_map":
@@ -50,13 +51,13 @@ def failures_of(crash: Crash) -> list[Failure]:
     return [Failure("call", member="panic")]
 
 
-def failing_call(crash: Crash, function: str) -> Failure:
-    """A call into code that is not the provider's, which then panics."""
-    words = (crash.message or "").lower()
-    test = next((test for word, test in _CTY_TESTS.items() if word in words), None)
+def failing_call(crash: Crash, function: str) -> list[Failure]:
+    """What can be wrong with a call into code that is not the provider's, which then panics."""
     if crash.kind == "nil_dereference":
-        return Failure("call", member=function, fact=Fact("nil", (), True))
-    return Failure("call", member=function, fact=Fact("true", (test[0],), test[1]) if test else None)
+        is_nil = Fact("nil", (), True)
+        return [Failure("call", member=function, fact=is_nil), Failure("argument", member=function, fact=is_nil)]
+    test = next((test for word, test in _CTY_TESTS.items() if word in (crash.message or "").lower()), None)
+    return [Failure("call", member=function, fact=Fact("true", (test[0],), test[1]) if test else None)]
 
 
 def type_name(written: str) -> str:
@@ -94,7 +95,7 @@ def _nodes_on(root: Node, rows: frozenset[int]) -> Iterator[Node]:
 def _dereferences(node: Node, _: Failure) -> Iterator[Operation]:
     if node.type == "selector_expression":
         row, member = node.end_point[0], f".{text(field(node, 'field'))}"
-    elif node.type == "unary_expression" and operator(node) == "*":
+    elif node.type == "unary_expression" and operator(node) == "*" and not _is_conversion(node):
         row, member = node.start_point[0], "*"
     else:
         return
@@ -102,11 +103,19 @@ def _dereferences(node: Node, _: Failure) -> Iterator[Operation]:
     yield Operation(node, row, operand, member, Fact("nil", term(operand), True))
 
 
+def _is_conversion(star: Node) -> bool:
+    """`(*T)(value)`, which only types tell from a call through a pointer."""
+    call = star.parent and star.parent.parent
+    return call is not None and call.child_by_field_name("function") == star.parent
+
+
 def _assertions(node: Node, failure: Failure) -> Iterator[Operation]:
     if node.type == "type_assertion_expression":
         operand, wanted = field(node, "operand"), compact(field(node, "type"))
         goal = (
-            Fact("nil", term(operand), True) if failure.found == "nil" else Fact("type", term(operand), False, wanted)
+            Fact("nil", term(operand), True, NULL if failure.is_null else "")
+            if failure.found == "nil"
+            else Fact("type", term(operand), False, wanted)
         )
         yield Operation(node, node.end_point[0], operand, type_name(wanted), None if _takes_ok(node) else goal)
 

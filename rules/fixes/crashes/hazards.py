@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import product
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.fixes.crashes.failures import Failure, Operation, operations, statement_rows
 from rules.fixes.crashes.lineage import Code, Spot
@@ -41,6 +42,12 @@ class Hazard(Struct, frozen=True):
         """Where a bad value can come from. Empty when the operation is guarded."""
         return _origins(self.spot.code.function, self.spot.row, self.failure, self.operand, self.member)
 
+    @property
+    def is_package(self) -> bool:
+        """`http.StatusOK` looks like a dereference, but no function declares `http`."""
+        is_selector = self.failure.kind == "nil_dereference" and self.member != "*"
+        return is_selector and self.origins == {Origin("other", self.operand)}
+
 
 def hazards_in(code: Code, rows: Iterable[int], failure: Failure) -> list[Hazard]:
     return list(dict.fromkeys(hazard_of(code, each, failure) for each in operations(code.function, set(rows), failure)))
@@ -62,8 +69,10 @@ def matching(spot: Spot, failure: Failure) -> list[Hazard]:
 
 def suspects(spot: Spot, failure: Failure) -> dict[Hazard, float]:
     exposed = [each for each in matching(spot, failure) if each.origins]
+    if not exposed and failure.found == "nil" and not failure.is_null:
+        return suspects(spot, replace(failure, is_null=True))
     if failure.kind != "nil_dereference":
-        return dict.fromkeys(exposed, LIKELY)
+        return dict.fromkeys(exposed, UNLIKELY if failure.kind == "argument" else LIKELY)
     weights = {each: weight for each in exposed if (weight := _suspicion(each))}
     weights = {each: weight for each, weight in weights.items() if not _survived_earlier(each)} or weights
     return {each: weight - ON_THE_WAY * is_on_the_way(each, weights) for each, weight in weights.items()}
@@ -120,9 +129,9 @@ def _suspicion(hazard: Hazard) -> float:
         each.source == "unset" or (each.source == "failed" and not each.steps) for each in found
     ):
         return LIKELY
+    if hazard.is_package:
+        return 0
     if len(hazard.subject) == 1:
-        if found == {Origin("other", hazard.operand)}:
-            return 0  # a package's name
         declared = dict(parameters(parts(hazard.spot.code.function.syntax)[0])).get(hazard.operand)
         if declared and (
             _NEVER_NIL_PARAMETERS.search(text(declared)) or text(declared).endswith(("MetaData", "Context"))
@@ -144,14 +153,14 @@ def _survived_earlier(hazard: Hazard) -> bool:
         if re.match(rb"(?:\w+,)*%s(?:[,.]\w+)*:?=" % re.escape(hazard.subject[0].encode()), function.rows[earlier]):
             return False
         for operation in operations(function, {earlier}, hazard.failure) if operand in function.rows[earlier] else ():
-            if compact(operation.operand) == hazard.operand and _always_runs_before(operation, row):
+            if compact(operation.operand) == hazard.operand and _always_runs_before(operation, hazard):
                 return True
     return False
 
 
-def _always_runs_before(operation: Operation, row: int) -> bool:
+def _always_runs_before(operation: Operation, hazard: Hazard) -> bool:
     node = operation.node
-    if node.parent and node.parent.child_by_field_name("function") == node:
+    if node.parent and node.parent.child_by_field_name("function") == node and operation.member != hazard.member:
         return False  # a method may accept a nil receiver
     while node.parent and node.type != "statement_list":
         if node.parent.type == "binary_expression" and node != node.parent.child_by_field_name("left"):
@@ -159,7 +168,7 @@ def _always_runs_before(operation: Operation, row: int) -> bool:
         if node == node.parent.child_by_field_name("alternative"):
             return False
         node = node.parent
-    return node.end_point[0] >= row
+    return node.end_point[0] >= hazard.spot.row
 
 
 @lru_cache(maxsize=256)

@@ -1,20 +1,23 @@
 """Everything that later history shows about one crash, gathered from each kind of cure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.fixes.crashes.attributes import schema_cures
 from rules.fixes.crashes.cures import Cure, Strength, supported
-from rules.fixes.crashes.hazards import POSSIBLE, suspects
+from rules.fixes.crashes.hazards import POSSIBLE, Hazard, suspects
 from rules.fixes.crashes.libraries import library_at_fault, library_cures
-from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.lineage import Code, Lineage
 from rules.fixes.crashes.mentions import mentioned_cures
 from rules.fixes.crashes.neighbours import callee_cures, caller_cures, caller_fates
 from rules.fixes.crashes.scene import Scene, failures_at_site, frames_above
 from rules.fixes.crashes.statement import Fate, fates_of, statement_cures
+from rules.go.files import is_go
 from rules.reading.report import Crash
+
+MAX_USERS = 6  # a judgement: resources that share a schema come in pairs, or two pairs
 
 
 class Findings(Struct, frozen=True):
@@ -22,7 +25,7 @@ class Findings(Struct, frozen=True):
     cures: list[Cure]  # oldest first
 
 
-def inquire(crash: Crash, scene: Scene, resource_files: Iterable[str], lineage: Lineage) -> Findings:
+def inquire(crash: Crash, scene: Scene, resource_files: list[str], lineage: Lineage) -> Findings:
     hazards = {
         hazard: weight
         for failure in failures_at_site(crash)
@@ -43,18 +46,34 @@ def inquire(crash: Crash, scene: Scene, resource_files: Iterable[str], lineage: 
 
 
 def _around(
-    fate: Fate, is_likeliest: bool, scene: Scene, resource_files: Iterable[str], lineage: Lineage
+    fate: Fate, is_likeliest: bool, scene: Scene, resource_files: list[str], lineage: Lineage
 ) -> Iterator[Cure]:
     callers = list(caller_fates(fate.hazard, scene.stack[1:], lineage))
     yield from caller_cures(fate.hazard, callers, is_likeliest)
     codes = [spot.code for spot in scene.stack if spot]
     moved = (edit.after for code in codes for edit in lineage.walk(code) if edit.after)
-    paths = dict.fromkeys([*(code.path for code in (*codes, *moved)), *resource_files])
+    paths = dict.fromkeys(
+        [*(code.path for code in (*codes, *moved)), *_users(fate.hazard, codes[-1], resource_files, lineage)]
+    )
     for cure in (
         *callee_cures(fate, lineage),
         *schema_cures(fate.hazard, [each.hazard for each in callers], paths, lineage),
     ):
         yield cure if is_likeliest else replace(cure, strength=min(cure.strength, Strength.LIKELY))
+
+
+def _users(hazard: Hazard, outermost: Code, resource_files: list[str], lineage: Lineage) -> list[str]:
+    """The files whose schema the crash may have read. A trace that ends in a shared function does not show which."""
+    if hazard.failure.found != "nil" or b"Schema{" in outermost.source:
+        return resource_files
+    directory = outermost.path.rpartition("/")[0]
+    calls = lineage.history.grep(
+        lineage.release.commit,
+        rf"(^|[^[:alnum:]_]){outermost.function.short_name}\(",
+        [f"{directory}/*.go".lstrip("/")],
+    )
+    users = sorted({line.path for line in calls if is_go(line.path)})
+    return [path for path in resource_files if path in users] or users[:MAX_USERS] + resource_files
 
 
 def _beside_library_bug(cure: Cure, updates: list[Cure]) -> Cure:

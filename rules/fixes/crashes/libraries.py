@@ -48,14 +48,16 @@ def library_at_fault(crash: Crash) -> Frame | None:
 
 def library_cures(crash: Crash, frame: Frame, lineage: Lineage) -> Iterator[Cure]:
     module, updates = _updates(frame.package, lineage)
+    if not module:  # the release predates Go modules, so only a later `go.mod` tells of an update
+        module, updates = frame.package, [change for change, _ in lineage.revisions("go.mod")]
     if updates and (spot := _vendored(frame, lineage)):
         hazards = {
             hazard: weight for failure in failures_of(crash) for hazard, weight in suspects(spot, failure).items()
         }
         fates = fates_of(hazards, _Vendored(lineage, updates))
-        for cure in statement_cures(fates):
-            yield replace(cure, kind="library", why=f"`{module}` was updated, and {cure.why}")
-        if fates and all(fate.last and fate.last.origins == fate.hazard.origins for fate in fates):
+        cures = list(statement_cures(fates, f"`{module}` was updated, and its `{spot.code.function.name}`"))
+        yield from (replace(cure, kind="library") for cure in cures)
+        if any(cure.strength == Strength.PROVEN for cure in cures):
             return
     for change in updates:
         why = f"It panics inside `{module}`, which was updated."

@@ -1,22 +1,26 @@
 """Following one function through history, forward or backward, across renames and moves."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import islice, tee
+from itertools import tee
 
 from msgspec import Struct
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
+from rules.go.files import is_go
 from rules.go.functions import Function, function_named, functions
 from rules.history import Change, FileChange, History
 from rules.releases import Release
 
 # All judgements. A sweep touches thousands of files, but code moves to one with a like name.
 NEAREST_FILES = 12
+FURTHEST_FILES = 100
 RENAMED_OVERLAP = 0.35  # the share of lines that a function keeps when it is renamed in its file, or moved
 RENAMED_AND_MOVED_OVERLAP = 0.6  # higher, since sibling resources share their boilerplate
 SIMILAR_ROW = 62  # of 100: a line that was edited, rather than replaced
+_VOCABULARY = re.compile(rb'\.[A-Z]\w+|"\w+"')
 _TRIVIAL_ROW = len(b"iferr!=nil{")
 
 
@@ -67,14 +71,20 @@ class Lineage:
         return self._revisions[path]
 
     def walk(self, code: Code, since: Change | None = None) -> Iterator[Edit]:
-        """Each change to the function's text or place. Several hazards share one walk, which goes no further than asked."""
+        """Each change to the function's text or place. Hazards share one walk, which goes no further than asked."""
         key = code.path, code.function.text, since
         self._walks[key], walk = tee(self._walks.get(key) or self._walk(code, since))
         return walk
 
-    def written(self, change: Change, near: str) -> Iterator[tuple[Function | None, Code]]:
-        """The functions that a change adds or alters in the files nearest a path, each after its former self."""
-        for file in islice(self._nearest(change, near), NEAREST_FILES):
+    def written(self, change: Change, near: str, name: str | None = None) -> Iterator[tuple[Function | None, Code]]:
+        """The functions that a change adds or alters in the files nearest a path, each after its former self.
+
+        Files further off are searched only for a function's `name`.
+        """
+        for rank, file in enumerate(self._nearest(change, near)[: FURTHEST_FILES if name else NEAREST_FILES]):
+            source = self._source_after(change, file)
+            if name and rank >= NEAREST_FILES and f" {name.lower()}(".encode() not in source.lower():
+                continue
             old, new = (self.history.blob(blob) if blob else b"" for blob in self._sides(file))
             for function in functions(new):
                 if function.text not in old:
@@ -118,22 +128,20 @@ class Lineage:
 
     def _relocate(self, code: Code, change: Change) -> Code | None:
         best, best_score = None, 0.0
-        for former, candidate in self.written(change, code.path):
+        for former, candidate in self.written(change, code.path, code.function.name):
             if former:
                 continue
-            same_name = candidate.function.name == code.function.name
+            same_name = candidate.function.name.lower() == code.function.name.lower()
             shared = overlap(code.function, candidate.function)
             if same_name and shared == 1:
                 return candidate
-            needed = RENAMED_OVERLAP if same_name or candidate.path == code.path else RENAMED_AND_MOVED_OVERLAP
+            if same_file := candidate.path.rpartition("/")[2] == code.path.rpartition("/")[2]:
+                shared = max(shared, shared_vocabulary(code.function, candidate.function) - RENAMED_OVERLAP)
+            needed = RENAMED_OVERLAP if same_name or same_file else RENAMED_AND_MOVED_OVERLAP
             score = shared + fuzz.ratio(code.function.name, candidate.function.name) / 100
             if shared >= needed and score > best_score:
                 best, best_score = candidate, score
         return best
-
-
-def is_go(path: str) -> bool:
-    return path.endswith(".go") and not path.endswith("_test.go")
 
 
 def overlap(old: Function, new: Function) -> float:
@@ -185,6 +193,12 @@ def _kept_rows(old: tuple[bytes, ...], new: tuple[bytes, ...]) -> dict[int, int]
         if row not in kept and text in arrived:  # moved within the function
             kept[row] = arrived.pop(text)
     return kept
+
+
+def shared_vocabulary(old: Function, new: Function) -> float:
+    """A function that is written anew still reads the same fields and attributes."""
+    ours = set(_VOCABULARY.findall(old.text))
+    return len(ours.intersection(_VOCABULARY.findall(new.text))) / max(len(ours), 1)
 
 
 def _words(file_name: str) -> str:

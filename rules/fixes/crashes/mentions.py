@@ -3,33 +3,89 @@
 import re
 from collections.abc import Iterator
 
-from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash
+from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash, supported
 from rules.fixes.crashes.definitions import defined_in
-from rules.fixes.crashes.lineage import Code, Edit, Lineage, Spot, added_rows
+from rules.fixes.crashes.failures import Failure
+from rules.fixes.crashes.hazards import Hazard, matching
+from rules.fixes.crashes.lineage import Code, Lineage, Spot, added_rows
 from rules.fixes.crashes.scene import Scene
 from rules.fixes.crashes.statement import Fate
+from rules.fixes.crashes.trails import Step, trail
+from rules.go.gates import gates
+from rules.go.syntax import text
+from rules.releases import Release
+
+NEAR_ROWS = 25  # a judgement: an early return further up is there for the statements in between
+SOON = 12  # releases; a judgement: a much-edited function gets some crash fix or other in the end
+_CALL_DEPTH = 2  # a judgement: Create returns Read, which calls a flattener
 
 _CALLED = re.compile(rb"(?<![\w.])(\w+)\(")
-_CALL_DEPTH = 2  # a judgement: Create returns Read, which calls a flattener
+_TESTS_A_VALUE = re.compile(r"\bnil\b|\blen\(|\bok\b")
+_TESTS_AN_ERROR = re.compile(r"err [!=]= nil")
 
 
 def mentioned_cures(scene: Scene, fates: list[Fate], lineage: Lineage) -> Iterator[Cure]:
-    """Where the line shows no hazard, any such change nearby may be the cure. Otherwise it must name the operand."""
-    heaviest = max((fate.weight for fate in fates), default=0)
-    names = {fate.hazard.subject[-1].encode() for fate in fates if fate.weight == heaviest}
-    codes = [spot.code for spot in scene.stack[: 2 if fates else None] if spot]
-    for code in codes if fates else [*codes, *_called_from(scene.site)]:
+    if not fates:
+        yield from _anywhere_near(scene, lineage)
+        return
+    yield from _gated(fates[0].hazard, fates[0].steps)
+    caller = scene.stack[1] if len(scene.stack) > 1 else None
+    if caller and any(speaks_of_crash(edit.change) for edit in lineage.walk(caller.code)):
+        for call in matching(caller, Failure("call", member=scene.site.code.function.short_name)):
+            yield from _gated(call, list(trail(call, lineage)))
+
+
+def _gated(start: Hazard, steps: list[Step]) -> Iterator[Cure]:
+    """Changes that put a condition on the way to the operation, which flow analysis may have failed to understand."""
+    for step in steps:
+        if not (hazard := step.hazard):
+            continue
+        function, row, is_claimed = hazard.spot.code.function, hazard.spot.row, speaks_of_crash(step.edit.change)
+        added = [each for each in added_rows(step.edit.before.function, function) if each < row]
+        if not is_claimed and not any(hazard.operand.encode() in function.rows[each] for each in added):
+            continue
+        conditions = [
+            text(condition)
+            for condition, encloses in gates(function, row)
+            if condition.start_point[0] in added and (encloses or row - condition.start_point[0] <= NEAR_ROWS)
+        ]
+        is_relevant = any(_inspects(each, hazard) or (is_claimed and _may_matter(each, start)) for each in conditions)
+        if is_relevant and hazard.origins:
+            why = f"A new condition now stands on the way to the crash, in `{function.name}`."
+            yield Cure(step.edit.change, supported(Strength.CONCEIVABLE, step.edit.change), "gated", why, step.spot)
+
+
+def _inspects(condition: str, hazard: Hazard) -> bool:
+    """Hands the value to a predicate, or compares its length with another: `isEmpty(x)`, `len(x) != len(y)`."""
+    operand = re.escape(hazard.expression)
+    handed, length = rf"(?<!len)[(,] ?{operand}[,)]", rf"len\({operand}\)"
+    return re.search(rf"{handed}|{length} [<>=!]+ \D|[<>=] {length}", condition) is not None
+
+
+def _may_matter(condition: str, hazard: Hazard) -> bool:
+    """A test of another value is no cure, unless the nil pointer is one that the source does not spell out."""
+    is_hidden = hazard.failure.kind == "call" or (hazard.failure.kind == "nil_dereference" and hazard.member != "*")
+    return not (_TESTS_AN_ERROR.fullmatch if is_hidden else _TESTS_A_VALUE.search)(condition)
+
+
+def _anywhere_near(scene: Scene, lineage: Lineage) -> Iterator[Cure]:
+    """The line shows no hazard, so the fault lies in something that it calls, or is called from."""
+    for code in (*(spot.code for spot in scene.stack if spot), *_called_from(scene.site)):
         for edit in lineage.walk(code):
-            if edit.after and speaks_of_crash(edit.change) and (not fates or _names_any(edit, names)):
+            if edit.after and speaks_of_crash(edit.change):
+                is_soon = any(lineage.history.holds(each, edit.change) for each in _next_releases(lineage))
                 why = f"A change to `{code.function.name}`, which the crash runs through, says that it fixes a crash."
-                strength = Strength.CONCEIVABLE if fates else Strength.LIKELY
-                yield Cure(edit.change, strength, "described", why, Spot(edit.after, 0))
+                yield Cure(
+                    edit.change,
+                    Strength.LIKELY if is_soon else Strength.CONCEIVABLE,
+                    "described",
+                    why,
+                    Spot(edit.after, 0),
+                )
 
 
-def _names_any(edit: Edit, names: set[bytes]) -> bool:
-    function = edit.after.function if edit.after else edit.before.function
-    added = b"\n".join(function.rows[row] for row in added_rows(edit.before.function, function))
-    return any(re.search(rb"%s(?!\w)" % re.escape(name), added) for name in names)
+def _next_releases(lineage: Lineage) -> list[Release]:
+    return lineage.history.releases.after(lineage.release.version)[:SOON]
 
 
 def _called_from(site: Spot) -> list[Code]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from rules.fixes.crashes.cures import Cure, Strength, supported
-from rules.fixes.crashes.definitions import defined_in, definition
+from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash, supported
+from rules.fixes.crashes.definitions import defined_in, definition, is_called_plainly
 from rules.fixes.crashes.hazards import LIKELY, Hazard, goal_of, passed_at
 from rules.fixes.crashes.lineage import Code, Lineage, Spot
 from rules.fixes.crashes.statement import Fate, fates_of, statement_cures
@@ -23,10 +23,8 @@ def caller_fates(
     """What became of each argument that the bad value may have come through."""
     if not depth or all(origin.source != "parameter" for origin in hazard.origins):
         return
-    if callers and (caller := callers[0]):
-        passed = passed_at(hazard, caller.code, [caller.row])
-    else:
-        passed = _only_call(hazard)
+    caller = next(iter(callers), None)
+    passed = passed_at(hazard, caller.code, [caller.row]) if caller else _only_call(hazard)
     for fate in fates_of({each: LIKELY for each in passed if each.origins}, lineage):
         yield fate
         yield from caller_fates(fate.hazard, callers[1:], lineage, depth - 1)
@@ -35,7 +33,7 @@ def caller_fates(
 def caller_cures(hazard: Hazard, fates: list[Fate], is_likeliest: bool) -> Iterator[Cure]:
     only_way = is_likeliest and all(origin.source == "parameter" for origin in hazard.origins)
     for fate in fates:
-        for cure in statement_cures([fate]):
+        for cure in statement_cures([fate], f"Its caller `{fate.hazard.spot.code.function.name}`"):
             # A call that is gone may have moved, and it takes more than the line to tell.
             proven = only_way and cure.kind in ("guarded", "handled")
             strength = cure.strength if proven else min(cure.strength, supported(Strength.CONCEIVABLE, cure.change))
@@ -43,19 +41,24 @@ def caller_cures(hazard: Hazard, fates: list[Fate], is_likeliest: bool) -> Itera
 
 
 def callee_cures(fate: Fate, lineage: Lineage) -> Iterator[Cure]:
-    """A function of the provider's own returned the bad value, and then stopped, or was swapped for one that does not."""
+    """A function of the provider's own returned the bad value, and was mended or swapped for another."""
     hazard = fate.hazard
     if len(hazard.origins) != 1 or not (goal := goal_of(hazard)):
         return
     (origin,) = hazard.origins
     fact = goal.about(origin.steps)
     callee = _callee(origin, hazard.spot.code, lineage.release.commit, lineage)
-    if not callee or not may_return(callee.function, fact):
+    if not callee:
         return
     edits = list(lineage.walk(callee))
+    for edit in (edit for edit in edits if edit.after and speaks_of_crash(edit.change)):
+        why = f"A change to `{callee.function.name}`, the source of the value, says that it fixes a crash."
+        yield Cure(edit.change, Strength.CONCEIVABLE, "callee", why)
+    if not may_return(callee.function, fact):
+        return
     mended = [edit for edit in edits if edit.after and not may_return(edit.after.function, fact)]
     if mended and mended[-1] == edits[-1] and (after := mended[0].after):
-        why = f"`{callee.function.name}` no longer returns the empty value that `{hazard.expression}` came from."
+        why = f"`{callee.function.name}` no longer returns an empty value for `{hazard.expression}`."
         yield Cure(mended[0].change, supported(Strength.LIKELY, mended[0].change), "callee", why, Spot(after, 0))
     yield from _swaps(fate, fact, callee, lineage)
 
@@ -68,8 +71,8 @@ def _swaps(fate: Fate, fact: Fact, former: Code, lineage: Lineage) -> Iterator[C
         callee = _callee(origin, step.hazard.spot.code, step.edit.change.commit, lineage)
         if callee and origin.steps == fact.term and not may_return(callee.function, fact):
             why = (
-                f"`{fate.hazard.expression}` now comes from `{callee.function.short_name}`, which always returns a value"
-                f" or an error, unlike `{former.function.short_name}`."
+                f"`{fate.hazard.expression}` now comes from `{callee.function.short_name}`, "
+                f"which never leaves it empty, unlike `{former.function.short_name}`."
             )
             yield Cure(step.edit.change, Strength.PROVEN, "callee", why, step.spot)
             return
@@ -78,7 +81,7 @@ def _swaps(fate: Fate, fact: Fact, former: Code, lineage: Lineage) -> Iterator[C
 def _callee(origin: Origin, caller: Code, revision: str, lineage: Lineage) -> Code | None:
     if origin.source != "result":
         return None
-    if origin.steps:  # nearly always a field of an API client's answer, which is not worth a search
+    if origin.steps and not is_called_plainly(origin.name, caller):  # an API client's answer, not worth a search
         return defined_in(caller.path, caller.source, origin.name)
     return definition(origin.name, caller, revision, lineage.history)
 

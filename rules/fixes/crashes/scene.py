@@ -2,18 +2,23 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
+from rapidfuzz import fuzz
 
 from rules.fixes.crashes.failures import Failure, failing_call, failures_of
-from rules.fixes.crashes.hazards import matching
-from rules.fixes.crashes.lineage import Code, Spot, is_go
+from rules.fixes.crashes.hazards import matching, suspects
+from rules.fixes.crashes.lineage import Code, Spot
+from rules.go.files import is_go
 from rules.go.functions import Function, function_at
 from rules.history import History
 from rules.reading.report import Crash, Frame
 from rules.releases import Release, is_version, version_key
 
 MAX_FRAMES = 6  # a judgement: frames further out are the same for every operation of a resource
+MISSPELT_NAME = 70  # of 100, a judgement
 _MAX_PATH_DEPTH = 12
 
 _CLOSURE = re.compile(r"(?:func|gowrap|deferwrap)?\d*")
@@ -29,23 +34,24 @@ class Scene(Struct, frozen=True):
 
 
 def scene_of(crash: Crash, version: str | None, history: History) -> Scene | None:
+    """At the reporter's release, unless the trace does not fit it and fits another better."""
     frames = [frame for frame in crash.frames if frame.owner == "provider"][:MAX_FRAMES]
     if not frames:
         return None
-    stated = history.releases.find(version) if version else None
-    fits: list[tuple[int, Scene]] = []
-    if stated and (site := _spot(frames[0], stated, history) or _by_function(frames[0], stated, history)):
-        fits.append(_fit(crash, frames, site, stated, history, certain=True))
-        if crash.plugin_version == version or fits[0][0] == 0:
-            return fits[0][1]
-    for release in _nearest_first(history, version):
-        if release != stated and (site := _spot(frames[0], release, history)):
-            fits.append(_fit(crash, frames, site, release, history, certain=False))
-    if not fits:
-        return None
-    fewest, best = min(fits, key=lambda fit: fit[0])
-    rivals = {scene.site.statement for misfits, scene in fits if misfits == fewest}
-    return best if best.certain else Scene(best.release, False, best.stack, best.site, ambiguous=len(rivals) > 1)
+
+    def scene_at(release: Release, site: Spot) -> Scene:
+        return Scene(release, release == stated, (site, *(_spot(each, release, history) for each in frames[1:])), site)
+
+    stated, scene = history.releases.find(version) if version else None, None
+    is_proven = crash.plugin_version == version  # the binary's own name says so
+    if stated and (site := _spot(frames[0], stated, history, is_proven) or _by_function(frames[0], stated, history)):
+        scene = scene_at(stated, site)
+        if is_proven or not _misfits(crash, scene):
+            return scene
+    sites = ((release, _spot(frames[0], release, history)) for release in _nearest_first(history, version))
+    guesses = (scene_at(release, site) for release, site in sites if site and release != stated)
+    guess = _best_guess(crash, guesses)
+    return guess if guess and (not scene or _misfits(crash, guess) < _misfits(crash, scene)) else scene
 
 
 def frames_above(crash: Crash) -> list[Frame]:
@@ -57,7 +63,7 @@ def frames_above(crash: Crash) -> list[Frame]:
 
 def failures_at_site(crash: Crash) -> list[Failure]:
     above = frames_above(crash)
-    return [failing_call(crash, own_name(above[-1].function))] if above else failures_of(crash)
+    return failing_call(crash, own_name(above[-1].function)) if above else failures_of(crash)
 
 
 def own_name(function: str) -> str:
@@ -65,14 +71,24 @@ def own_name(function: str) -> str:
     return next((word for word in reversed(_words(function)) if not _CLOSURE.fullmatch(word)), "")
 
 
-def _fit(
-    crash: Crash, frames: list[Frame], site: Spot, release: Release, history: History, certain: bool
-) -> tuple[int, Scene]:
-    """With the number of things in the trace that this release does not bear out."""
-    stack = (site, *(_spot(frame, release, history) for frame in frames[1:]))
-    can_fail = any(matching(site, failure) for failure in failures_at_site(crash))
-    misfits = stack.count(None) + (not can_fail and (crash.kind != "other" or len(site.statement) < 3))
-    return misfits, Scene(release, certain, stack, site)
+def _misfits(crash: Crash, scene: Scene) -> int:
+    """How many things in the trace a release does not bear out."""
+    can_fail = any(matching(scene.site, failure) for failure in failures_at_site(crash))
+    is_blank = len(scene.site.statement) <= len(b"})")
+    return scene.stack.count(None) + (not can_fail and (crash.kind != "other" or is_blank))
+
+
+def _best_guess(crash: Crash, guesses: Iterable[Scene]) -> Scene | None:
+    """Only the best so far is kept, since each holds its files."""
+    best: tuple[tuple[int, float], Scene] | None = None
+    for guess in guesses:
+        weights = [weight for each in failures_at_site(crash) for weight in suspects(guess.site, each).values()]
+        rank = _misfits(crash, guess), -max(weights, default=0)
+        if not best or rank < best[0]:
+            best = rank, guess
+        elif rank == best[0] and guess.site.statement != best[1].site.statement:
+            best = rank, replace(best[1], ambiguous=True)
+    return best[1] if best else None
 
 
 def _nearest_first(history: History, version: str | None) -> list[Release]:
@@ -82,11 +98,11 @@ def _nearest_first(history: History, version: str | None) -> list[Release]:
     return [releases[index] for index in sorted(range(len(keys)), key=lambda index: abs(index - centre))]
 
 
-def _spot(frame: Frame, release: Release, history: History) -> Spot | None:
+def _spot(frame: Frame, release: Release, history: History, loosely: bool = False) -> Spot | None:
     segments = frame.file.split("/")[-_MAX_PATH_DEPTH:]
     for path in ("/".join(segments[start:]) for start in range(len(segments))):
         if is_go(path) and (source := history.read(release.commit, path)):
-            return _in_file(frame, path, source)
+            return _in_file(frame, path, source, loosely)
     return None
 
 
@@ -106,11 +122,15 @@ def _by_function(frame: Frame, release: Release, history: History) -> Spot | Non
     return spots[0] if len(spots) == 1 else None
 
 
-def _in_file(frame: Frame, path: str, source: bytes) -> Spot | None:
+def _in_file(frame: Frame, path: str, source: bytes, loosely: bool = False) -> Spot | None:
+    """`loosely` lets the line decide where the function's name is not in the file but is much like the one there."""
     function = function_at(source, frame.line)
-    if function and _is_named(function, frame.function):
-        return Spot(Code(path, source, function), frame.line - function.line)
-    return None
+    if not function:
+        return None
+    name = own_name(frame.function)
+    misspelt = loosely and name.encode() not in source and fuzz.ratio(name, function.short_name) >= MISSPELT_NAME
+    is_it = misspelt or _is_named(function, frame.function)
+    return Spot(Code(path, source, function), frame.line - function.line) if is_it else None
 
 
 def _is_named(function: Function, printed: str) -> bool:

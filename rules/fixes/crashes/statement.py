@@ -4,6 +4,8 @@ A line can hold several hazards, and the trace does not say which failed. A chan
 closes a hazard likelier than any that it leaves open.
 """
 
+import math
+import re
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
@@ -11,16 +13,20 @@ from msgspec import Struct
 from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash, supported
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way
 from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.successors import is_resourced, is_same_value
 from rules.fixes.crashes.trails import CLOSED, Status, Step, status, trail
+from rules.go.gates import gates
+from rules.go.syntax import text
 from rules.history import first_release
 
+_FEATURE_FLAG = re.compile(r"!?features\.\w+\(\)")
 _WHY: dict[Status, str] = {
-    "guarded": "`{function}` now makes sure of `{operand}` before it uses it.",
-    "handled": "`{function}` no longer goes on to use `{operand}` when it has no value.",
-    "removed": "`{function}` no longer {use}.",
-    "rewritten": "`{function}` was replaced, and the new code no longer {use}.",
-    "narrowed": "`{function}` now rules out one way for `{operand}` to be unusable.",
-    "open": "`{function}` now gets `{operand}` from somewhere else.",
+    "guarded": "now makes sure of `{operand}` before using it",
+    "handled": "no longer goes on to use `{operand}` when that has no value",
+    "removed": "no longer {use}",
+    "rewritten": "was replaced by code that no longer {use}",
+    "narrowed": "now rules out one way for `{operand}` to be unusable",
+    "open": "now gets `{operand}` another way",
 }
 _USES = {
     "nil_dereference": "dereferences `{operand}` there",
@@ -41,6 +47,10 @@ class Fate(Struct, frozen=True):
     shifts: tuple[tuple[Step, Status], ...] = ()  # the other changes to where its value comes from
 
     @property
+    def closed_at(self) -> float:
+        return self.closing[0].edit.change.position if self.closing else math.inf
+
+    @property
     def last(self) -> Hazard | None:
         return self.steps[-1].hazard if self.steps else self.hazard
 
@@ -56,36 +66,41 @@ def fates_of(suspects: Mapping[Hazard, float], lineage: Lineage) -> list[Fate]:
     return fates
 
 
-def statement_cures(fates: list[Fate]) -> Iterator[Cure]:
+def statement_cures(fates: list[Fate], subject: str = "It") -> Iterator[Cure]:
+    """`subject` is what each cure's sentence calls the function."""
     heaviest = max((fate.weight for fate in fates), default=0)
     for fate in sorted(fates, key=lambda fate: -fate.weight):
         for step, how in fate.shifts if fate.weight >= min(heaviest, POSSIBLE) else ():
-            if how != "open" or speaks_of_crash(step.edit.change):
-                yield _cure(fate.hazard, step, how, supported(Strength.CONCEIVABLE, step.edit.change))
+            change = step.edit.change
+            if how != "open" or (speaks_of_crash(change) and step.hazard and is_resourced(fate.hazard, step.hazard)):
+                yield _cure(subject, fate.hazard, step, how, supported(Strength.CONCEIVABLE, change))
         if fate.closing and (strength := _strength(fate, *fate.closing, fates)):
-            yield _cure(fate.hazard, *fate.closing, strength)
+            yield _cure(subject, fate.hazard, *fate.closing, strength)
 
 
 def _strength(fate: Fate, step: Step, how: Status, fates: list[Fate]) -> Strength | None:
     change = step.edit.change
-    closed = [each for each in fates if each.closing and each.closing[0].edit.change.position <= change.position]
-    left = max((each.weight for each in fates if each not in closed), default=0)
-    if how == "rewritten":
+    if how == "rewritten" or (how == "removed" and _was_switched_off(fate, step)):
         return supported(Strength.CONCEIVABLE, change)
-    if fate.weight > left or not left:
-        earlier = max(
-            (each.weight for each in closed if each.closing and each.closing[0].edit.change != change), default=0
-        )
-        return (
-            Strength.PROVEN
-            if fate.weight >= earlier
-            else Strength.PROVEN
-            if how == "guarded" and speaks_of_crash(change)
-            else None
-        )
-    if fate.weight == left:
+    left = [each for each in fates if each.closed_at > change.position]
+    likeliest_left = max((each.weight for each in left), default=0)
+    is_deliberate = how in ("guarded", "handled") and speaks_of_crash(change)
+    if fate.weight > likeliest_left:
+        came_second = any(each.closed_at < change.position and each.weight > fate.weight for each in fates)
+        return Strength.PROVEN if is_deliberate or not came_second else None
+    if fate.weight == likeliest_left:
         return supported(Strength.LIKELY, change)
-    return supported(Strength.CONCEIVABLE, change) if how in ("guarded", "handled") else None
+    if is_deliberate and all(each.hazard.member != "*" for each in left):  # only a `*` proves that it is a pointer
+        return Strength.PROVEN
+    return supported(Strength.CONCEIVABLE, change) if how != "removed" else None
+
+
+def _was_switched_off(fate: Fate, removal: Step) -> bool:
+    """Code behind a feature flag is deleted some releases after the flag has made it dead."""
+    last = [fate.hazard, *(step.hazard for step in fate.steps[: fate.steps.index(removal)] if step.hazard)][-1]
+    return any(
+        _FEATURE_FLAG.fullmatch(text(condition)) for condition, _ in gates(last.spot.code.function, last.spot.row)
+    )
 
 
 def _turns(
@@ -94,7 +109,7 @@ def _turns(
     last = steps[-1].hazard if steps else hazard
     if last and last.origins == hazard.origins:  # which spares parsing every revision in between
         return None, ()
-    stays_closed = status(hazard, steps[-1]) in CLOSED
+    stays_closed = not last or status(hazard, steps[-1]) in CLOSED or not is_same_value(hazard, last)
     shifts = []
     closing: tuple[Step, Status] | None = None
     origins = hazard.origins
@@ -119,12 +134,9 @@ def _shipped_before(step: Step, later: Step, lineage: Lineage) -> bool:
     return release is not None and not lineage.history.holds(release, later.edit.change)
 
 
-def _cure(hazard: Hazard, step: Step, how: Status, strength: Strength) -> Cure:
-    names = {"function": hazard.spot.code.function.name, "operand": hazard.expression, "member": hazard.member}
-    wording = (
-        "`{function}` now takes a lock before it uses `{operand}`."
-        if hazard.failure.kind == "concurrent_map" and step.hazard
-        else _WHY[how]
-    )
-    why = wording.format(use=_USES[hazard.failure.kind].format(**names), **names)
+def _cure(subject: str, hazard: Hazard, step: Step, how: Status, strength: Strength) -> Cure:
+    names = {"operand": hazard.expression, "member": hazard.member}
+    is_locked = hazard.failure.kind == "concurrent_map" and step.hazard
+    wording = "now takes a lock before it uses `{operand}`" if is_locked else _WHY[how]
+    why = f"{subject} {wording.format(use=_USES[hazard.failure.kind].format(**names), **names)}."
     return Cure(step.edit.change, strength, "reworked" if how == "open" else how, why, step.spot)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from rules.fixes.crashes.schemas import declarations, key_of
 from rules.fixes.crashes.definitions import definition
 from rules.fixes.crashes.failures import Failure
 from rules.fixes.crashes.hazards import Hazard, guarded_by_caller, hazards_in
 from rules.fixes.crashes.lineage import Code, Edit, Lineage, Spot, added_rows, edited_row, kept_rows, row_likeness
+from rules.fixes.crashes.schemas import declarations, keys_in
 from rules.go.facts import Fact
 from rules.go.paths import Origin
 
@@ -45,6 +45,24 @@ def comeback(hazard: Hazard, edit: Edit) -> Hazard | None:
     return next((each for each in again if (each.operand, each.member) == (hazard.operand, hazard.member)), None)
 
 
+def is_same_value(one: Hazard, other: Hazard) -> bool:
+    """Whether two operands were read from a field or key of one name. A variable's name counts for less."""
+    ours, theirs = _names(one), _names(other)
+    if not ours.isdisjoint(theirs):
+        return True
+    is_reused_name = len(one.subject) == 1 and _is_keyed(ours) and _is_keyed(theirs)  # `v`, again and again
+    return _name(one.subject[-1]) == _name(other.subject[-1]) and not is_reused_name
+
+
+def _is_keyed(names: set[str]) -> bool:
+    return any(name.startswith('["') for name in names)
+
+
+def is_resourced(old: Hazard, new: Hazard) -> bool:
+    """Whether the value is now read from another field, key or call."""
+    return _names(old) != _names(new)
+
+
 def _in_function(hazard: Hazard, after: Code) -> Hazard | None:
     old = hazard.spot.code.function
     edited = edited_row(old, hazard.spot.row, after.function)
@@ -60,10 +78,10 @@ def _in_function(hazard: Hazard, after: Code) -> Hazard | None:
         is_neighbour = not same_name and any(
             (each.operand, each.member) == (other.operand, other.member) for other in on_the_line
         )
-        if is_neighbour or not (same_name or same_use):
+        if is_neighbour or not (same_name or same_use) or each.is_package:
             continue
-        same_value = same_name or not _names(hazard).isdisjoint(_names(each))
-        if same_value or same_line or (same_use and hazard.member.startswith(".")):
+        same_value = is_same_value(hazard, each)
+        if same_value or same_line:
             likeness = row_likeness(hazard.spot.statement, each.spot.statement)
             ranked.append(((same_value + same_line + same_use, bool(each.origins) and same_value, likeness), each))
     return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
@@ -76,9 +94,9 @@ def _can_fail_alike(old: Hazard, new: Hazard) -> bool:
             return False
         if failure.kind == "nil_dereference" and (old.member == "*" or _NIL_SAFE_MEMBER.fullmatch(new.member)):
             return old.member == "*" and old.operand == new.operand and not _NIL_SAFE_MEMBER.fullmatch(new.member)
-    if old.failure.found == "nil" and (was := key_of(old.subject)) and (now := key_of(new.subject)) and was != now:
+    if old.failure.found == "nil" and (was := keys_in(old.subject)) and (now := keys_in(new.subject)) and was != now:
         # It read an attribute that the schema lacks, and now reads one that it has.
-        return bool(declarations(old.spot.code.source, was)) or not declarations(new.spot.code.source, now)
+        return bool(declarations(old.spot.code.source, was[-1])) or not declarations(new.spot.code.source, now[-1])
     return True
 
 
@@ -107,10 +125,9 @@ def _in_written(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard
             moved = row_likeness(hazard.spot.statement, each.spot.statement) >= SAME_ROW and (
                 not former or code.path == edit.before.path
             )
-            same_name = _name(each.subject[-1]) == _name(hazard.subject[-1])
-            if (moved and same_name) or (is_called and (same_name or moved or not names.isdisjoint(_names(each)))):
-                if not edit.after or not guarded_by_caller(each, edit.after):
-                    yield each
+            is_it = any((moved, is_same_value(hazard, each))) if is_called else moved and is_same_value(hazard, each)
+            if is_it and not (edit.after and guarded_by_caller(each, edit.after)):
+                yield each
 
 
 def _in_helpers(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard]:
@@ -140,8 +157,11 @@ def _names(hazard: Hazard) -> set[str]:
 
 
 def _last_name(origin: Origin) -> str | None:
+    """With a `[]` when the value is an element of what has the name."""
     named = [step for step in origin.steps if step.startswith((".", '["')) and not step.endswith(")")]
-    return _name(named[-1]) if named else _name(origin.name) if origin.source in ("result", "failed") else None
+    name = named[-1] if named else origin.name if origin.source in ("result", "failed") else None
+    is_element = origin.steps and origin.steps[-1].startswith("[") and origin.steps[-1] != name
+    return name and _name(name) + ("[]" if is_element else "")
 
 
 def _name(step: str) -> str:

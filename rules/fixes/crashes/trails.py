@@ -6,11 +6,13 @@ from typing import Literal
 from msgspec import Struct
 
 from rules.fixes.crashes.hazards import Hazard
-from rules.fixes.crashes.lineage import Edit, Lineage, Spot, overlap
+from rules.fixes.crashes.lineage import Edit, Lineage, Spot, overlap, shared_vocabulary
 from rules.fixes.crashes.successors import comeback, successor
 from rules.go.paths import Origin
 
-KEPT_OF_FUNCTION = 0.3  # a judgement: with less of it left, a missing line may only be unrecognisable
+# Judgements: with less of its function left, a missing line may only be unrecognisable.
+KEPT_LINES = 0.3
+KEPT_VOCABULARY = 0.5
 
 Status = Literal[
     "open",
@@ -29,7 +31,9 @@ class Step(Struct, frozen=True):
 
     @property
     def spot(self) -> Spot | None:
-        return self.hazard.spot if self.hazard else self.edit.after and Spot(self.edit.after, 0)
+        if self.hazard:
+            return self.hazard.spot
+        return Spot(self.edit.after, 0) if self.edit.after else None
 
 
 def trail(hazard: Hazard, lineage: Lineage) -> Iterator[Step]:
@@ -49,12 +53,7 @@ def trail(hazard: Hazard, lineage: Lineage) -> Iterator[Step]:
 
 def status(start: Hazard, step: Step) -> Status:
     if not step.hazard:
-        after = step.edit.after
-        return (
-            "removed"
-            if after and overlap(step.edit.before.function, after.function) >= KEPT_OF_FUNCTION
-            else "rewritten"
-        )
+        return "removed" if _is_recognisable(start, step.edit) else "rewritten"
     before, now = start.origins, step.hazard.origins
     if not now:
         return "guarded"
@@ -67,6 +66,15 @@ def status(start: Hazard, step: Step) -> Status:
     calls = {origin.name for origin in now if origin.source == "result"}
     checked = any(origin.source == "failed" and origin.name in calls for origin in before) and not _has(now, "failed")
     return "narrowed" if now < before or checked else "open"
+
+
+def _is_recognisable(start: Hazard, edit: Edit) -> bool:
+    """Whether the hazard would have been found again had it survived. A field or key is found by its name."""
+    if not edit.after or edit.after.function.syntax.has_error:
+        return False
+    old, new = edit.before.function, edit.after.function
+    is_named = len(start.subject) > 1 and start.subject[-1].startswith((".", '["'))
+    return overlap(old, new) >= KEPT_LINES or (is_named and shared_vocabulary(old, new) >= KEPT_VOCABULARY)
 
 
 def _is_handled(before: frozenset[Origin], now: frozenset[Origin]) -> bool:

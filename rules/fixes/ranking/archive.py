@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from rules.fixes.ranking.changelog import Changelog
 from rules.fixes.ranking.edits import EditedLine, edited_lines
-from rules.fixes.ranking.footprint import Footprints, is_code
+from rules.fixes.ranking.footprint import Footprints
 from rules.fixes.ranking.summary import Summary, summarise
 from rules.fixes.ranking.symptoms import symptoms_cured
 from rules.fixes.ranking.terms import terms_of
+from rules.go.files import is_go
 from rules.history import Change, History
 from rules.provider.provider import Provider, Resource
 from rules.releases import Release
@@ -107,7 +108,7 @@ class Archive:
 
     def _summary(self, change: Change) -> tuple[Summary, int]:
         if (known := self._summaries.get(change.position)) is None:
-            files = sum(is_code(file.path) for file in self.history.touched(change))
+            files = sum(is_go(file.path) for file in self.history.touched(change))
             # Bisection can miss a cherry-pick, which is close enough for a distance; the release shown is looked up.
             shipped = bisect_left(self.releases, True, key=lambda release: self.history.holds(release, change))
             known = summarise(change, files, self._provider, self._changelog), shipped
@@ -125,7 +126,7 @@ class Archive:
         return Edit(len(lines), declarations, tuple(terms_of(text)), symptoms_cured(text))
 
     def _edited_files(self, touch: Touch) -> Iterator[tuple[str, set[EditedLine], set[EditedLine]]]:
-        touched = {file.path: file for file in self.history.touched(touch.summary.change) if is_code(file.path)}
+        touched = {file.path: file for file in self.history.touched(touch.summary.change) if is_go(file.path)}
         for file in [touched[path] for path in touch.paths or touched if path in touched][:MAX_FILES_READ]:
             old, new = (self.history.blob(blob) if blob else b"" for blob in (file.old_blob, file.new_blob))
             yield file.path, *edited_lines(old, new)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from cachetools import LRUCache, cached
 
 from rules.fixes.ranking.edits import declarations_of, name_of
+from rules.go.files import is_go
 from rules.history import Change, FileChange, History
 from rules.provider.provider import Provider, Resource
 from rules.releases import Release
@@ -18,10 +19,6 @@ SHARED_LINES = 0.5  # git's own default for calling two files a rename
 _CALL = re.compile(r"(?:\b(\w++)\.)?\b([A-Za-z]\w*+)[(,{]")
 _FUNCTION = re.compile(r"func (\w+)")
 _NAME_FILLERS = {"go", "resource", "arm"}
-
-
-def is_code(path: str) -> bool:
-    return path.endswith(".go") and not path.endswith("_test.go")
 
 
 class Footprints:
@@ -77,14 +74,14 @@ class Footprints:
         return b""
 
     def _list_code_touched(self, change: Change) -> dict[str, FileChange]:
-        return {file.path: file for file in self._history.touched(change) if is_code(file.path)}
+        return {file.path: file for file in self._history.touched(change) if is_go(file.path)}
 
     def _find_functions(self, revision: str, package: str) -> dict[tuple[str, str], str]:
         lines = self._history.grep(revision, "^func [A-Za-z]", [posixpath.join(package, "**/*.go")])
         return {
             (sys.intern(_package_of(line.path)), match[1]): sys.intern(line.path)
             for line in lines
-            if is_code(line.path) and (match := _FUNCTION.match(line.text))
+            if is_go(line.path) and (match := _FUNCTION.match(line.text))
         }
 
     def _find_origin(self, path: str, creation: Change) -> str | None:

@@ -7,6 +7,7 @@ from cachetools import LRUCache, cached
 from msgspec import Struct
 from tree_sitter import Node
 
+from rules.go.files import is_go
 from rules.go.syntax import parse, text
 from rules.history import History
 
@@ -107,7 +108,7 @@ class Packages:
 @cached(LRUCache(10_000, getsizeof=lambda files: len(files) + 1), key=lambda _, *where: where)
 def _go_files(history: History, revision: str, directory: str) -> list[File]:
     below = history.files(revision, f"{directory}/" if directory else "")
-    found = (File(path, blob) for path, blob in below.items() if path.endswith(".go") and not path.endswith("_test.go"))
+    found = (File(path, blob) for path, blob in below.items() if is_go(path))
     # Generated SDKs keep their enums in one file among hundreds.
     enums_first = sorted(found, key=lambda file: not file.path.endswith(("/constants.go", "/enums.go")))
     return [file for file in enums_first if file.directory == directory]
