@@ -43,4 +43,5 @@ def look_at_changes(connection: Connection, repository: Repository, sync_started
             requests.append(work.look(repository.id, number, Lane.LIVE if is_new else Lane.BACKLOG, prompted=is_new))
         request_jobs(connection, requests)
     caught_up_at = max(since, sync_started - CLOCK_MARGIN) if since else sync_started
-    update_repository(connection, repository.id, caught_up_at=caught_up_at)
+    served_since = repository.served_since or sync_started
+    update_repository(connection, repository.id, caught_up_at=caught_up_at, served_since=served_since)

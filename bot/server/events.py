@@ -9,6 +9,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from bot.commands.recording import record_delivery
 from bot.server import work
 from bot.server.payloads import Payload
 from bot.store.jobs import Lane, Request
@@ -36,8 +37,9 @@ def _issue(_connection: Connection, repository: Repository, payload: Payload) ->
     return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted=payload.action in PROMPTING_ACTIONS)]
 
 
-def _comment(_connection: Connection, repository: Repository, payload: Payload) -> list[Request]:
+def _comment(connection: Connection, repository: Repository, payload: Payload) -> list[Request]:
     assert payload.issue and payload.comment
+    record_delivery(connection, repository, payload)
     author = payload.issue.user
     from_reporter = author is not None and payload.comment.user == author and payload.action != "deleted"
     prompted = from_reporter and _brings_a_log(payload.comment.body or "")

@@ -1,5 +1,6 @@
 """The little of a webhook's payload that the bot uses. Nothing else of it is stored."""
 
+from datetime import datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -37,6 +38,7 @@ class EventComment(Part):
     id: Id
     body: str | None = None
     user: Account | None = None
+    updated_at: datetime | None = None
 
 
 class Change(Part):

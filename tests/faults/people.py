@@ -6,7 +6,7 @@ CRASH_LABELS = {"bug", "crash", "v/1.x"}
 # Each with its labels and what its comment must say.
 CRASHES = [
     (FIXED_CRASH, CRASH_LABELS | {"service/compute", "panic/compute.resourceServerRead"}, "v1.2.0"),
-    (PRESENT_CRASH, CRASH_LABELS | {"service/network", "panic/network.expandPorts"}, "firewall_resource.go"),
+    (PRESENT_CRASH, CRASH_LABELS | {"service/networking", "panic/network.expandPorts"}, "firewall_resource.go"),
 ]
 
 

@@ -15,6 +15,8 @@ from aiohttp import web
 
 from bot.server.timings import Timings
 
+SERVE = ("-c", "from bot.cli import main; main()", "serve", "--host", "127.0.0.1")
+
 # Minutes become seconds. Attempts are many because each kill uses one up.
 TIMINGS = Timings(
     poll=0.3,

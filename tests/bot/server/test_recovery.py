@@ -50,14 +50,14 @@ async def test_an_app_asks_again_for_the_deliveries_that_it_missed_and_no_others
 async def test_an_issue_that_keeps_failing_is_set_aside_shown_and_retried(world, database_url):
     async with world.serve(database_url=database_url):
         broken, sound = world.open(FIXED_CRASH), world.open(PRESENT_CRASH)
-        world.github.faults.add("error", "POST", f"/issues/{broken.number}/comments", times=None, status=500)
+        world.github.faults.add("error", "POST", f"/issues/{broken.number}/comments", times=None, status=400)
         await world.settle()
         assert (len(broken.bot_comments), len(sound.bot_comments)) == (0, 1)
 
         status = tftriage(database_url, "status")
         assert status.exit_code == 1
         assert f"{REPOSITORY}#1: " in status.output
-        assert "500" in status.output
+        assert "400" in status.output
         assert "not set aside" in tftriage(database_url, "retry", f"{REPOSITORY}#2").output
 
         world.github.faults.clear()
@@ -117,10 +117,8 @@ async def test_a_slow_first_clone_holds_up_neither_readiness_nor_another_reposit
     assert all("crash" in each.labels for each in held)
 
 
-async def test_an_issue_is_labelled_when_the_source_cannot_be_reached(world, tmp_path):
-    async with world.serve():
-        pass
-    async with world.serve(git_url=str(tmp_path / "nowhere"), settled=False):
-        issue = world.open(FIXED_CRASH)
+async def test_a_clone_that_fails_does_not_keep_a_repositorys_issues_from_the_workers(world, tmp_path):
+    async with world.serve(git_url=str(tmp_path / "nowhere")):
+        world.open(FIXED_CRASH)
         await world.github.hooks.deliver()
-        await eventually(lambda: "crash" in issue.labels)
+        await eventually(lambda: any("source" in trouble.error for trouble in world.read(standing).retrying))

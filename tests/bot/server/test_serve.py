@@ -10,10 +10,8 @@ import sys
 import pytest
 
 from bot.demo.example import REPOSITORY
-from tests.faults.replicas import Replica
+from tests.faults.replicas import SERVE, Replica
 from tests.support.server import FIXED_CRASH, eventually
-
-SERVE = ("-c", "from bot.cli import main; main()", "serve", "--host", "127.0.0.1")
 
 
 @pytest.mark.parametrize(
@@ -28,6 +26,7 @@ SERVE = ("-c", "from bot.cli import main; main()", "serve", "--host", "127.0.0.1
     ],
 )
 def test_it_refuses_to_start_and_names_the_cause(github, variables, named):
+    github.add_repository(REPOSITORY)
     variables = {name: value or "" for name, value in (github.variables() | {"PORT": "0"} | variables).items()}
     result = subprocess.run([sys.executable, *SERVE], env=os.environ | variables, capture_output=True, text=True)
     assert result.returncode == 1

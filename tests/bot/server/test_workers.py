@@ -118,14 +118,17 @@ async def test_a_job_that_kills_each_process_is_set_aside_without_running_again(
 async def test_a_worker_that_lost_its_lease_is_told_and_the_issue_gets_another_look(harness):
     answers = []
 
+    def overtake(connection):
+        connection.execute(jobs.update().values(leased_until=0))
+        finish_job(connection, claim_job(connection, Lane.LIVE, 60))
+
     async def overtaken(_job, still_ours):
         if len(harness.ran) == 1:
-            harness.call(lambda connection: connection.execute(jobs.update().values(leased_until=0)))
-            harness.call(finish_job, harness.call(claim_job, Lane.LIVE, 60))
+            harness.call(overtake)
         answers.append(await still_ours())
 
     harness.ask(1)
-    async with harness.replica(overtaken, poll=5):
+    async with harness.replica(overtaken):
         await eventually(lambda: len(answers) == 2)
     assert answers == [False, True]
 
