@@ -70,6 +70,12 @@ class Tracker:
                 save_triages(connection, self.repository_id, batch)
             yield from batch
 
+    def by_subject(self, numbers: Iterable[int]) -> list[int]:
+        """Recorded issues, in the order that is quickest to conclude: those on one resource read the same history."""
+        self.catch_up()
+        with self._lock:
+            return sorted(numbers, key=lambda number: known.subjects[:1] if (known := self._index.get(number)) else ())
+
     def preview(self, pipeline: Pipeline, issue: Issue) -> Triage:
         """Triages a report against the stored issues, and stores nothing."""
         [triage] = pipeline.conclude(self._caught_up(pipeline.read([Case(issue)])), self._search, self._conventions())

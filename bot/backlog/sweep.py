@@ -44,7 +44,7 @@ def triage_backlog(workspace: Workspace, repository: Repository, pipeline: Pipel
         numbers = lacking
     elif lacking:
         _read_with_source(workspace, repository, pipeline, on_progress)
-    triages = tracker.conclude(pipeline, tracker.reread(pipeline, numbers), keep_sound=True)
+    triages = tracker.conclude(pipeline, tracker.reread(pipeline, tracker.by_subject(numbers)), keep_sound=True)
     for done, (issue, triage) in enumerate(triages, 1):
         on_progress("Triaging", done, len(numbers))
         if issue.number in told and told[issue.number] != _told(triage):

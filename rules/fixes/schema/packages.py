@@ -42,6 +42,8 @@ class Declaration(Struct, frozen=True):
 # Blob ids name content, so these hold for any repository. Sized for a few of azurerm's largest packages.
 _OUTLINES: LRUCache[str, _Outline] = LRUCache(1000)
 _NODES: LRUCache[tuple[str, int], tuple[int, dict[str, Node]]] = LRUCache(120_000, getsizeof=lambda each: each[0])
+# The file that declared a name at some revision. Trying it first saves reading the rest of the package at the next.
+_LAST_SEEN: LRUCache[tuple[str, str], str] = LRUCache(5000)
 
 
 class Packages:
@@ -67,8 +69,9 @@ class Packages:
         return own[1] if own else f"vendor/{import_path}"
 
     def find(self, name: str, directory: str, near: File | None = None) -> Declaration | None:
-        for file in self._nearest_first(directory, near):
+        for file in self._likeliest_first(name, directory, near):
             if span := self._outline(file).spans.get(name):
+                _LAST_SEEN[directory, name] = file.path
                 node = self._nodes(file, *span).get(name.rpartition(".")[2])
                 return Declaration(file, node) if node else None
         return None
@@ -86,10 +89,12 @@ class Packages:
                     if node and text(node) == token:
                         yield Declaration(file, declared), node
 
-    def _nearest_first(self, directory: str, near: File | None) -> Iterator[File]:
+    def _likeliest_first(self, name: str, directory: str, near: File | None) -> Iterator[File]:
         if near:
             yield near
-        yield from self.files(directory)
+        files, last_seen = self.files(directory), _LAST_SEEN.get((directory, name))
+        yield from (file for file in files if file.path == last_seen)
+        yield from files
 
     def _outline(self, file: File) -> _Outline:
         if file.blob not in _OUTLINES:

@@ -13,7 +13,7 @@ from rules.provider.provider import Provider, Resource
 
 # Keyed by commit, so they hold for any clone. A shape takes a few kilobytes.
 _CODED: LRUCache[tuple[str, Subject, Resource | None], Shape | None] = LRUCache(1500)
-_ACCEPTED: LRUCache[tuple[str, Want, Resource | None], bool | None] = LRUCache(4096)
+_ANSWERS: LRUCache[tuple[str, Want, Resource | None], bool | None] = LRUCache(4096)
 
 
 class Schemas:
@@ -69,24 +69,30 @@ class Schemas:
         return answers.pop() if len(answers) == 1 else None
 
     def _in_source(self, revision: str, want: Want) -> bool | None:
-        if want.value is None:
-            shape = self._coded(revision, want.subject)
-            return shape.has(want.path, want.settable) if shape else None
         key = revision, want, self.resource(want.subject)
-        if key not in _ACCEPTED:
-            source = self.source(revision, want.subject)
-            _ACCEPTED[key] = source.accepts(want.path, want.value) if source else None
-        return _ACCEPTED[key]
+        if key not in _ANSWERS:
+            _ANSWERS[key] = self._work_out(revision, want)
+        return _ANSWERS[key]
+
+    def _work_out(self, revision: str, want: Want) -> bool | None:
+        if want.value is None:
+            shape = self._coded(revision, want.subject, want.path)
+            return shape.has(want.path, want.settable) if shape else None
+        source = self.source(revision, want.subject)
+        return source.accepts(want.path, want.value) if source else None
 
     def _listed(self, revision: str, subject: Subject) -> Shape | None:
         return listed_shape(self.history, revision, subject)
 
-    def _coded(self, revision: str, subject: Subject) -> Shape | None:
+    def _coded(self, revision: str, subject: Subject, along: Path | None = None) -> Shape | None:
         key = revision, subject, self.resource(subject)
-        if key not in _CODED:
-            source = self.source(revision, subject)
-            _CODED[key] = source.shape() if source else None
-        return _CODED[key]
+        if key in _CODED:
+            return _CODED[key]
+        source = self.source(revision, subject)
+        if along is not None:
+            return source.shape(along) if source else None
+        shape = _CODED[key] = source.shape() if source else None
+        return shape
 
     def _legible(self, revision: str, subject: Subject) -> Shape | None:
         shape = self._coded(revision, subject)

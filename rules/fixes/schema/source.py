@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from cachetools import LRUCache, cached
+
 from rules.fixes.schema.definitions import SWITCHED_OFF, Definitions
 from rules.fixes.schema.interpreter import Interpreter
 from rules.fixes.schema.packages import Packages
 from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, OPAQUE, Path, Shape, Subject, Want
 from rules.fixes.schema.validators import VALIDATORS, accepts
 from rules.fixes.schema.values import UNKNOWN, Function, Table
-from rules.history import History
+from rules.history import Change, History
 from rules.provider.provider import Resource
 from rules.reading.arguments import MAX_DEPTH
 
@@ -26,11 +28,14 @@ class Source:
         self._packages = Packages(history, revision, repository)
         self._go = Interpreter(self._packages, VALIDATORS)
 
-    def shape(self) -> Shape | None:
-        """None where no definition was found, which a move can cause as well as absence."""
+    def shape(self, along: Path | None = None) -> Shape | None:
+        """None where no definition was found, which a move can cause as well as absence.
+
+        `along` a path it is many times quicker, and good only for asking about that path.
+        """
         if self._definition is SWITCHED_OFF:
             return ABSENT
-        return None if self._definition is None else self._shape(self._definition, 0)
+        return None if self._definition is None else self._shape(self._definition, 0, along)
 
     def accepts(self, path: Path, value: str) -> bool | None:
         entry = self._definition
@@ -65,7 +70,7 @@ class Source:
                 if found is not None:
                     yield self._go.call(found) if isinstance(found, Function) else found
 
-    def _shape(self, entry: object, depth: int) -> Shape:
+    def _shape(self, entry: object, depth: int, along: Path | None) -> Shape:
         if not isinstance(entry, Table) or depth > MAX_DEPTH:
             return OPAQUE
         children: dict[str, Shape] = {}
@@ -73,7 +78,8 @@ class Source:
         for names in self._maps(entry):
             complete &= isinstance(names, Table) and names.complete
             if isinstance(names, Table):
-                children |= {str(name): self._shape(names.get(name), depth + 1) for name in names.entries}
+                wanted = [name for name in names.entries if along is None or name in along[:1]]
+                children |= {str(name): self._shape(names.get(name), depth + 1, along and along[1:]) for name in wanted}
         read_only = entry.get("Computed") is True and not (entry.get("Optional") or entry.get("Required"))
         if complete and not children:
             return ATTRIBUTE if read_only else ARGUMENT
@@ -91,12 +97,18 @@ def _homes(history: History, resource: Resource) -> Iterator[str]:
     yield resource.package
     path, seen = resource.file, {resource.file}
     while path and (changes := history.changes([path])):
-        touched = history.touched(changes[0])
-        blob = next(each.new_blob for each in touched if each.path == path)
-        directory, _, name = path.rpartition("/")
-        deleted = [each for each in touched if not each.new_blob and each.path not in seen]
-        earlier = [each.path for each in deleted if each.old_blob == blob or each.path.endswith(f"/{name}")]
+        directory = path.rpartition("/")[0]
+        earlier = [each for each in _moved_from(history, changes[0], path) if each not in seen]
         path = max(earlier, key=lambda each: len(set(each.split("/")) & set(directory.split("/"))), default=None)
         seen.add(path)
         if path and path.rpartition("/")[0] != directory:
             yield path.rpartition("/")[0]
+
+
+@cached(LRUCache(10_000), key=lambda _, creation, path: (creation.commit, path))
+def _moved_from(history: History, creation: Change, path: str) -> list[str]:
+    """Cached, because a move of the whole tree is the origin of every file, and slow to list."""
+    touched, name = history.touched(creation), path.rpartition("/")[2]
+    blob = next(each.new_blob for each in touched if each.path == path)
+    deleted = (each for each in touched if not each.new_blob)
+    return [each.path for each in deleted if each.old_blob == blob or each.path.endswith(f"/{name}")]
