@@ -104,6 +104,8 @@ class Api(gidgethub.abc.GitHubAPI):
                 if await self._is_limited(resource, answer):
                     failure = RetryLater(max(self._account.wait(resource, self._backlog), 1))
                     continue
+                if answer.status == 200 and method == "GET" and "json" not in answer.headers.get("content-type", ""):
+                    raise Unavailable(f"{self.base_url} is not GitHub's API; check TFTRIAGE_GITHUB_API_URL")
                 if answer.status < 300 or answer.status == 304:
                     return answer
                 if answer.status < 400:

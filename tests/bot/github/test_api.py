@@ -137,3 +137,9 @@ async def test_enterprise_server_has_its_own_paths():
             assert (await client.read_issue("acme/cloud", 1)).title == "Title"
     assert github.requests[0].path.startswith("/api/v3/")
     assert github.requests[-1].path == "/api/graphql"
+
+
+async def test_a_web_page_in_place_of_the_api_is_named(client, github):
+    github.faults.add("error", status=200)
+    with pytest.raises(Unavailable, match="TFTRIAGE_GITHUB_API_URL"):
+        await client.login()
