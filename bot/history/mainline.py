@@ -19,6 +19,7 @@ from rules.history import Change, FileChange, HistoryError
 from rules.releases import Release
 
 FORMAT = 2  # part of the index's file name; raise it when what is stored changes
+_BATCH = 1000  # changes read at once; azurerm's whole log would take 200 MB
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS change (
@@ -149,7 +150,9 @@ class Mainline:
             if shared < len(line):
                 self._index.execute("DELETE FROM change WHERE position >= ?", (shared,))
                 self._index.execute("DELETE FROM touch WHERE position >= ?", (shared,))
-                self._extend(f"{line[shared - 1]}..{self._head}" if shared else self._head, shared)
+                for start in range(shared, len(line), _BATCH):
+                    last = line[min(start + _BATCH, len(line)) - 1]
+                    self._extend(f"{line[start - 1]}..{last}" if start else last, start)
         return len(line) - 1
 
     def _extend(self, span: str, start: int) -> None:

@@ -8,6 +8,7 @@ from rules.fixes.crashes.credit import candidate_of, candidates, credited
 from rules.fixes.crashes.cures import Cure, Strength, best_cure
 from rules.fixes.crashes.hazards import Hazard
 from rules.fixes.crashes.inquiry import Findings, inquire
+from rules.fixes.crashes.libraries import library_at_fault
 from rules.fixes.crashes.lineage import Lineage, Spot
 from rules.fixes.crashes.past import introductions, undone_fix
 from rules.fixes.crashes.scene import scene_of
@@ -34,7 +35,7 @@ def crash_evidence(question: Question, provider: Provider, history: History) -> 
         found = _regression(hazard, past)
     if not found and cure and not scene.ambiguous:
         found = _fixed(cure, is_certain, version, lineage)
-    if not found and is_certain and not findings.cures:
+    if not found and is_certain and not findings.cures and hazard and (hazard.is_understood or library_at_fault(crash)):
         found = _present(findings, history)
     if not found:
         found = Evidence(kind="followed", why="No later change is shown to end this crash.")

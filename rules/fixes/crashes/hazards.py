@@ -43,6 +43,17 @@ class Hazard(Struct, frozen=True):
         return _origins(self.spot.code.function, self.spot.row, self.failure, self.operand, self.member)
 
     @property
+    def is_understood(self) -> bool:
+        """Whether flow analysis would see the cure. Of most calls it knows only that they panic."""
+        if self.failure.kind == "concurrent_map":  # under a lock, the fault is at some other line
+            return not any(origin.steps for origin in self.origins)
+        if self.failure.kind == "call":
+            return self.failure.fact is not None and any(
+                each.source not in ("parameter", "other") for each in self.origins
+            )
+        return True
+
+    @property
     def is_package(self) -> bool:
         """`http.StatusOK` looks like a dereference, but no function declares `http`."""
         is_selector = self.failure.kind == "nil_dereference" and self.member != "*"

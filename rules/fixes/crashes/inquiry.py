@@ -32,7 +32,7 @@ def inquire(crash: Crash, scene: Scene, resource_files: list[str], lineage: Line
         for hazard, weight in suspects(scene.site, failure).items()
     }
     fates = sorted(fates_of(hazards, lineage), key=lambda fate: -fate.weight)
-    cures = list(statement_cures(fates))
+    cures = [*statement_cures(fates), *mentioned_cures(scene, fates, lineage)]
     if library := library_at_fault(crash):
         updates = list(library_cures(crash, library, lineage))
         if crash.kind != "nil_dereference" or len(frames_above(crash)) > 2:
@@ -41,7 +41,6 @@ def inquire(crash: Crash, scene: Scene, resource_files: list[str], lineage: Line
     for fate in fates:
         if fate.weight >= min(fates[0].weight, POSSIBLE):
             cures += _around(fate, fate.weight == fates[0].weight, scene, resource_files, lineage)
-    cures += mentioned_cures(scene, fates, lineage)
     return Findings(fates, sorted(cures, key=lambda cure: (cure.change.position, -cure.strength)))
 
 

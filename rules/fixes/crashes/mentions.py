@@ -26,8 +26,11 @@ _TESTS_AN_ERROR = re.compile(r"err [!=]= nil")
 
 def mentioned_cures(scene: Scene, fates: list[Fate], lineage: Lineage) -> Iterator[Cure]:
     if not fates:
-        yield from _anywhere_near(scene, lineage)
+        yield from _anywhere_in([*(spot.code for spot in scene.stack if spot), *_called_from(scene.site)], lineage)
         return
+    if not fates[0].hazard.is_understood:
+        yield from _anywhere_in(_called_from(scene.site), lineage)
+        yield from _rewordings(fates[0])
     yield from _gated(fates[0].hazard, fates[0].steps)
     caller = scene.stack[1] if len(scene.stack) > 1 else None
     if caller and any(speaks_of_crash(edit.change) for edit in lineage.walk(caller.code)):
@@ -68,9 +71,19 @@ def _may_matter(condition: str, hazard: Hazard) -> bool:
     return not (_TESTS_AN_ERROR.fullmatch if is_hidden else _TESTS_A_VALUE.search)(condition)
 
 
-def _anywhere_near(scene: Scene, lineage: Lineage) -> Iterator[Cure]:
+def _rewordings(fate: Fate) -> Iterator[Cure]:
+    statement = fate.hazard.spot.statement
+    for step in fate.steps:
+        if step.hazard and step.hazard.spot.statement != statement:
+            statement, change = step.hazard.spot.statement, step.edit.change
+            yield Cure(
+                change, supported(Strength.CONCEIVABLE, change), "described", "That line was changed.", step.spot
+            )
+
+
+def _anywhere_in(codes: list[Code], lineage: Lineage) -> Iterator[Cure]:
     """The line shows no hazard, so the fault lies in something that it calls, or is called from."""
-    for code in (*(spot.code for spot in scene.stack if spot), *_called_from(scene.site)):
+    for code in codes:
         for edit in lineage.walk(code):
             if edit.after and speaks_of_crash(edit.change):
                 is_soon = any(lineage.history.holds(each, edit.change) for each in _next_releases(lineage))

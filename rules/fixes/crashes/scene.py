@@ -22,6 +22,7 @@ MISSPELT_NAME = 70  # of 100, a judgement
 _MAX_PATH_DEPTH = 12
 
 _CLOSURE = re.compile(r"(?:func|gowrap|deferwrap)?\d*")
+_RUNTIME = re.compile(r"(?:internal/)?runtime\b")
 _PACKAGE_LEVEL = {"glob", "init"}  # what the runtime calls a function literal in a package variable
 
 
@@ -58,7 +59,7 @@ def frames_above(crash: Crash) -> list[Frame]:
     """The frames that the site called into, innermost first, without the runtime's own."""
     above = crash.frames[: crash.frames.index(crash.site)] if crash.site else ()
     raised = max((index + 1 for index, frame in enumerate(above) if frame.function == "panic"), default=0)
-    return [frame for frame in above[raised:] if not frame.function.startswith(("runtime.", "maps.fatal"))]
+    return [frame for frame in above[raised:] if not _RUNTIME.match(frame.package or frame.function)]
 
 
 def failures_at_site(crash: Crash) -> list[Failure]:

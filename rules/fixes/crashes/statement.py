@@ -13,8 +13,8 @@ from msgspec import Struct
 from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash, supported
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way
 from rules.fixes.crashes.lineage import Lineage
-from rules.fixes.crashes.successors import is_resourced, is_same_value
 from rules.fixes.crashes.trails import CLOSED, Status, Step, status, trail
+from rules.fixes.crashes.values import is_reopened, names_of
 from rules.go.gates import gates
 from rules.go.syntax import text
 from rules.history import first_release
@@ -23,7 +23,7 @@ _FEATURE_FLAG = re.compile(r"!?features\.\w+\(\)")
 _WHY: dict[Status, str] = {
     "guarded": "now makes sure of `{operand}` before using it",
     "handled": "no longer goes on to use `{operand}` when that has no value",
-    "removed": "no longer {use}",
+    "gone": "no longer {use}",
     "rewritten": "was replaced by code that no longer {use}",
     "narrowed": "now rules out one way for `{operand}` to be unusable",
     "open": "now gets `{operand}` another way",
@@ -72,7 +72,9 @@ def statement_cures(fates: list[Fate], subject: str = "It") -> Iterator[Cure]:
     for fate in sorted(fates, key=lambda fate: -fate.weight):
         for step, how in fate.shifts if fate.weight >= min(heaviest, POSSIBLE) else ():
             change = step.edit.change
-            if how != "open" or (speaks_of_crash(change) and step.hazard and is_resourced(fate.hazard, step.hazard)):
+            if how != "open" or (
+                speaks_of_crash(change) and step.hazard and names_of(fate.hazard) != names_of(step.hazard)
+            ):
                 yield _cure(subject, fate.hazard, step, how, supported(Strength.CONCEIVABLE, change))
         if fate.closing and (strength := _strength(fate, *fate.closing, fates)):
             yield _cure(subject, fate.hazard, *fate.closing, strength)
@@ -80,7 +82,7 @@ def statement_cures(fates: list[Fate], subject: str = "It") -> Iterator[Cure]:
 
 def _strength(fate: Fate, step: Step, how: Status, fates: list[Fate]) -> Strength | None:
     change = step.edit.change
-    if how == "rewritten" or (how == "removed" and _was_switched_off(fate, step)):
+    if how == "rewritten" or (how == "gone" and _was_switched_off(fate, step)):
         return supported(Strength.CONCEIVABLE, change)
     left = [each for each in fates if each.closed_at > change.position]
     likeliest_left = max((each.weight for each in left), default=0)
@@ -92,7 +94,7 @@ def _strength(fate: Fate, step: Step, how: Status, fates: list[Fate]) -> Strengt
         return supported(Strength.LIKELY, change)
     if is_deliberate and all(each.hazard.member != "*" for each in left):  # only a `*` proves that it is a pointer
         return Strength.PROVEN
-    return supported(Strength.CONCEIVABLE, change) if how != "removed" else None
+    return supported(Strength.CONCEIVABLE, change) if how != "gone" else None
 
 
 def _was_switched_off(fate: Fate, removal: Step) -> bool:
@@ -109,7 +111,7 @@ def _turns(
     last = steps[-1].hazard if steps else hazard
     if last and last.origins == hazard.origins:  # which spares parsing every revision in between
         return None, ()
-    stays_closed = not last or status(hazard, steps[-1]) in CLOSED or not is_same_value(hazard, last)
+    stays_closed = not last or status(hazard, steps[-1]) in CLOSED or not is_reopened(hazard, last)
     shifts = []
     closing: tuple[Step, Status] | None = None
     origins = hazard.origins

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from rules.fixes.crashes.definitions import definition
+from rules.fixes.crashes.definitions import definition, is_called_plainly
 from rules.fixes.crashes.failures import Failure
-from rules.fixes.crashes.hazards import Hazard, guarded_by_caller, hazards_in
+from rules.fixes.crashes.hazards import Hazard, guarded_by_caller, hazards_in, passed_at
 from rules.fixes.crashes.lineage import Code, Edit, Lineage, Spot, added_rows, edited_row, kept_rows, row_likeness
 from rules.fixes.crashes.schemas import declarations, keys_in
+from rules.fixes.crashes.values import has_same_source, is_same_value, names_of, plain_name
 from rules.go.facts import Fact
-from rules.go.paths import Origin
 
 SAME_ROW = 85  # of 100, a judgement: the likeness of a line that turns up in another function, or after an absence
 
@@ -45,24 +45,6 @@ def comeback(hazard: Hazard, edit: Edit) -> Hazard | None:
     return next((each for each in again if (each.operand, each.member) == (hazard.operand, hazard.member)), None)
 
 
-def is_same_value(one: Hazard, other: Hazard) -> bool:
-    """Whether two operands were read from a field or key of one name. A variable's name counts for less."""
-    ours, theirs = _names(one), _names(other)
-    if not ours.isdisjoint(theirs):
-        return True
-    is_reused_name = len(one.subject) == 1 and _is_keyed(ours) and _is_keyed(theirs)  # `v`, again and again
-    return _name(one.subject[-1]) == _name(other.subject[-1]) and not is_reused_name
-
-
-def _is_keyed(names: set[str]) -> bool:
-    return any(name.startswith('["') for name in names)
-
-
-def is_resourced(old: Hazard, new: Hazard) -> bool:
-    """Whether the value is now read from another field, key or call."""
-    return _names(old) != _names(new)
-
-
 def _in_function(hazard: Hazard, after: Code) -> Hazard | None:
     old = hazard.spot.code.function
     edited = edited_row(old, hazard.spot.row, after.function)
@@ -71,9 +53,9 @@ def _in_function(hazard: Hazard, after: Code) -> Hazard | None:
     for each in hazards_in(after, added_rows(old, after.function), hazard.failure):
         if not _can_fail_alike(hazard, each):
             continue
-        same_name = _name(each.subject[-1]) == _name(hazard.subject[-1])
+        same_name = plain_name(each.subject[-1]) == plain_name(hazard.subject[-1])
         same_line = each.spot.row == edited
-        same_use = _name(each.member) == _name(hazard.member)
+        same_use = plain_name(each.member) == plain_name(hazard.member)
         # Of `f(*a, *b)` edited to `f(a, *b)`, the `*b` is not what became of `*a`.
         is_neighbour = not same_name and any(
             (each.operand, each.member) == (other.operand, other.member) for other in on_the_line
@@ -102,15 +84,13 @@ def _can_fail_alike(old: Hazard, new: Hazard) -> bool:
 
 def _in_written(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard]:
     """In another function that the change wrote: one that this function was split into, or now calls."""
-    names = _names(hazard) | {_name(hazard.subject[-1])}
-    needle = max(names if hazard.failure.kind != "call" else {hazard.member.lower()}, key=len).strip('."[]')
     called = set(_CALLED.findall(edit.after.function.text)) if edit.after else set()
     written = list(lineage.written(edit.change, edit.before.path))
     for _, code in written * 2:  # twice, to reach a helper's helper
         if code.function.short_name.encode() in called:
             called.update(_CALLED.findall(code.function.text))
     for former, code in written:
-        if (edit.after and code.function == edit.after.function) or needle.encode() not in code.function.text.lower():
+        if edit.after and code.function == edit.after.function:
             continue
         is_called = code.function.short_name.encode() in called
         if (
@@ -134,36 +114,16 @@ def _in_helpers(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard
     """In a function of any age that is now given the value and uses it just as carelessly."""
     if not edit.after or hazard.failure.kind in ("call", "argument", "concurrent_map"):
         return
-    names = _names(hazard) | {_name(step) for step in hazard.subject}
-    passing = Failure("argument", fact=Fact("nil", (), True))
-    for argument in hazards_in(edit.after, added_rows(edit.before.function, edit.after.function), passing):
-        if _name(argument.subject[-1]) not in names:
+    steps = {plain_name(step) for origin in hazard.origins for step in (origin.name, *origin.steps)}
+    steps |= set(map(plain_name, hazard.subject))
+    rows = added_rows(edit.before.function, edit.after.function)
+    for argument in hazards_in(edit.after, rows, Failure("argument", fact=Fact("nil", (), True))):
+        if not is_called_plainly(argument.member, edit.after) or steps.isdisjoint(
+            {plain_name(argument.subject[-1]), *names_of(argument)}
+        ):
             continue
         helper = definition(argument.member, edit.after, edit.change.commit, lineage.history)
         for each in hazards_in(helper, range(len(helper.function.rows)), hazard.failure) if helper else ():
-            if each.member == hazard.member and not guarded_by_caller(each, edit.after):
-                reached = {
-                    _last_name(origin) or _name(argument.subject[-1])
-                    for origin in each.origins
-                    if origin.source == "parameter"
-                }
-                if not reached.isdisjoint(_names(hazard) | {_name(hazard.subject[-1])}):
-                    yield each
-
-
-def _names(hazard: Hazard) -> set[str]:
-    """The fields and keys that the operand was read from, whatever variable holds it."""
-    return {name for origin in hazard.origins if (name := _last_name(origin))}
-
-
-def _last_name(origin: Origin) -> str | None:
-    """With a `[]` when the value is an element of what has the name."""
-    named = [step for step in origin.steps if step.startswith((".", '["')) and not step.endswith(")")]
-    name = named[-1] if named else origin.name if origin.source in ("result", "failed") else None
-    is_element = origin.steps and origin.steps[-1].startswith("[") and origin.steps[-1] != name
-    return name and _name(name) + ("[]" if is_element else "")
-
-
-def _name(step: str) -> str:
-    """SDK generations differ in case: `ID`, `Id`."""
-    return step.lower()
+            passed = passed_at(each, edit.after, [argument.spot.row]) if each.member == hazard.member else []
+            if any(has_same_source(hazard, value) for value in passed):
+                yield each

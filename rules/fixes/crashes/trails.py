@@ -19,10 +19,10 @@ Status = Literal[
     "narrowed",  # some of the ways for a bad value to get there are closed
     "handled",  # the failed call or the missing value that fed it no longer does
     "guarded",
-    "removed",
+    "gone",
     "rewritten",  # gone, with most or all of its function
 ]
-CLOSED: tuple[Status, ...] = ("handled", "guarded", "removed", "rewritten")
+CLOSED: tuple[Status, ...] = ("handled", "guarded", "gone", "rewritten")
 
 
 class Step(Struct, frozen=True):
@@ -53,7 +53,7 @@ def trail(hazard: Hazard, lineage: Lineage) -> Iterator[Step]:
 
 def status(start: Hazard, step: Step) -> Status:
     if not step.hazard:
-        return "removed" if _is_recognisable(start, step.edit) else "rewritten"
+        return "gone" if _is_recognisable(start, step.edit) else "rewritten"
     before, now = start.origins, step.hazard.origins
     if not now:
         return "guarded"

@@ -108,6 +108,12 @@ def test_tags_that_are_no_answer(builder, open_history):
     assert first_release(history, change_of(history, later), "1.0.0").version == "2.1.0-rc1"
 
 
+def test_a_long_history_is_indexed_in_batches(builder, open_history, monkeypatch):
+    monkeypatch.setattr("bot.history.mainline._BATCH", 2)
+    commits = [builder.commit("Next", {"p/a.go": str(each)}) for each in range(5)]
+    assert [(change.position, change.commit) for change in open_history().changes(["p/"])] == list(enumerate(commits))
+
+
 def test_the_index_follows_new_commits_and_a_rewritten_branch(builder, open_history):
     start = builder.commit("Start", {"p/a.go": "1"})
     early = open_history()

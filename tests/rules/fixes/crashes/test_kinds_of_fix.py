@@ -165,7 +165,7 @@ def test_a_change_that_leaves_the_hazard_is_no_fix(verdict_after, name):
 def test_saying_so_proves_nothing(verdict_after, name):
     panic, before, after, needle = TRAPS[name]
     found = verdict_after(go(function(before)), go(function(after)), panic, needle, subject="Fix a panic")
-    assert found.verdict == ("possibly_fixed" if name in ("a renamed field", "a key made a constant") else "present")
+    assert found.verdict == ("possibly_fixed" if name == "a renamed field" else "present")
 
 
 def test_guarding_one_of_two_pointers_is_a_hint(verdict_after):
@@ -195,6 +195,14 @@ def test_a_guard_in_the_caller(verdict_after, needles):
     after = go(function(DOORS + "if len(doors) > 0 {\n    expand(doors)\n}"), helper)
     found = verdict_after(go(function(DOORS + "expand(doors)"), helper), after, EMPTY, *needles)
     assert (found.verdict, found.kind) == ("fixed", "caller")
+
+
+def test_a_loop_replaced_by_a_helper_that_asserts_too(verdict_after):
+    helper = function("for _, v := range input {\n    keep(v.(string))\n}", "toStrings", "input []any")
+    read = GET + 'tools := shed.Data["tools"].([]any)\n'
+    before, after = read + "for _, tool := range tools {\n    use(tool.(string))\n}", read + "use(toStrings(tools))"
+    found = verdict_after(go(function(before), helper), go(function(after), helper), NIL_STRING, "use(")
+    assert found.verdict == "present"
 
 
 FIND = """
@@ -272,3 +280,17 @@ def test_a_fault_off_the_stack_is_hinted_from_the_message(verdict_after):
 def test_deleting_code_behind_a_feature_flag_does_not_date_the_fix(verdict_after):
     before = f"{GET}if !features.TwoPointOh() {{\n    {SIZE}\n}}"
     assert verdict_after(go(function(before)), go(function(GET)), NIL, "*shed").verdict == "unknown"
+
+
+@pytest.mark.parametrize(("subject", "verdict"), [("Fix a panic", "possibly_fixed"), ("Tidy", "unknown")])
+def test_a_call_that_panics_for_no_known_reason_is_never_called_present(verdict_after, subject, verdict):
+    before, after = (go(function(f'd.Set("tools", {value})')) for value in ("&tools", "tools"))
+    above = [library_frame("github.com/hashicorp/terraform-plugin-sdk/helper/schema", "(*ResourceData).Set")]
+    assert verdict_after(before, after, ("other", "reflect"), "d.Set", subject=subject, above=above).verdict == verdict
+
+
+def test_a_nil_argument_to_a_library(verdict_after):
+    before, after = GET + "sheds.Paint(shed.Roof)", GET + "if shed.Roof != nil {\n    sheds.Paint(shed.Roof)\n}"
+    above = [library_frame("example.invalid/sheds", "Paint")]
+    found = verdict_after(go(function(before)), go(function(after)), NIL, "Paint", subject="Fix a crash", above=above)
+    assert found.verdict == "fixed"
