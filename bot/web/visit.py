@@ -1,6 +1,7 @@
 """One request about a repository that its visitor may see."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +19,8 @@ from rules.fixes.verdict import Link
 from rules.issue import Issue
 from rules.provider.provider import Provider
 from rules.queries.catalog import Answer
+from rules.reading.report import Report
+from rules.releases import Release, Releases
 from rules.triage import Triage
 
 
@@ -63,14 +66,12 @@ class Visit:
             raise web.HTTPNotFound(text=f"No issue #{number} has been triaged here.")
         return case.issue, triage
 
-    def panic_link(self, triage: Triage) -> Link | None:
-        """The line at the reporter's release or, where the releases are not at hand, as the verdict links it."""
-        crash, releases = triage.report.provider_crash, self.sources.releases(self.repository)
-        if not crash or not (site := crash.site):
-            return None
-        at_release = site_link(triage.report, Provider(repository="", name="", prefix="", releases=releases))
-        links = (link for each in triage.fix.evidence for link in each.links if link.line and link.path == site.file)
-        return at_release or next(links, None)
+    def panic_link(self, report: Report) -> Link | None:
+        releases = self.sources.releases(self.repository)
+        if not releases and (version := report.provider_version):
+            # With no clone here, the tag is as the Terraform Registry requires it: a `v` and the version.
+            releases = Releases([Release(version.value, f"v{version.value}", "", datetime.now(UTC))])
+        return site_link(report, Provider(repository=self.repository.name, name="", prefix="", releases=releases))
 
     def render(self, template: str, status: int = 200, **values: Any) -> web.Response:
         return html(template, status, visit=self, login=self.login, **values)

@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from bot.store.actions import load_entries
+from bot.store.commands import load_commands
 from bot.store.corrections import load_corrections
 from bot.web.visit import Visit
 
@@ -12,6 +13,7 @@ def show(visit: Visit) -> web.Response:
     number = issue.number or 0
     with visit.workspace.database.reading() as connection:
         entries = load_entries(connection, visit.repository.id, number)
+        commands = load_commands(connection, visit.repository.id, number)
         corrections = load_corrections(connection, visit.repository.id, [number])[number]
     return visit.render(
         "issue.html",
@@ -20,5 +22,6 @@ def show(visit: Visit) -> web.Response:
         listing=visit.overview.issues.get(number),
         repeats=visit.answer(f"duplicate-of:{number}").issues,
         entries=entries,
+        commands=commands,
         corrections=corrections,
     )

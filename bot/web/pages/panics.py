@@ -49,7 +49,7 @@ def sites(visit: Visit, functions: Sequence[str]) -> list[Site]:
             open=sum(report.is_open for report in each),
             verdicts=Counter((it.verdict, it.fixed_in) for it in each if it.verdict != "unknown").most_common(),
             bars=version_bars([report.provider_version for report in each if report.provider_version]),
-            link=visit.panic_link(triages[telling[name]]) if telling[name] in triages else None,
+            link=visit.panic_link(triages[telling[name]].report) if telling[name] in triages else None,
         )
         for name, each in reports.items()
     ]

@@ -1,0 +1,84 @@
+"""The main paths in Chromium."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.dashboard import HOME, HOSTILE
+from tests.support.server import FIXED_CRASH, SAME_CRASH
+
+PAGES = ("", "/issues", "/issues/5", "/lists/duplicates", "/panics", "/activity", "/paste", "/issues?q=group:label")
+
+
+@pytest.fixture
+async def tab(browser):
+    """Fails the test on a dialog, a script's error, or anything that the Content-Security-Policy had to block."""
+    page, trouble = await browser.new_page(), []
+    page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
+    page.on("pageerror", trouble.append)
+    page.on("console", lambda message: "Content Security Policy" in message.text and trouble.append(message.text))
+    yield page
+    assert trouble == []
+
+
+async def test_a_signed_out_visitor_signs_in_pastes_and_signs_out(tab, server, github):
+    await tab.goto(f"{server.url}{HOME}/issues/1")
+    await expect(tab.get_by_role("heading")).to_have_text("Sign in to see the triage")
+    assert FIXED_CRASH.title not in await tab.content()
+
+    await tab.context.add_cookies([{"name": "user_session", "value": "maintainer", "url": github.web_url}])
+    await tab.get_by_role("link", name="Sign in with GitHub").click()
+    await expect(tab.get_by_role("heading", level=1)).to_contain_text(FIXED_CRASH.title)
+    assert "tftriage" not in await tab.evaluate("document.cookie")
+
+    await tab.get_by_role("link", name="Paste a report").click()
+    await tab.get_by_label("Report", exact=True).fill(f"</textarea>{HOSTILE}\n{SAME_CRASH.body}")
+    await tab.get_by_role("button", name="Triage it").click()
+    await expect(tab.get_by_text("This crash is fixed in v1.2.0.")).to_be_visible(timeout=30_000)
+    await expect(tab.get_by_label("Report", exact=True)).to_have_value(f"</textarea>{HOSTILE}\n{SAME_CRASH.body}")
+
+    await tab.get_by_role("button", name="Sign out").click()
+    await expect(tab.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+
+
+async def test_from_a_query_to_an_issue_by_keyboard(tab, local_url):
+    await tab.goto(local_url)
+    await tab.keyboard.press("/")
+    await tab.keyboard.type("verdict:fixed servce:compute\n")
+    await expect(tab.get_by_role("alert")).to_contain_text("Did you mean service:?")
+
+    await tab.get_by_label("Query").fill("verdict:fixed service:compute")
+    await tab.keyboard.press("Enter")
+    await expect(tab.get_by_role("heading", level=1)).to_have_text("2 issues")
+    await tab.goto(tab.url)  # as someone with whom it was shared
+    for key in ("j", "j", "k", "Enter"):
+        await tab.keyboard.press(key)
+    await expect(tab.get_by_role("heading", level=1)).to_contain_text(SAME_CRASH.title)
+
+
+async def test_a_hostile_title_is_text_on_every_page_at_phone_width(tab, local_url):
+    requested = []
+    tab.on("request", lambda request: requested.append(request.url))
+    await tab.set_viewport_size({"width": 360, "height": 740})
+    for rest in PAGES:
+        assert (await tab.goto(local_url + HOME + rest)).ok
+        assert await tab.locator("main img, main script").count() == 0
+        assert await tab.evaluate("document.documentElement.scrollWidth") == 360, rest
+    await tab.goto(f"{local_url}{HOME}/issues")
+    await tab.get_by_role("link", name=HOSTILE).click()
+    await expect(tab).to_have_title(f"#5 {HOSTILE} · tftriage")
+    assert all(url.startswith(local_url) for url in requested)
+
+
+async def test_it_works_without_script_and_in_the_dark(browser, local_url):
+    tab = await browser.new_page(java_script_enabled=False, color_scheme="dark")
+    await tab.goto(local_url)
+    await expect(tab.locator("body")).to_have_css("background-color", "rgb(18, 18, 24)")
+    await tab.get_by_label("Query").fill("is:crash")
+    await tab.get_by_role("button", name="Search").click()
+    await tab.get_by_role("link", name="service", exact=True).click()
+    await tab.get_by_role("link", name="compute", exact=True).click()
+    await expect(tab.get_by_label("Query")).to_have_value('is:crash service:"compute"')
+    async with tab.expect_download() as download:
+        await tab.get_by_role("link", name="CSV").click()
+    saved = await (await download.value).path()
+    assert [line.partition(",")[0] for line in saved.read_text().splitlines()] == ["number", "2", "1"]

@@ -1,0 +1,206 @@
+import csv
+import html
+import io
+import re
+
+from msgspec.structs import replace
+
+from bot.demo.example import REPOSITORY
+from bot.store.actions import log_action
+from bot.store.issues import load_cases, load_triages, save_triages
+from bot.store.repositories import ensure_repository, find_repository, update_repository
+from bot.web.hosting import local_dashboard
+from bot.web.pages.panics import version_bars
+from bot.web.pages.paste import MAX_FORM
+from rules.actions import actions
+from rules.fixes.verdict import Candidate, Evidence, Fix
+from rules.queries.worklists import WORKLISTS
+from tests.support.dashboard import HOME, HOSTILE, client, page
+from tests.support.server import FIXED_CRASH, SAME_CRASH
+
+LINE = "blob/v1.0.0/internal/services/compute/server_resource.go#L20"
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+async def text(session, path, status=200, **options):
+    return words(await page(session, path, status, **options))
+
+
+def change(world, function, *arguments, **options):
+    with world.server.workspace.database.writing() as connection:
+        function(connection, find_repository(connection, REPOSITORY).id, *arguments, **options)
+
+
+async def test_only_this_machine_is_answered(local, local_url):
+    port = local_url.rpartition(":")[2]
+    await page(local, HOME, headers={"Host": f"localhost:{port}"})
+    for host in (f"evil.test:{port}", "localhost.evil.test", "127.0.0.1.evil.test", "localhost:1@evil.test"):
+        for path in ("/", HOME, "/api/repos", f"/api{HOME}/issues"):
+            assert REPOSITORY not in await page(local, path, 403, headers={"Host": host})
+    for path in (HOME, "/repos/no/such", "/api/repos"):
+        headers = (await local.get(path)).headers
+        assert headers["Content-Security-Policy"].startswith("default-src 'none'")
+        assert headers["Cache-Control"] == "no-store"
+
+
+async def test_overview_and_panic_sites(local, server):
+    overview = await text(local, "/")
+    assert "5 open of 5 issues 2 Already fixed 2 Duplicates" in overview
+    assert "New since v1.2.0" in overview
+    assert "2 panic sites not seen before" in overview
+    site = "compute.resourceServerRead 2 reports, 2 open server_resource.go:22 Fixed in v1.2.0"
+    assert site in overview
+    assert re.search(rf"{site} #2 .* #1 .* 1 1\.0\.0 1 1\.1\.0", await text(local, f"{HOME}/panics"))
+
+    repository = stored_in(server)
+    async with local_dashboard(server.workspace, clones={repository.id: None}) as url, client(url) as without_clone:
+        assert "Reported on v1.2.0 the newest version in any report" in await text(without_clone, HOME)
+        assert LINE in await page(without_clone, f"{HOME}/issues/1")
+
+
+def stored_in(server):
+    with server.workspace.database.reading() as connection:
+        return find_repository(connection, REPOSITORY)
+
+
+def test_a_chart_orders_versions_and_folds_the_oldest():
+    assert version_bars(["3.10.0", "3.9.0", "3.10.0"]) == [("3.9.0", 1), ("3.10.0", 2)]
+    bars = version_bars([f"3.{minor}.0" for minor in range(20)])
+    assert (bars[0], bars[-1], len(bars)) == (("≤3.12.0", 13), ("3.19.0", 1), 8)
+
+
+async def test_lists_follow_changes(local, world):
+    assert f"1 duplicate of #1 {FIXED_CRASH.title} Open {SAME_CRASH.title}" in await text(
+        local, f"{HOME}/lists/duplicates"
+    )
+    assert "Nothing to do here" in await text(local, f"{HOME}/lists/regressions")
+    assert "past the last page" in await text(local, f"{HOME}/lists/fixed?page=2")
+    await page(local, f"{HOME}/lists/nothing", 404)
+
+    world.repository.issues[2].close()
+    await world.settle()
+    assert "4 open of 5 issues 1 Already fixed" in await text(local, HOME)
+
+
+async def test_every_kind_of_finding_shows(local, world):
+    fix = Fix(
+        evidence=(Evidence(kind="removed", why="`nimbus_bucket` last had it in v1.0.0.", release="1.1.0"),),
+        suspects=(Candidate(commit="a" * 40, pr=41, release="1.1.0", subject="Support <zones>"),),
+        pending_prs=(77,),
+    )
+    repository = stored_in(world.server)
+    issue, triage = world.read(load_cases, repository.id, [4])[4].issue, world.read(load_triages, repository.id, [4])[4]
+    change(world, save_triages, [(issue, replace(triage, fix=fix))])
+
+    shown = await text(local, f"{HOME}/issues/4")
+    for finding in ("nimbus_bucket last had it", "pending in #77", "brought it in #41 Support <zones> v1.1.0"):
+        assert finding in shown
+    for key in ("pending", "removed", "introduced"):
+        assert "Removed in v1.1.0 fix pending in #77 may come from #41" in await text(local, f"{HOME}/lists/{key}")
+
+
+async def test_a_hostile_title_stays_text_in_pages_and_exports(local):
+    for rest in ("", "/issues", "/issues/5", "/issues/3", "/panics", "/lists/duplicates"):
+        markup = await page(local, HOME + rest)
+        assert HOSTILE in words(markup)
+        assert not re.search('<img src=x|<script>|<b>"', markup)
+    for query in (HOSTILE, '"><script>', "group:label"):
+        assert not re.search('<script>|<b>"', await (await local.get(f"{HOME}/issues", params={"q": query})).text())
+
+    rows = csv.DictReader(io.StringIO(await page(local, f"{HOME}/issues?format=csv")))
+    assert next(rows)["title"] == f"'{HOSTILE}"
+    markdown = await local.get(f"{HOME}/issues?format=markdown")
+    assert markdown.content_type == "text/plain"
+    assert not re.search("<img|@everyone", await markdown.text())
+    for key in WORKLISTS:
+        assert (await page(local, f"{HOME}/lists/{key}?format=csv")).startswith("number,title")
+    await page(local, f"{HOME}/issues?format=pdf", 400)
+
+
+async def test_queries_saved_mistyped_and_by_number(local, world):
+    change(world, update_repository, saved_queries={"old crashes": "is:crash provider:<1.2"})
+    [saved] = re.findall(r'href="([^"]+)">\s*old crashes', await page(local, HOME))
+    assert "2 issues" in await text(local, html.unescape(saved))
+
+    mistyped = await page(local, f"{HOME}/issues", 400, params={"q": "is:open verdict:fxed label:bug"})
+    assert "is:open verdict:<mark>fxed</mark> label:bug" in mistyped
+    assert "At character 17: verdict: does not take fxed . Did you mean fixed ?" in words(mistyped)
+    assert f"with this number {SAME_CRASH.title}" in await text(local, f"{HOME}/issues", params={"q": "#2"})
+
+
+async def test_an_issue_shows_its_evidence_and_log(local, world):
+    markup = await page(local, f"{HOME}/issues/1")
+    assert LINE in markup
+    assert f'href="{world.github.web_url}/{REPOSITORY}/pull/57"' in markup
+    assert re.search("Fixed in v1.2.0 .* Reported again 1 duplicate .* Added bug crash .* Commented", words(markup))
+    assert "tftriage:triage" not in markup
+
+    with world.server.workspace.database.writing() as connection:
+        columns = {"repository_id": find_repository(connection, REPOSITORY).id, "number": 1, "login": "bot"}
+        log_action(connection, actions.CloseAsDuplicate(3, 33), "failed", error="Locked", asked_by="mona", **columns)
+        log_action(connection, actions.PostComment("![x](http://x.test/a.png) <b>b</b>"), "pending", **columns)
+    markup = await page(local, f"{HOME}/issues/1")
+    assert "Failed to close it as a duplicate of #3 as mona asked Failed Locked" in words(markup)
+    assert not re.search('<img src="http|<b>b', markup)
+
+
+async def test_a_dry_run_shows_what_would_have_been_done(world, serve):
+    async with serve(dry_run=True) as server, local_dashboard(server.workspace) as url, client(url) as session:
+        assert "No issues yet" in await text(session, HOME)
+        world.open(FIXED_CRASH)
+        await world.settle()
+        for rest in ("/issues/1", "/activity"):
+            shown = await text(session, HOME + rest)
+            assert "Would add bug crash" in shown
+            assert "Would comment Dry run The text This crash is fixed in v1.2.0." in shown
+        assert "0 Issues that the bot looks after" in shown
+
+
+async def test_corrections_are_counted(local, world):
+    world.repository.issues[2].comment("/not-fixed\n/not-duplicate #1", author="maintainer")
+    world.repository.issues[3].comment("/label <b>x</b>", author="stranger")
+    world.repository.issues[1].unlabel("crash")
+    await world.settle()
+
+    shown = await text(local, f"{HOME}/activity")
+    assert "5 Issues that the bot looks after 2 40.0% Of those, corrected" in shown
+    assert "/not-duplicate 1 #2 /not-fixed 1 #2 Label taken off 1 #1" in shown
+    assert "It is not a duplicate of #1 . It is not fixed." in await text(local, f"{HOME}/issues/2")
+    assert "stranger wrote /label <b>x</b> not allowed" in await text(local, f"{HOME}/issues/3")
+    assert "a person took it off" in await text(local, f"{HOME}/issues/1")
+
+
+async def test_several_repositories_stay_apart(local, server):
+    with server.workspace.database.writing() as connection:
+        ensure_repository(connection, "other/terraform-provider-x")
+    assert f"Repositories {REPOSITORY} other/terraform-provider-x" in await text(local, "/")
+    assert "No issues yet" in await text(local, "/repos/Other/terraform-provider-x")
+    assert "Nothing yet" in await text(local, "/repos/other/terraform-provider-x/activity")
+    await page(local, "/repos/other/terraform-provider-x/issues/1", 404)
+
+
+async def test_a_pasted_report_is_triaged_and_not_kept(local, world):
+    before = len(world.github.writes), stored_in(world.server).revision
+    response = await local.post(f"{HOME}/paste", data={"body": FIXED_CRASH.body.replace("\n", "\r\n")})
+    shown = words(await response.text())
+    assert "Fixed in v1.2.0" in shown
+    assert "Duplicate of #1" in shown
+    assert (len(world.github.writes), stored_in(world.server).revision) == before
+
+
+async def test_pastes_that_are_refused(local, local_url, monkeypatch):
+    async def status(data, **headers):
+        return (await local.post(f"{HOME}/paste", data=data, headers=headers)).status
+
+    report, form = {"body": "It crashes"}, {"Content-Type": "application/x-www-form-urlencoded"}
+    assert await status(report, Origin=local_url) == 200
+    assert await status(report, Origin="http://evil.test") == await status(report, Origin="null") == 403
+    assert await status(report, **{"Sec-Fetch-Site": "same-site"}) == 403
+    assert await status({"body": " \n"}) == await status(b"body=\xff", **form) == 400
+    assert await status({"body": "x" * MAX_FORM}) == 413
+    assert await status("{}") == 415
+    monkeypatch.setattr("bot.web.pages.paste.MAX_WAITING", 0)
+    assert await status(report) == 429
