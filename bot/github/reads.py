@@ -27,10 +27,11 @@ class Page(Struct, frozen=True):
 class Role(Struct, frozen=True):
     name: str  # read, triage, write, maintain, admin, a custom role's name, or none
     permission: str  # what it rounds down to: none, read, write or admin
+    extends_triage: bool = False  # tells a custom role that is based on triage from one that is based on read
 
     @property
     def can_triage(self) -> bool:
-        return self.name == "triage" or self.permission in ("write", "admin")
+        return self.name == "triage" or self.extends_triage or self.permission in ("write", "admin")
 
 
 class Reads:
@@ -99,7 +100,26 @@ class Reads:
             found = await self._api.getitem(url, {"login": login})
         except NotFound:
             return Role("none", "none")
-        return Role(found["role_name"] or "none", found["permission"])
+        name, base = found["role_name"] or "none", (found["user"] or {}).get("permissions") or {}
+        return Role(name, found["permission"], extends_triage=base.get("triage", False))
+
+    async def comment_body(self, comment_id: int) -> str | None:
+        found = await self._if_there(f"/repos/{self.name}/issues/comments/{comment_id}")
+        return found["body"] if found else None
+
+    async def is_merged(self, number: int) -> bool | None:
+        """None when it is no pull request of this repository that these credentials can read."""
+        found = await self._if_there(f"/repos/{self.name}/issues/{number}", absent=(403, 404, 410))
+        return bool(found["pull_request"].get("merged_at")) if found and "pull_request" in found else None
+
+    async def _if_there(self, url: str, absent: tuple[int, ...] = (404, 410)) -> Node | None:
+        try:
+            found: Node = await self._api.getitem(url)
+        except Refused as refusal:
+            if refusal.status in absent:
+                return None
+            raise
+        return found
 
     async def _whole(self, node: Node, repository_id: int) -> Issue | None:
         page = node["comments"]

@@ -7,6 +7,7 @@ from cachetools import TTLCache
 from msgspec.structs import replace
 
 from bot.analysis.pipeline import Pipeline
+from bot.commands.obeying import Commands
 from bot.github.client import GitHub
 from bot.github.errors import AnswerLost, RetryLater, Unavailable
 from bot.links import DelayedLog, LogFetcher
@@ -108,6 +109,10 @@ class Reconciler:
         issue, executor, memory = opened
 
         pipeline, is_current = await self._pipeline(repository, memory)
+        commands = Commands(self._workspace, self._github, errand, executor)
+        issue = await commands.run(issue, pipeline)
+        if commands.ran:
+            memory = await self._database.read(recall, repository, number, self._dry_run)
         logs, log_wait = await self._linked_logs(errand, issue, pipeline)
         triage = await asyncio.to_thread(tracker.triage, pipeline, issue, logs)
         if triage.report.unknown_version and is_current:
@@ -123,11 +128,13 @@ class Reconciler:
             done=memory.in_state("done"),
             stock=memory.stock,
             incomplete=not is_current or log_wait is not None,
+            asked=commands.insist,
         )
         actions = plan(situation, memory.corrections, memory.parts.intersection(parts))
         await executor.carry_out(actions, source=pipeline.source.state)
         if not self._dry_run and (labels := labels_after(issue.labels, actions)) != issue.labels:
             await self._database.write(save_triages, repository.id, [(replace(issue, labels=labels), triage)])
+        await commands.answer(issue)
         if log_wait and memory.parts and not errand.run:
             raise RetryLater(log_wait, "a linked log")
         return await self._outdated(errand, issue, memory)

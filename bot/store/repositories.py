@@ -28,6 +28,7 @@ repositories = Table(
     Column("pushed_at", Float),
     Column("listed_as", Text),
     Column("caught_up_at", Float),
+    Column("served_since", Float),
     sqlite_autoincrement=True,  # caches are keyed by id, so a deleted repository's is never used again
 )
 
@@ -46,6 +47,7 @@ class Repository(Struct, frozen=True, kw_only=True):
     archived_labels: tuple[str, ...] = ()  # not among `labels`: they can be neither added nor created
     listed_as: str | None = None  # its entry in TFTRIAGE_REPOS, which keeps it served after a rename
     caught_up_at: float | None = None  # the server has asked for a look at every issue that changed before this
+    served_since: float | None = None  # when a server first synced it; older comments hold no commands for us
 
 
 def ensure_repository(

@@ -62,7 +62,7 @@ class Issue:
         self.repository = repository
         self.number = self.id = None
         self.title, self.body, self.author = title, body, author
-        self.pull_request = pull_request
+        self.pull_request, self.merged_at = pull_request, None
         self.created_at = self.updated_at = int(at)
         self.state, self.state_reason, self.closed_at = "open", None, None
         self.locked = False

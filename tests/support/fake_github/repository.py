@@ -16,6 +16,7 @@ class Repository:
         self.installed = installed
         self.archived = False
         self.roles = dict(roles)  # login, to role_name
+        self.custom_roles = {}  # role_name, to the role that it is based on
         self.labels = {name.casefold(): Label(next(github.ids), name) for name in labels}
         self.issues = {}
         self.gone = {}  # number, to the issue that it became, or None when it was deleted

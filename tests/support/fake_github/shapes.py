@@ -77,6 +77,7 @@ def issue(it):
     url = issue_url(it)
     others = dict.fromkeys(("-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket"), 0)
     pull = {"pull_request": dict.fromkeys(("url", "html_url", "diff_url", "patch_url"), url)}
+    pull["pull_request"]["merged_at"] = moment(it.merged_at)
     return {
         "id": it.id,
         "node_id": f"I_{it.id}",

@@ -43,6 +43,7 @@ def upgrade() -> None:
         sa.Column("pushed_at", sa.Float(), nullable=True),
         sa.Column("listed_as", sa.Text(), nullable=True),
         sa.Column("caught_up_at", sa.Float(), nullable=True),
+        sa.Column("served_since", sa.Float(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_repositories")),
         sa.UniqueConstraint("github_id", name=op.f("uq_repositories_github_id")),
         sa.UniqueConstraint("key", name=op.f("uq_repositories_key")),
@@ -72,6 +73,38 @@ def upgrade() -> None:
     op.create_index(op.f("ix_actions_repository_id_kind"), "actions", ["repository_id", "kind"], unique=False)
     op.create_index(op.f("ix_actions_repository_id_number"), "actions", ["repository_id", "number"], unique=False)
     op.create_index(op.f("ix_actions_run"), "actions", ["run"], unique=False)
+    op.create_table(
+        "commands",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("repository_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("comment_id", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("line", sa.JSON(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("written_at", sa.Float(), nullable=False),
+        sa.Column("recorded_at", sa.Float(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("outcome", sa.JSON(), nullable=True),
+        sa.Column("is_triager", sa.Boolean(), nullable=False),
+        sa.Column("after_entry", sa.Integer(), nullable=False),
+        sa.Column("replied_at", sa.Float(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["repository_id"], ["repositories.id"], name=op.f("fk_commands_repository_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_commands")),
+        sa.UniqueConstraint("comment_id", "digest", name=op.f("uq_commands_comment_id_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_commands_repository_id_actor_replied_at"),
+        "commands",
+        ["repository_id", "actor", "replied_at"],
+        unique=False,
+    )
+    op.create_index(op.f("ix_commands_repository_id_number"), "commands", ["repository_id", "number"], unique=False)
     op.create_table(
         "corrections",
         sa.Column("repository_id", sa.Integer(), nullable=False),

@@ -59,6 +59,11 @@ def create_comment(call):
     return Answer(201, shapes.comment(_unlocked(call.issue()).comment(_body(call), call.caller.login)))
 
 
+@route("GET", COMMENT, ANYONE)
+def get_comment(call):
+    return shapes.comment(_comment(call))
+
+
 @route("PATCH", COMMENT)
 def update_comment(call):
     comment = _comment(call)

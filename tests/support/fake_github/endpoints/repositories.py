@@ -45,8 +45,10 @@ def get_permission(call):
     if login == "ghost":
         return refusal(404, f"{login} is not a user")
     role = repository.roles.get(login, "" if repository.private else "read")
-    user = shapes.user(call.github, login) | {"role_name": role}
-    return {"permission": PERMISSIONS.get(role, "read" if role else "none"), "role_name": role, "user": user}
+    base = repository.custom_roles.get(role, role)
+    may = {"pull": bool(role), "triage": base in (*PERMISSIONS, "triage"), "push": base in PERMISSIONS}
+    user = shapes.user(call.github, login) | {"role_name": role, "permissions": may | {"admin": base == "admin"}}
+    return {"permission": PERMISSIONS.get(base, "read" if role else "none"), "role_name": role, "user": user}
 
 
 def _invalid(code):

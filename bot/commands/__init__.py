@@ -1,0 +1,1 @@
+"""Recording each command once, and running it under its issue's lease."""

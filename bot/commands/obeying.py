@@ -1,0 +1,193 @@
+"""Running an issue's commands during a look at it: `run` before its triage, and `answer` after.
+
+Each step is stored before the next begins, and the action log shows which writes were made, so a look that is cut short
+at any point is carried on by the next one and repeats nothing.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+
+import structlog
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from bot.analysis.pipeline import Pipeline
+from bot.commands.lookups import Lookups
+from bot.commands.recording import missed_commands, record_missed
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError, Refused, RetryLater
+from bot.reconcile.executor import Errand, Executor
+from bot.server import work
+from bot.store.actions import load_entries
+from bot.store.asynchronous import AsyncDatabase
+from bot.store.commands import Record, advance_command, count_replies, drop_command, finish_commands, load_commands
+from bot.store.corrections import save_corrections
+from bot.store.issues import issue_numbers
+from bot.store.jobs import Lane, request_jobs
+from bot.store.repositories import get_repository
+from bot.store.tended import tend
+from bot.workspace import Workspace
+from rules.actions.actions import PARTS, Action
+from rules.actions.markers import our_comments
+from rules.commands import replies
+from rules.commands.command import Outcome
+from rules.commands.deciding import decide, failure, issue_after, refusal
+from rules.issue import Issue
+
+log = structlog.get_logger()
+
+
+class Commands:
+    def __init__(self, workspace: Workspace, github: GitHub, errand: Errand, executor: Executor) -> None:
+        self._workspace = workspace
+        self._database = AsyncDatabase(workspace.database)
+        self._dry_run = workspace.environment.dry_run
+        self._github = github
+        self._errand = errand
+        self._executor = executor
+        self._acted: list[tuple[Record, Outcome]] = []
+        self._undecided: GitHubError | None = None
+
+    @property
+    def ran(self) -> bool:
+        return bool(self._acted)
+
+    @property
+    def insist(self) -> bool:
+        return any(outcome.insists for _, outcome in self._acted)
+
+    async def run(self, issue: Issue, pipeline: Pipeline) -> Issue:
+        """Returns the issue as they left it. One that cannot be decided holds back those after it, not the triage."""
+        if self._errand.run:  # undoing a sweep must not undo what people asked for
+            return issue
+        issue = await self._without_doubled_replies(issue)
+        if not (records := await self._unfinished(issue)):
+            return issue
+        repository = await self._database.read(get_repository, self._errand.repository.id) or self._errand.repository
+        lookups = Lookups(self._workspace, self._github.reads(repository), repository, pipeline)
+        for record in sorted(records, key=lambda record: record.state == "waiting"):
+            if record.state == "waiting":
+                try:
+                    decided = await self._decide(record, issue, lookups, pipeline)
+                except GitHubError as error:
+                    self._undecided = error
+                    break
+                if not decided:
+                    continue
+                record = await self._database.write(self._store_decision, decided)
+            if record.state == "decided":
+                record, issue = await self._act(record, issue)
+            assert record.outcome
+            self._acted.append((record, record.outcome))
+        return issue
+
+    async def answer(self, issue: Issue) -> None:
+        """Then raises what kept a command from being decided, so that the look is tried again."""
+        together = defaultdict(list)
+        for record, outcome in self._acted:
+            together[record.comment_id, record.recorded_at].append((record, outcome))
+        for acted in together.values():
+            heard = [(record, outcome) for record, outcome in acted if outcome.result != "switched_off"]
+            replied = bool(heard) and not issue.locked and await self._respond(heard, issue)
+            await self._database.write(self._finish, acted, replied, await self._taught(acted))
+        if self._undecided:
+            raise self._undecided
+
+    async def _unfinished(self, issue: Issue) -> list[Record]:
+        repository, number = self._errand.repository, self._errand.number
+        records = await self._database.read(load_commands, repository.id, number)
+        if issue.comments and (missed := await asyncio.to_thread(missed_commands, repository, issue, records)):
+            await self._database.write(record_missed, repository.id, number, missed)
+            records = await self._database.read(load_commands, repository.id, number)
+        return [record for record in records if record.state != "finished"]
+
+    async def _decide(self, record: Record, issue: Issue, lookups: Lookups, pipeline: Pipeline) -> Record | None:
+        if not pipeline.provider.settings.behaviours.commands:
+            return replace(record, outcome=Outcome(result="switched_off"))
+        if not await lookups.still_stands(record, issue):
+            await self._database.write(drop_command, record.id)
+            return None
+        is_triager = await lookups.is_triager(record.actor)
+        if not (outcome := refusal(record.line, record.actor == issue.author, is_triager)):
+            outcome = await asyncio.to_thread(
+                decide, record.line, await lookups.context(record.line, issue, is_triager)
+            )
+        return replace(record, outcome=outcome, is_triager=is_triager)
+
+    def _store_decision(self, connection: Connection, record: Record) -> Record:
+        repository_id, number, outcome = self._errand.repository.id, record.number, record.outcome
+        assert outcome
+        last_entry = max((entry.id for entry in load_entries(connection, repository_id, number)), default=0)
+        record = replace(record, state="decided" if outcome.actions else "acted", after_entry=last_entry)
+        if not advance_command(connection, record, was="waiting"):
+            raise RetryLater(1, "another worker that has this command")
+        changed = outcome.other_corrections | ({number: outcome.corrections} if outcome.corrections else {})
+        for corrected, corrections in sorted(changed.items()):
+            save_corrections(connection, repository_id, corrected, corrections)
+        if outcome.tends:
+            tend(connection, repository_id, number, PARTS, self._dry_run, None)
+        return record
+
+    async def _act(self, record: Record, issue: Issue) -> tuple[Record, Issue]:
+        outcome = record.outcome
+        assert outcome
+        for action in outcome.actions:
+            try:
+                is_new = await self._write_once(action, record)
+            except Refused as refused:
+                outcome = replace(outcome, result="refused_by_github", reply=failure("mistake", f"{refused}").reply)
+                break
+            if is_new and not self._dry_run:
+                issue = issue_after(issue, [action])
+        record = replace(record, state="acted", outcome=outcome)
+        await self._database.write(advance_command, record, was="decided")
+        return record, issue
+
+    async def _respond(self, heard: list[tuple[Record, Outcome]], issue: Issue) -> bool:
+        """Says whether there was a reply."""
+        first, repository_id = heard[0][0], self._errand.repository.id
+        key = replies.reply_key(first.comment_id, first.id)
+        reply = replies.reply(key, [(record.line, outcome) for record, outcome in heard])
+        recent = await self._database.read(count_replies, repository_id, first.actor, time.time() - 3600)
+        allowed = replies.may_reply(recent, first.is_triager)
+        reaction = replies.reaction(first.comment_id, [outcome for _, outcome in heard], bool(reply) and not allowed)
+        try:
+            if reply and allowed and key not in our_comments(issue, await self._github.login()):
+                await self._write_once(reply, first)
+            await self._write_once(reaction, first)
+        except Refused as refused:  # as when the comment was deleted meanwhile
+            log.warning("command_not_answered", reason=str(refused))
+        return bool(reply) and allowed
+
+    async def _write_once(self, action: Action, record: Record) -> bool:
+        """False when an earlier look made it."""
+        entries = await self._database.read(load_entries, self._errand.repository.id, record.number)
+        if any(it.id > record.after_entry and it.state == "done" and it.action == action for it in entries):
+            return False
+        await self._executor.carry_out([action], asked_by=record.actor)
+        return True
+
+    async def _taught(self, acted: list[tuple[Record, Outcome]]) -> set[int]:
+        """The other issues whose triage these corrections can change."""
+        if not (corrections := [outcome.corrections for _, outcome in acted if outcome.corrections]):
+            return set()
+        repository = self._errand.repository
+        others = set(await asyncio.to_thread(self._workspace.tracker(repository).same_crash, self._errand.number))
+        others.update(corrections[-1].not_duplicates)
+        others.intersection_update(await self._database.read(issue_numbers, repository.id, only_open=True))
+        return others.union(*(outcome.other_corrections for _, outcome in acted))
+
+    def _finish(
+        self, connection: Connection, acted: list[tuple[Record, Outcome]], replied: bool, taught: set[int]
+    ) -> None:
+        finish_commands(connection, [record.id for record, _ in acted], replied)
+        request_jobs(connection, [work.look(self._errand.repository.id, number, Lane.BACKLOG) for number in taught])
+        for record, outcome in acted:
+            log.info("command_run", command=record.line.name, result=outcome.result)
+
+    async def _without_doubled_replies(self, issue: Issue) -> Issue:
+        doubles = [] if issue.locked else list(replies.doubled_replies(issue, await self._github.login()))
+        await self._executor.carry_out(doubles)
+        gone = {double.comment_id for double in doubles}
+        return replace(issue, comments=tuple(comment for comment in issue.comments if comment.id not in gone))

@@ -1,0 +1,133 @@
+"""Each command that was ever seen, and how far it has come. Times are seconds since the epoch."""
+
+import hashlib
+import time
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    Float,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+    select,
+)
+
+from bot.store.database import upsert
+from bot.store.metadata import metadata, repository_column
+from rules.commands.command import Outcome
+from rules.commands.lines import Line
+from rules.commands.table import COMMANDS
+
+# `decided`: its corrections are stored. `acted`: its writes are made. `finished`: it is answered.
+State = Literal["waiting", "decided", "acted", "finished"]
+
+commands = Table(
+    "commands",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    repository_column(primary_key=False),
+    Column("number", BigInteger, nullable=False),
+    Column("comment_id", BigInteger, nullable=False),
+    Column("digest", Text, nullable=False),  # of its text, which can be too long for PostgreSQL to index
+    Column("name", Text, nullable=False),
+    Column("line", JSON, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("written_at", Float, nullable=False),  # GitHub's
+    Column("recorded_at", Float, nullable=False),  # shared by those that are answered together
+    Column("state", Text, nullable=False),
+    Column("result", Text),
+    Column("outcome", JSON),
+    Column("is_triager", Boolean, nullable=False, default=False),
+    Column("after_entry", Integer, nullable=False, default=0),  # its writes follow this one in the action log
+    Column("replied_at", Float),
+    UniqueConstraint("comment_id", "digest"),
+    Index(None, "repository_id", "number"),
+    Index(None, "repository_id", "actor", "replied_at"),
+    sqlite_autoincrement=True,  # replies are marked with the id
+)
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    id: int
+    number: int
+    comment_id: int
+    line: Line
+    actor: str
+    written_at: float
+    recorded_at: float
+    state: State
+    outcome: Outcome | None
+    is_triager: bool
+    after_entry: int
+
+
+def record_commands(
+    connection: Connection, repository_id: int, number: int, comment_id: int, lines: Sequence[Line], **columns: Any
+) -> None:
+    """Takes `actor` and `written_at`. A command that is known already is dropped."""
+    shared = {"repository_id": repository_id, "number": number, "comment_id": comment_id, "recorded_at": time.time()}
+    rows = [
+        {"digest": hashlib.sha256(line.key.encode()).hexdigest(), "name": line.name, "line": msgspec.to_builtins(line)}
+        | {"state": "waiting", **shared, **columns}
+        for line in lines
+    ]
+    if rows:
+        connection.execute(upsert(connection, commands).on_conflict_do_nothing(), rows)
+
+
+def load_commands(connection: Connection, repository_id: int, number: int) -> list[Record]:
+    """An issue's, in the order in which they were written."""
+    wanted = select(commands).where(commands.c.repository_id == repository_id, commands.c.number == number)
+    rows = connection.execute(wanted.order_by(commands.c.written_at, commands.c.comment_id, commands.c.id))
+    return [msgspec.convert(row, Record, from_attributes=True, str_keys=True) for row in rows]
+
+
+def advance_command(connection: Connection, record: Record, was: State) -> bool:
+    """Stores it as it now is. False when another worker has moved it on since it `was`."""
+    assert record.outcome
+    advance = commands.update().where(commands.c.id == record.id, commands.c.state == was)
+    advance = advance.values(
+        state=record.state,
+        result=record.outcome.result,
+        outcome=msgspec.to_builtins(record.outcome, str_keys=True),
+        is_triager=record.is_triager,
+        after_entry=record.after_entry,
+    )
+    return connection.execute(advance).rowcount == 1
+
+
+def drop_command(connection: Connection, record_id: int) -> None:
+    """For one that was taken back before it ran."""
+    connection.execute(commands.delete().where(commands.c.id == record_id, commands.c.state == "waiting"))
+
+
+def finish_commands(connection: Connection, record_ids: Collection[int], replied: bool) -> None:
+    connection.execute(commands.update().where(commands.c.id.in_(record_ids)).values(state="finished"))
+    if replied:
+        connection.execute(commands.update().where(commands.c.id == min(record_ids)).values(replied_at=time.time()))
+
+
+def count_replies(connection: Connection, repository_id: int, actor: str, since: float) -> int:
+    to_actor = (commands.c.repository_id == repository_id, commands.c.actor == actor, commands.c.replied_at > since)
+    return connection.execute(select(func.count()).where(*to_actor)).scalar_one()
+
+
+def count_corrections(connection: Connection, repository_id: int, since: float = 0) -> dict[str, int]:
+    """How often each correcting command took effect, by name, in the table's order."""
+    done = (commands.c.repository_id == repository_id, commands.c.result == "done", commands.c.written_at >= since)
+    rows = connection.execute(
+        select(commands.c.name, func.count().label("times")).where(*done).group_by(commands.c.name)
+    )
+    counts = {row.name: row.times for row in rows}
+    return {name: counts.get(name, 0) for name, command in COMMANDS.items() if command.corrects}

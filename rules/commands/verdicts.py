@@ -1,0 +1,39 @@
+"""The commands that correct a verdict, or the version that it rests on."""
+
+from msgspec.structs import replace
+
+from rules.commands.arguments import is_auto, release_in
+from rules.commands.command import Context, Mistake, Outcome
+
+
+def version(argument: str, context: Context) -> Outcome:
+    if is_auto(argument):
+        return Outcome(corrections=replace(context.corrections, provider_version=None))
+    if not (release := release_in(argument, context.provider)):
+        newest = context.provider.releases.newest
+        raise Mistake(f"Give the provider's exact version, as in `/version {newest.version if newest else '4.14.0'}`.")
+    return Outcome(corrections=replace(context.corrections, provider_version=release), tends=True)
+
+
+def fixed(argument: str, context: Context) -> Outcome:
+    cleared = replace(context.corrections, fixed_by_pr=None, fixed_in=None, not_fixed=False)
+    if is_auto(argument):
+        return Outcome(corrections=cleared)
+    if release := release_in(argument, context.provider):
+        return Outcome(corrections=replace(cleared, fixed_in=release), tends=True)
+    if not context.targets:
+        raise Mistake("Give one pull request of this repository or one release: `/fixed #123` or `/fixed 4.17.0`.")
+    pull = context.targets[0]
+    if pull.kind == "unmerged pull request":
+        raise Mistake(f"Pull request {pull.number} is not merged.")
+    if pull.kind == "issue":
+        raise Mistake(
+            f"Number {pull.number} is an issue, not a pull request. Did you mean `/duplicate #{pull.number}`?"
+        )
+    if pull.kind == "nothing":
+        raise Mistake(f"This repository has no pull request {pull.number}.")
+    return Outcome(corrections=replace(cleared, fixed_by_pr=pull.number), tends=True)
+
+
+def not_fixed(_argument: str, context: Context) -> Outcome:
+    return Outcome(corrections=replace(context.corrections, fixed_by_pr=None, fixed_in=None, not_fixed=True))
