@@ -49,6 +49,12 @@ def _sentence(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if is_code else part for part, is_code in spans(text))
 
 
+def _headline(text: str) -> Markup:
+    """With code spans, as GitHub shows a title."""
+    text = one_line(text).strip() or "(no title)"
+    return escape(text) if text.count("`") % 2 else _sentence(text)
+
+
 def _comment(body: str, github: str) -> Markup:
     """One of our comments, much as GitHub shows it. Its folded part is the only HTML that gets through."""
     shown, _, folded = (body.partition("\n")[2] if marker_of(body) else body).partition(DETAILS_START)
@@ -92,6 +98,7 @@ _templates = jinja2.Environment(
 )
 _templates.filters.update(
     sentence=_sentence,
+    headline=_headline,
     comment=_comment,
     verdict=_verdict,
     counted=_counted,

@@ -19,10 +19,13 @@ from bot.workspace import Workspace
 
 Page = Callable[[Visit], web.Response]
 
+PAGES_AT_ONCE = 3  # the other threads and database connections are for the webhook and the workers
+
 _REPOSITORY = r"/repos/{owner:[A-Za-z0-9_-]+}/{name:\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*}"
 _ISSUE = "/issues/{number:[0-9]{1,15}}"
 PAGES: dict[str, Page] = {
     _REPOSITORY: overview.show,
+    f"{_REPOSITORY}/": overview.show,
     f"{_REPOSITORY}/issues": search.results,
     f"{_REPOSITORY}{_ISSUE}": issue.show,
     f"{_REPOSITORY}/lists/{{key}}": search.worklist,
@@ -40,6 +43,7 @@ class Dashboard:
         self._door = door
         self._sources = sources
         self._overviews = Overviews(workspace)
+        self._threads = asyncio.Semaphore(PAGES_AT_ONCE)
         self._pastes = paste.Pastes()
 
     def routes(self) -> list[web.RouteDef]:
@@ -55,7 +59,9 @@ class Dashboard:
 
     def _in_thread(self, page: Page) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            return await asyncio.to_thread(page, await self._visit(request))
+            visit = await self._visit(request)
+            async with self._threads:
+                return await asyncio.to_thread(page, visit)
 
         return handle
 

@@ -1,5 +1,9 @@
-// Shortcuts only: every page works without them.
+// Conveniences only: every page works without them.
 document.querySelector(".keys")?.removeAttribute("hidden");
+
+// On a phone the menu is one row that scrolls sideways.
+const menu = document.querySelector(".side");
+menu?.scrollTo((menu.querySelector("[aria-current]")?.offsetLeft ?? 0) - 100, 0);
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;

@@ -147,8 +147,12 @@ async def test_an_issue_shows_its_evidence_and_log(local, world):
     assert not re.search('<img src="http|<b>b', markup)
 
 
-async def test_a_dry_run_shows_what_would_have_been_done(world, serve):
-    async with serve(dry_run=True) as server, local_dashboard(server.workspace) as url, client(url) as session:
+async def test_a_dry_run_shows_what_would_have_been_done(world, serve, database_url):
+    async with (
+        serve(dry_run=True, database_url=database_url) as server,
+        local_dashboard(server.workspace) as url,
+        client(url) as session,
+    ):
         assert "No issues yet" in await text(session, HOME)
         world.open(FIXED_CRASH)
         await world.settle()
@@ -177,7 +181,7 @@ async def test_several_repositories_stay_apart(local, server):
     with server.workspace.database.writing() as connection:
         ensure_repository(connection, "other/terraform-provider-x")
     assert f"Repositories {REPOSITORY} other/terraform-provider-x" in await text(local, "/")
-    assert "No issues yet" in await text(local, "/repos/Other/terraform-provider-x")
+    assert "No issues yet" in await text(local, "/repos/Other/terraform-provider-x/")
     assert "Nothing yet" in await text(local, "/repos/other/terraform-provider-x/activity")
     await page(local, "/repos/other/terraform-provider-x/issues/1", 404)
 
