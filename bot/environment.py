@@ -59,6 +59,8 @@ def read_environment() -> Environment:
         raise ClickException(f"PORT must be a number up to 65535, not {port!r}.")
     private_key = text("TFTRIAGE_PRIVATE_KEY")
     api_url = (text("TFTRIAGE_GITHUB_API_URL") or GITHUB_API_URL).rstrip("/")
+    if not api_url.startswith(("https://", "http://")):
+        raise ClickException(f"TFTRIAGE_GITHUB_API_URL must be a URL such as {GITHUB_API_URL}, not {api_url!r}.")
     return Environment(
         home=home,
         database_url=text("DATABASE_URL") or f"sqlite:///{home / 'tftriage.sqlite'}",

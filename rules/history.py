@@ -55,6 +55,9 @@ class History(Protocol):
     def files(self, revision: str, under: str = "") -> Mapping[str, str]:
         """Path to blob id, for every file below a directory."""
 
+    def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
+        """`files`, for those directly in the directory. It starts no process."""
+
     def grep(self, revision: str, pattern: str, globs: Sequence[str]) -> list[Line]:
         """Lines that match a POSIX extended expression, outside `vendor/` unless a glob starts there."""
 

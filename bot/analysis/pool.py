@@ -1,6 +1,7 @@
 """A small pool of worker processes, so that a report or a history that takes too long can be killed."""
 
 import multiprocessing
+import os
 import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -74,6 +75,7 @@ class AnalystPool:
 
 
 def _start_worker() -> None:
+    os.nice(5)  # on a small host, acknowledging a delivery comes before reading history
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
 
 

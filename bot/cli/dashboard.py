@@ -40,17 +40,17 @@ def command(port: int, source: str | None, no_source: bool, repo: str | None) ->
         elif no_source:
             with workspace.database.reading() as connection:
                 clones = {repository.id: None for repository in all_repositories(connection)}
-        try:
-            asyncio.run(_serve(workspace, port, clones))
-        except OSError as error:
-            reason = os.strerror(error.errno or 0)
-            raise click.ClickException(f"Cannot listen on port {port}: {reason}. Choose one with --port.") from None
+        asyncio.run(serve_dashboard(workspace, port, clones))
 
 
-async def _serve(workspace: Workspace, port: int, clones: dict[int, Path | None]) -> None:
+async def serve_dashboard(workspace: Workspace, port: int, clones: dict[int, Path | None] | None = None) -> None:
     stop = asyncio.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(each, stop.set)
-    async with local_dashboard(workspace, port, clones) as url:
-        click.echo(f"The dashboard is at {url} until you press Ctrl-C.")
-        await stop.wait()
+    try:
+        async with local_dashboard(workspace, port, clones) as url:
+            click.echo(f"The dashboard is at {url} until you press Ctrl-C.")
+            await stop.wait()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise click.ClickException(f"Cannot listen on port {port}: {reason}. Choose one with --port.") from None

@@ -60,6 +60,13 @@ class GitHistory:
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
         return {path: fields[12:] for fields, path in entries if fields[7:11] == "blob"}
 
+    def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
+        found = self._entry(revision, directory) if _is_plain(directory) else None
+        tree = found[1] if found and found[0] == "tree" else b""
+        entries = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(revision) // 2), tree, re.DOTALL)  # mode, name, id
+        prefix = f"{directory}/" if directory else ""
+        return {prefix + name.decode(errors="replace"): blob.hex() for mode, name, blob in entries if mode[:2] == b"10"}
+
     def grep(self, revision: str, pattern: str, globs: Sequence[str]) -> list[Line]:
         paths = [f":(top,glob){glob}" for glob in globs]
         if not any(glob.startswith("vendor/") for glob in globs):

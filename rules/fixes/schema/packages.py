@@ -112,11 +112,10 @@ class Packages:
 
 @cached(LRUCache(10_000, getsizeof=lambda files: len(files) + 1), key=lambda _, *where: where)
 def _go_files(history: History, revision: str, directory: str) -> list[File]:
-    below = history.files(revision, f"{directory}/" if directory else "")
-    found = (File(path, blob) for path, blob in below.items() if is_go(path))
+    listed = history.files_in(revision, directory).items()
+    found = (File(path, blob) for path, blob in listed if is_go(path))
     # Generated SDKs keep their enums in one file among hundreds.
-    enums_first = sorted(found, key=lambda file: not file.path.endswith(("/constants.go", "/enums.go")))
-    return [file for file in enums_first if file.directory == directory]
+    return sorted(found, key=lambda file: not file.path.endswith(("/constants.go", "/enums.go")))
 
 
 def _outline_of(source: bytes) -> _Outline:
