@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from rules.duplicates.words import identifiers, says, words
+from rules.language.words import identifiers, says, words
 from rules.reading.arguments import Argument, rejected_values, unsupported
 from rules.reading.report import Report
 
 MAX_VALUES = 20  # of one list; a judgement, which bounds the time that a request can take
 
 # A title made of these and a name asks for that name and nothing else.
-_ASKING = frozenset(
+ASKING = frozenset(
     words(
         """accept add allow argument attribute block data enhancement feature field missing new option parameter
         property request set source support value version"""
@@ -40,7 +40,7 @@ def _requested(title: str, subjects: tuple[str, ...], arguments: list[Argument])
         for each in sorted(subjects, key=len, reverse=True):
             bare = bare.replace(each.removeprefix("data."), " ")
         said = words(bare)
-        sentence, wanted = " ".join(said), set(said) - _ASKING - set(words(name))
+        sentence, wanted = " ".join(said), set(said) - ASKING - set(words(name))
         if not wanted and name in title and "new" in said:
             yield _key(resource)
         own = [each for each in arguments if subject(each.resource, each.data_source) == resource]

@@ -2,7 +2,7 @@
 
 import re
 
-from rules.duplicates.words import MAX_CHARACTERS, words
+from rules.language.words import MAX_CHARACTERS, words
 
 MIN_WORDS = 3  # a judgement: fewer is a bare status, such as "invalid parameter"
 

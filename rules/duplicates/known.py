@@ -1,16 +1,18 @@
 """An issue reduced to what a search for duplicates needs."""
 
+import re
 from datetime import datetime
 from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
-from rules.duplicates.asks import asks, subject
+from rules.duplicates.asks import ASKING, asks, subject
 from rules.duplicates.errors import cause, is_generic
-from rules.duplicates.words import MAX_CHARACTERS, compounds, identifiers, says, words
-from rules.fixes.ranking.symptoms import symptoms_shown
+from rules.fixes.verdict import Candidate
 from rules.issue import Case, Corrections, Pull
+from rules.language.symptoms import symptoms_shown
+from rules.language.words import EVERYDAY, MAX_CHARACTERS, attributes_named, compounds, says, words
 from rules.provider.provider import Provider
 from rules.reading.arguments import Argument, configured_arguments
 from rules.reading.report import Crash, Report
@@ -22,11 +24,7 @@ MAX_ARGUMENTS = 200
 MAX_WORDS = 150
 MAX_FRAMES = 3
 
-# Nearly every resource has these, and errors quote them in passing.
-_UNIVERSAL = frozenset({"resource_group_name", "subscription_id", "tenant_id", "api_version"})
-_LANGUAGE = frozenset(
-    {"for_each", "depends_on", "ignore_changes", "prevent_destroy", "create_before_destroy", "replace_triggered_by"}
-)
+_FAILS = re.compile(r"\b(?:error|fail|unable|can'?not|can't)", re.IGNORECASE)
 
 
 class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -47,6 +45,9 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     headline_attributes: tuple[str, ...] = ()  # those of them in the title
     causes: tuple[str, ...] = ()  # its errors, normalised
     quotes_error: bool = False  # generic ones too, which leave no cause
+    fails: bool = False  # it quotes an error, or its title tells of one
+    gist: str | None = None  # its title without the resource's name, if that says something specific
+    likely_fix: Candidate | None = None
     symptoms: tuple[str, ...] = ()
     asks: tuple[str, ...] = ()
     crashed: bool = False  # with or without a trace
@@ -65,7 +66,7 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
         return not self.has_crash_of(other) and not set(self.crash_keys).isdisjoint(other.other_crash_keys)
 
 
-def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
+def describe(case: Case, report: Report, provider: Provider, likely_fix: Candidate | None = None) -> KnownIssue:
     issue, corrections, crash = case.issue, case.corrections, report.crash
     version = report.provider_version
     # Where only the configuration names resources, most of them are scaffolding.
@@ -99,6 +100,9 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
         headline_attributes=tuple(headline[:MAX_CLUES]),
         causes=tuple(dict.fromkeys(filter(None, causes))),
         quotes_error=bool(errors) or is_generic(issue.title),
+        fails=bool(errors or _FAILS.search(issue.title)),
+        gist=_gist(issue.title, report, resource_words),
+        likely_fix=likely_fix,
         symptoms=tuple(sorted(symptoms_shown(f"{issue.title}\n{report.prose[:MAX_CHARACTERS]}"))),
         asks=tuple(asks(issue.title, report, subjects, arguments)[:MAX_CLUES]),
         crashed=crash is not None or "panic_output" in report.needs,
@@ -128,15 +132,18 @@ def _attributes(text: str, arguments: list[Argument], resource_words: set[str], 
     """Those spelled out, and configured ones put in plain words. One that repeats the resource's name says nothing."""
     sentence = " ".join(words(text))
     configured = dict.fromkeys(each.path[-1] for each in arguments)
-    named = identifiers(text) + [name for name in configured if "_" in name and says(sentence, name)]
-    named += [name for name in configured if f"`{name}`" in text]
-    return [
-        name
-        for name in dict.fromkeys(named)
-        if name not in _UNIVERSAL | _LANGUAGE
-        and not name.startswith(provider.prefix)
-        and not set(words(name)) <= resource_words
-    ]
+    plain = [name for name in configured if "_" in name and says(sentence, name)]
+    named = [*attributes_named(text, provider.prefix), *attributes_named(" ".join(plain), provider.prefix)]
+    named += [name for name in configured if "_" not in name and f"`{name}`" in text]
+    return [name for name in dict.fromkeys(named) if not set(words(name)) <= resource_words]
+
+
+def _gist(title: str, report: Report, resource_words: set[str]) -> str | None:
+    """One word can name a feature. A bug takes as many as an error does to be told from others."""
+    is_request = report.kind is not None and report.kind.value == "feature"
+    if not is_request and not cause(title, resource_words | EVERYDAY):
+        return None
+    return " ".join(sorted(set(words(title)) - resource_words - ASKING)) or None
 
 
 def _place(crash: Crash) -> str | None:

@@ -17,11 +17,10 @@ from rules.duplicates.tracker import Tracker
 CAUSE_BUDGET = 120
 HEADLINE_BUDGET = 64  # an attribute in both titles
 ATTRIBUTE_BUDGET = 24
-RESOURCE_BUDGET = 16
+RESOURCE_BUDGET = 16  # which only reports on one release get, and worded alike
 MAX_RESOURCES_PER_CAUSE = 2  # an error that more resources give is about the service or the reporter
 
-# How much of a report's text must match for a hint. Judgements too.
-HINT_RECENT, HINT_OLD, HINT_NO_RESOURCE = 0.3, 0.6, 0.9
+MIN_HINTED_TEXT = 0.3  # how much of a report's text must match for a hint; a judgement too
 RECENT_RELEASES = 25  # half a year of azurerm
 
 _ASKS = ("the same missing resource", "the same missing argument", "the same value for the same argument")
@@ -47,15 +46,16 @@ def likeness(tracker: Tracker, pair: Pair, text: float) -> Likeness:
     new, old = pair.new, pair.old
     # The weights are judgements. Nearness in time counts once something else ties the two together.
     score = text + 0.3 * bool(pair.subjects) + 0.3 * bool(pair.attributes) + 0.3 * bool(pair.causes)
+    score += 0.6 * pair.have_one_fix()
     score += (0.4 if pair.subjects or pair.attributes else 0.1) / (1 + pair.apart / FEW_RELEASES)
 
     if new.crashed and (of_crashes := _of_crashes(new, old, score)):
         return of_crashes
     if ask := next((ask for ask in new.asks if ask in old.asks), None):
         return Likeness(Strength.STATED, score + 1, _ASKS[min(ask.count(" "), 2)])
-    if new.asks and old.asks:
+    if (new.asks and old.asks) or not pair.are_comparable():
         return Likeness(Strength.SILENT, score)
-    if pair.may_be_one_bug() and (why := _specific_evidence(tracker, pair)):
+    if why := _specific_evidence(tracker, pair):
         return Likeness(Strength.STATED, score, why)
     why = _hint(pair, text)
     return Likeness(Strength.HINTED, score, why) if why else Likeness(Strength.SILENT, score)
@@ -80,7 +80,18 @@ def _of_crashes(new: KnownIssue, old: KnownIssue, score: float) -> Likeness | No
 
 
 def _specific_evidence(tracker: Tracker, pair: Pair) -> str | None:
-    new, old, subject = pair.new, pair.old, pair.subjects[0]
+    new, old = pair.new, pair.old
+    one_title = pair.on_one_resource() and new.gist is not None and new.gist == old.gist
+    if new.kind == "feature":
+        return "the same request" if one_title else None
+    if not pair.may_be_one_bug():
+        return None
+    if pair.have_one_fix() and (pair.subjects or pair.attributes) and not pair.complaints_differ():
+        return "one later change seems to fix both"
+    if not pair.on_one_resource():
+        return None
+    if one_title and pair.apart <= RECENT_RELEASES:
+        return "the same title on the same resource"
 
     def rare(budget: int, sharing: Set[int]) -> bool:
         count = len(sharing) + (new.number not in sharing)  # the same whether or not the report has been added yet
@@ -98,30 +109,30 @@ def _specific_evidence(tracker: Tracker, pair: Pair) -> str | None:
         titles = (name in new.headline_attributes) + (name in old.headline_attributes)
         is_central = titles or set(new.attributes) == set(old.attributes)
         budget = HEADLINE_BUDGET if titles == 2 else ATTRIBUTE_BUDGET
-        if is_central and rare(budget, tracker.sharing("attribute", subject, name)):
+        if is_central and rare(budget, tracker.sharing("attribute", pair.subjects[0], name)):
             return _SAME_ATTRIBUTE
-    if new.quotes_error and old.quotes_error:
-        return None  # their wording is alike wherever their errors are, and those were not specific
-    is_quiet = rare(RESOURCE_BUDGET, tracker.sharing("subject", subject))
-    if is_quiet and pair.apart <= FEW_RELEASES and pair.worded_alike():
-        return "a similar report on the same resource, at about the same release"
+    is_quiet = pair.apart == 0 and rare(RESOURCE_BUDGET, tracker.sharing("subject", pair.subjects[0]))
+    # Two errors are worded alike however generic they are, and these were not specific.
+    if is_quiet and not (new.quotes_error and old.quotes_error) and pair.titled_alike() and pair.worded_alike():
+        return "a similar report on the same resource and release"
     return None
 
 
 def _hint(pair: Pair, text: float) -> str | None:
+    """A hint alone makes a comment, so it takes more than wording, and an old issue must still be open."""
     new, old = pair.new, pair.old
+    if pair.subjects and pair.causes:
+        return _SAME_ERROR
+    is_recent = pair.apart <= RECENT_RELEASES
+    if text < MIN_HINTED_TEXT or pair.complaints_differ() or not (is_recent or old.status == "open"):
+        return None
     if pair.subjects:
-        if pair.causes:
-            return _SAME_ERROR
-        if text < (HINT_RECENT if pair.apart <= RECENT_RELEASES else HINT_OLD) or pair.complaints_differ():
-            return None
         if pair.attributes:
             return _SAME_ATTRIBUTE
-    elif new.subjects and old.subjects:
+        return "a similar description" if pair.apart <= FEW_RELEASES and pair.worded_alike() else None
+    if new.subjects and old.subjects:
         # Sibling resources share code and so bugs, but they are also the usual false match.
-        if pair.apart <= FEW_RELEASES and text >= HINT_RECENT and (pair.causes or pair.attributes):
+        if pair.apart <= FEW_RELEASES and (pair.causes or pair.attributes):
             return f"the same {'error' if pair.causes else 'attribute'} on another resource, at about the same release"
         return None
-    elif text < HINT_NO_RESOURCE:
-        return None
-    return "a similar description" if pair.worded_alike() else None
+    return "the same title" if is_recent and new.gist and new.gist == old.gist else None

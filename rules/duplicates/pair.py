@@ -3,7 +3,8 @@
 from collections.abc import Set
 
 from rules.duplicates.known import KnownIssue
-from rules.duplicates.words import says, words
+from rules.language.symptoms import DRIFT, REPLACEMENT
+from rules.language.words import EVERYDAY, says, words
 from rules.releases import version_key
 
 FEW_RELEASES = 3
@@ -13,14 +14,6 @@ FAR = 100  # releases apart, across a major version or when nothing tells
 MIN_SHARED_WORDS = 2
 MIN_SHARED_WORDING = 0.2  # of the shorter report's words
 MIN_SHARED_CAUSE = 0.75  # of the shorter error's words: one cause is often wrapped or cut short in two ways
-
-# A small tracker cannot show that these are common.
-_EVERYDAY = frozenset(
-    words(
-        """add always change config configuration create creation existing make name new out plan result run see set
-        show state update value version want way"""
-    )
-)
 
 
 class Pair:
@@ -32,15 +25,26 @@ class Pair:
         self.attributes = [*_attributes_in(new, old), *_attributes_in(old, new)]
         self.apart = releases_apart(new, old)
 
+    def are_comparable(self) -> bool:
+        """A request is no bug, and a crash is no other bug, however alike their words."""
+        return self.new.crashed == self.old.crashed and (self.new.kind or "bug") == (self.old.kind or "bug")
+
+    def on_one_resource(self) -> bool:
+        new, old = self.new, self.old
+        return bool(self.subjects) and (new.subjects[0] in old.subjects or old.subjects[0] in new.subjects)
+
+    def have_one_fix(self) -> bool:
+        ours, theirs = self.new.likely_fix, self.old.likely_fix
+        return bool(ours and theirs and ours.commit == theirs.commit)
+
     def may_be_one_bug(self) -> bool:
-        """Both are plain bug reports about one resource, and their errors do not disagree."""
+        """Both are plain bug reports, their errors do not disagree, and neither has the other's fix already."""
         new, old = self.new, self.old
         return (
-            bool(self.subjects)
-            and (new.subjects[0] in old.subjects or old.subjects[0] in new.subjects)
+            {new.kind, old.kind} <= {"bug", None}
             and not (new.crashed or old.crashed or new.asks or old.asks)
-            and {new.kind, old.kind} <= {"bug", None}
             and not _causes_differ(new.causes, old.causes)
+            and not (_has_fix_of(new, old) or _has_fix_of(old, new))
         )
 
     def complaints_differ(self) -> bool:
@@ -50,16 +54,22 @@ class Pair:
             bool(new.attributes and old.attributes and not self.attributes)
             or _disjoint(new.headline_attributes, old.headline_attributes)
             or _disjoint(new.symptoms, old.symptoms)
+            or (new.fails and _only_plans_wrongly(old))
+            or (old.fails and _only_plans_wrongly(new))
         )
 
+    def titled_alike(self) -> bool:
+        ours, theirs = self._own_words(self.new.title_words), self._own_words(self.old.title_words)
+        return bool((ours & theirs) - self._common_words)
+
     def worded_alike(self) -> bool:
-        """Beyond the resource's name and the words that many reports have."""
-        names = _EVERYDAY.union(words(" ".join(self.subjects)))
-        ours, theirs = (
-            {word for word in each.text_words.split() if "_" not in word} - names for each in (self.new, self.old)
-        )
+        ours, theirs = self._own_words(self.new.text_words), self._own_words(self.old.text_words)
         shared = len((ours & theirs) - self._common_words)
         return shared >= max(MIN_SHARED_WORDS, MIN_SHARED_WORDING * min(len(ours), len(theirs)))
+
+    def _own_words(self, text: str) -> set[str]:
+        """Beyond the resource's name and the words that any report has."""
+        return {word for word in text.split() if "_" not in word} - EVERYDAY - set(words(" ".join(self.subjects)))
 
 
 def releases_apart(one: KnownIssue, other: KnownIssue) -> int:
@@ -79,6 +89,15 @@ def _attributes_in(one: KnownIssue, other: KnownIssue) -> list[str]:
         for name in one.attributes
         if name in other.attributes or (name in one.headline_attributes and says(other.title_words, name))
     ]
+
+
+def _has_fix_of(one: KnownIssue, other: KnownIssue) -> bool:
+    version, release = one.provider_version, other.likely_fix and other.likely_fix.release
+    return bool(version and release and version_key(release) <= version_key(version))
+
+
+def _only_plans_wrongly(known: KnownIssue) -> bool:
+    return not known.fails and (DRIFT in known.symptoms or REPLACEMENT in known.symptoms)
 
 
 def _causes_differ(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:

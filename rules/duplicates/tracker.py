@@ -5,7 +5,7 @@ from typing import Literal
 
 from rules.duplicates.known import KnownIssue
 
-Clue = Literal["crash", "place", "ask", "cause", "subject", "attribute", "marks", "rejects"]
+Clue = Literal["crash", "place", "ask", "cause", "subject", "attribute", "fix", "marks", "rejects"]
 
 
 class Tracker:
@@ -51,5 +51,6 @@ def _clues(known: KnownIssue) -> Iterator[tuple[Clue, object]]:
     for subject in known.subjects:
         yield "subject", subject
         yield from (("attribute", f"{subject} {name}") for name in known.attributes)
+    yield "fix", known.likely_fix and known.likely_fix.commit
     yield "marks", known.duplicate_of
     yield from (("rejects", number) for number in known.corrections.not_duplicates)

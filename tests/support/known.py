@@ -2,6 +2,7 @@
 
 from bot.search.index import IssueIndex
 from rules.duplicates.known import describe
+from rules.fixes.verdict import Candidate
 from rules.issue import Case, Corrections, Issue
 from rules.provider.provider import Provider
 from rules.reading.report import Crash, Fact, Frame, Report
@@ -14,8 +15,11 @@ def crash(*keys, function="disk.readDisk", kind="nil_dereference"):
     return Crash(message="boom", kind=kind, origin="provider", frames=(frame,), where="the body", keys=keys)
 
 
-def known(number, title="Something is off", *, on=None, version=None, kind="bug", said=None, issue=None, **report):
-    """`on` names the resource, `said` holds corrections, `issue` holds more of the issue's fields."""
+def known(number, title="Off", *, on=None, version=None, kind="bug", said=None, issue=None, fix=None, **report):
+    """`on` names the resource, `said` holds corrections, `issue` holds more of the issue's fields.
+
+    `fix` is the release of the change that likely fixes it.
+    """
     facts = Report(
         kind=Fact(kind, "the form"),
         resources=(Fact(on, "the form"),) if on else (),
@@ -23,7 +27,7 @@ def known(number, title="Something is off", *, on=None, version=None, kind="bug"
         **report,
     )
     case = Case(Issue(number=number, title=title, **issue or {}), corrections=Corrections(**said or {}))
-    return describe(case, facts, PROVIDER)
+    return describe(case, facts, PROVIDER, fix and Candidate(commit=f"in {fix}", release=fix))
 
 
 def index_of(*issues):

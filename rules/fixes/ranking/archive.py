@@ -11,10 +11,10 @@ from rules.fixes.ranking.changelog import Changelog
 from rules.fixes.ranking.edits import EditedLine, edited_lines
 from rules.fixes.ranking.footprint import Footprints
 from rules.fixes.ranking.summary import Summary, summarise
-from rules.fixes.ranking.symptoms import symptoms_cured
-from rules.fixes.ranking.terms import terms_of
 from rules.go.files import is_go
 from rules.history import Change, History
+from rules.language.symptoms import symptoms_cured
+from rules.language.terms import terms_of
 from rules.provider.provider import Provider, Resource
 from rules.releases import Release
 

@@ -4,9 +4,10 @@ import re
 
 from msgspec import Struct
 
-from rules.fixes.ranking.symptoms import symptoms_shown
-from rules.fixes.ranking.terms import is_compound, is_part_of, terms_of
 from rules.fixes.verdict import Question
+from rules.language.symptoms import symptoms_shown
+from rules.language.terms import is_compound, is_part_of, terms_of
+from rules.language.words import attributes_named
 from rules.provider.provider import Provider, Resource
 from rules.reading.arguments import configured_arguments
 from rules.reading.report import Report
@@ -28,6 +29,7 @@ class Complaint(Struct, frozen=True):
     is_vague: bool  # it names no resource for certain, so it may be about the provider as a whole
     weights: dict[str, float]  # of its terms, by where they stand
     symptoms: frozenset[str]
+    attributes: frozenset[str]  # those that it names
 
 
 def complaint_of(question: Question, provider: Provider) -> Complaint:
@@ -49,7 +51,9 @@ def complaint_of(question: Question, provider: Provider) -> Complaint:
     own_names = "_".join([provider.name, *(each.name for each in resources)])
     telling = {term: weight for term, weight in weights.items() if not is_part_of(term, own_names)}
     is_vague = not resources or not any(fact.certain for fact in report.resources)
-    return Complaint(tuple(resources), is_vague, telling, symptoms_shown(f"{title}\n{text}"))
+    said = f"{title}\n{text}"
+    attributes = frozenset(attributes_named(said, provider.prefix))
+    return Complaint(tuple(resources), is_vague, telling, symptoms_shown(said), attributes)
 
 
 def _look_up(name: str, report: Report, may_be_data_source: bool, provider: Provider) -> list[Resource | None]:

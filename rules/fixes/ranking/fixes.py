@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rules.fixes.ranking.archive import Archive, Touch, archive_of
 from rules.fixes.ranking.complaint import Complaint, complaint_of
-from rules.fixes.ranking.hints import claims_to_fix, deserves_hint, reason
+from rules.fixes.ranking.hints import claims_to_fix, deserves_hint, may_get_hint, reason
 from rules.fixes.ranking.scoring import Match, candidate_of, rank
-from rules.fixes.verdict import Evidence, Question
+from rules.fixes.verdict import Candidate, Evidence, Question
 from rules.history import History
 from rules.provider.provider import Provider
 from rules.releases import Release
@@ -45,6 +45,12 @@ def ranked_fix_evidence(question: Question, provider: Provider, history: History
         commit=candidates[0].commit,
         candidates=candidates,
     )
+
+
+def likely_fix(question: Question, provider: Provider, history: History) -> Candidate | None:
+    """The change that a report would be hinted, which also ties it to other reports of its bug."""
+    found = ranked_fix_evidence(question, provider, history) if may_get_hint(question.report) else ()
+    return next((each.candidates[0] for each in found if each.verdict == "possibly_fixed"), None)
 
 
 def later_matches(question: Question, complaint: Complaint, baseline: Release | None, archive: Archive) -> list[Match]:

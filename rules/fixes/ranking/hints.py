@@ -4,6 +4,7 @@ Some change always ranks first, and many bugs are never fixed, so being first ea
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 from rules.fixes.ranking.archive import Archive, Touch
 from rules.fixes.ranking.complaint import Complaint
@@ -11,6 +12,7 @@ from rules.fixes.ranking.scoring import Match
 from rules.fixes.verdict import Question
 from rules.issue import Issue
 from rules.reading.arguments import rejected_values, unsupported
+from rules.reading.report import Report
 from rules.releases import Release
 
 # In points, chosen on model-labelled azurerm reports of fixed and never-fixed bugs.
@@ -32,19 +34,24 @@ def claims_to_fix(touch: Touch, issue: Issue, archive: Archive) -> bool:
     return pr is not None and pr > issue.number
 
 
+def may_get_hint(report: Report) -> bool:
+    version = report.provider_version
+    return bool(version and version.certain) and (not report.kind or report.kind.value == "bug")
+
+
 def deserves_hint(
     matches: Sequence[Match], question: Question, complaint: Complaint, release: Release, archive: Archive
 ) -> bool:
     best, report = matches[0], question.report
-    if not report.provider_version or not report.provider_version.certain or not best.touch.resource:
-        return False
-    if report.kind and report.kind.value != "bug":
+    if not may_get_hint(report) or not best.touch.resource:
         return False
     rivals = (match for match in matches if match.touch.shipped != best.touch.shipped)
     if any(best.score - rival.score < MIN_LEAD for rival in rivals):
         return False
     likely = claims_to_fix(best.touch, question.issue, archive) or (
         best.agreement >= MIN_AGREEMENT
+        and bool(best.said or best.edited)  # the kind of bug is not enough, as each is cured many times over
+        and not _is_about_other_attributes(best, complaint)
         and best.prior + min(best.agreement, MAX_AGREEMENT) >= MIN_SCORE
         and bool(report.kind or report.errors or complaint.symptoms)  # else nothing shows that it is a bug
         and not (unsupported(report) or rejected_values(report))  # the schema answers these exactly
@@ -66,6 +73,12 @@ def reason(match: Match, question: Question, complaint: Complaint, archive: Arch
     elif match.edited:
         clues.append("edits the code that this report mentions")
     return f"{what} to `{match.touch.resource}` {' and '.join(clues)}."
+
+
+def _is_about_other_attributes(match: Match, complaint: Complaint) -> bool:
+    """Attributes of one resource share many words, so where both name some, one must be the same or part of it."""
+    pairs = list(product(match.touch.summary.attributes, complaint.attributes))
+    return bool(pairs) and not any(one in other or other in one for one, other in pairs)
 
 
 def _is_reverted(touch: Touch, complaint: Complaint, archive: Archive) -> bool:

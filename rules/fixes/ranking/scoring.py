@@ -12,10 +12,10 @@ from msgspec import Struct
 
 from rules.fixes.ranking.archive import Archive, Touch
 from rules.fixes.ranking.complaint import Complaint
-from rules.fixes.ranking.symptoms import CRASH
-from rules.fixes.ranking.terms import is_compound
 from rules.fixes.verdict import Candidate
 from rules.history import first_release
+from rules.language.symptoms import CRASH
+from rules.language.terms import is_compound
 
 SHORT_LIST = 12  # the changes whose edits are read
 

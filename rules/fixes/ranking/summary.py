@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.fixes.ranking.changelog import Changelog, types_named
-from rules.fixes.ranking.symptoms import symptoms_cured
-from rules.fixes.ranking.terms import terms_of
 from rules.history import Change
+from rules.language.symptoms import symptoms_cured
+from rules.language.terms import terms_of
+from rules.language.words import attributes_named
 from rules.provider.provider import Provider
 
 Purpose = Literal["fix", "feature", "chore", "other"]
@@ -35,6 +36,7 @@ class Summary(Struct, frozen=True, kw_only=True, gc=False):
     terms: tuple[str, ...]
     cures: tuple[str, ...]
     types: tuple[str, ...]  # the resources and data sources that it names
+    attributes: tuple[str, ...]  # those that it names
     closes: tuple[int, ...]  # the issues that it claims to fix
     files: int  # of Go code
 
@@ -57,6 +59,7 @@ def summarise(change: Change, files: int, provider: Provider, changelog: Changel
         terms=tuple(terms_of(text)),
         cures=symptoms_cured(text),
         types=tuple(types),
+        attributes=attributes_named(headline, provider.prefix),
         closes=closes,
         files=files,
     )

@@ -55,3 +55,10 @@ def test_two_different_wishes_about_one_argument_are_no_match():
 def test_a_request_for_a_resource_matches_the_error_about_it():
     error = 'Error: Invalid resource type\n\nThe provider does not support resource type "cloud_queue".'
     assert stated(known(2, errors=(error,)), request(1, "New Resource: cloud_queue", on="cloud_queue")) == [1]
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"), [("cloud_app: add sticky session support", [1]), ("Support for sticky session timeouts", [])]
+)
+def test_requests_with_one_title_match_whatever_frames_it(title, expected):
+    assert stated(request(2, title), request(1, "Support for Sticky Sessions")) == expected

@@ -53,7 +53,7 @@ def test_an_attribute_that_many_issues_name_is_not_stated():
 
 
 def test_the_same_symptoms_count_on_a_quiet_resource_only():
-    pair = disk(2, "Stuck", prose=SYMPTOMS), disk(1, "No end", prose=SYMPTOMS)
+    pair = disk(2, "Detach is stuck", prose=SYMPTOMS), disk(1, "No end to a detach", prose=SYMPTOMS)
     assert stated(*pair) == [1]
     found = index_of(pair[1], *crowd(40)).duplicates(pair[0])
     assert (found.stated, numbers(found.hinted)) == ((), [1])
@@ -63,11 +63,12 @@ def test_the_same_symptoms_count_on_a_quiet_resource_only():
     ("first", "second"),
     [
         pytest.param({"errors": ZONE}, {"errors": TIER}, id="errors"),
-        pytest.param({"title": "About burst_limit"}, {"title": "About zone_name"}, id="attributes"),
+        pytest.param({"title": "Trouble: burst_limit"}, {"title": "Trouble: zone_name"}, id="attributes"),
+        pytest.param({"title": "Slow"}, {}, id="titles"),
         pytest.param({"kind": "feature"}, {}, id="kinds"),
         pytest.param({"crash": crash("a")}, {}, id="one crashed"),
         pytest.param({"data_sources": ("cloud_disk",)}, {}, id="a data source"),
-        pytest.param({"version": "4.30.0"}, {}, id="releases"),
+        pytest.param({"version": "4.11.0"}, {}, id="releases"),
         pytest.param({"version": None}, {}, id="no release"),
     ],
 )
@@ -80,10 +81,58 @@ def test_a_resource_and_release_alone_are_not_shown():
     assert (found.stated, found.hinted, found.ranked) == ((), (), (1,))
 
 
-def test_text_alone_hints_at_three_and_ranks_ten():
-    index = index_of(*(known(number, SYMPTOMS) for number in range(1, 10)), known(10, "hangs"), known(11, "destroy"))
-    found = index.duplicates(known(20, SYMPTOMS))
-    assert (found.stated, len(found.hinted), len(found.ranked)) == ((), 3, 10)
+def test_text_alone_ranks_ten_and_shows_none():
+    found = index_of(*(known(number, SYMPTOMS) for number in range(1, 12))).duplicates(known(20, f"{SYMPTOMS} again!"))
+    assert (found.stated, found.hinted, len(found.ranked)) == ((), (), 10)
+
+
+def test_the_same_title_without_a_resource_hints_at_three():
+    index = index_of(*(known(number, SYMPTOMS, version="4.1.0") for number in range(1, 6)))
+    found = index.duplicates(known(20, SYMPTOMS, version="4.2.0"))
+    assert (found.stated, len(found.hinted)) == ((), 3)
+
+
+@pytest.mark.parametrize(("title", "expected"), [(SYMPTOMS, [1]), ("Creation fails with a bad request", [])])
+def test_the_same_title_is_stated_if_it_is_specific(title, expected):
+    assert stated(disk(2, f"cloud_disk: {title}", "4.20.0"), disk(1, title), *crowd(40)) == expected
+
+
+def test_reports_with_one_likely_fix_are_stated_unless_they_differ():
+    first = disk(1, "burst_limit is lost", "3.1.0", fix="4.11.0")
+    assert stated(disk(2, "Cannot attach", fix="4.11.0"), first, *crowd(40)) == [1]
+    assert stated(disk(2, "Cannot attach", fix="4.12.0"), first) == []
+    assert stated(disk(2, "zone_name is lost", fix="4.11.0"), first) == []
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Wrong burst_limit", [1]), ("Cannot attach", [])])
+def test_one_likely_fix_on_a_sibling_takes_a_shared_attribute_too(title, expected):
+    first = disk(1, "burst_limit is lost", fix="4.11.0")
+    assert stated(disk(2, title, on="cloud_disk_set", fix="4.11.0"), first) == expected
+
+
+@pytest.mark.parametrize(("version", "expected"), [("4.10.1", [1]), ("4.11.0", [])])
+def test_a_report_from_after_the_others_fix_is_another_bug(version, expected):
+    assert stated(disk(2, "Wrong burst_limit", version), disk(1, "burst_limit is lost", fix="4.11.0")) == expected
+
+
+def test_a_failure_and_a_wrong_plan_are_different_bugs():
+    assert stated(disk(2, "burst_limit shows changes"), disk(1, "Unable to create with burst_limit")) == []
+
+
+def test_a_shared_block_is_no_shared_attribute():
+    assert stated(disk(2, "Wrong io_policy.0.burst_limit"), disk(1, "io_policy.zone_name is lost")) == []
+
+
+@pytest.mark.parametrize("other", [{"crash": crash("a")}, {"kind": "feature"}])
+def test_a_crash_or_a_request_is_not_hinted_for_another_bug(other):
+    index = index_of(disk(1, "Diff on burst_limit", prose=SYMPTOMS))
+    found = index.duplicates(disk(2, "Diff on burst_limit", prose=SYMPTOMS, **other))
+    assert (found.stated, found.hinted, found.ranked) == ((), (), (1,))
+
+
+def test_an_old_issue_is_hinted_only_while_it_is_open():
+    index = index_of(disk(1, "Diff on burst_limit", "3.10.0", issue={"state": "closed"}))
+    assert index.duplicates(disk(2, "Diff on burst_limit")).hinted == ()
 
 
 def test_different_things_going_wrong_with_one_attribute_are_not_stated():
@@ -101,7 +150,7 @@ def test_the_same_attribute_on_a_sibling_is_hinted_and_outranks_an_old_issue_on_
     assert (found.stated, numbers(found.hinted), found.ranked) == ((), [2], (2, 1))
 
 
-@pytest.mark.parametrize(("days", "expected"), [(10, [1]), (700, [])])
+@pytest.mark.parametrize(("days", "expected"), [(5, [1]), (700, [])])
 def test_dates_count_where_versions_are_missing_or_stand_still(days, expected):
     start = datetime(2024, 1, 1, tzinfo=UTC)
     for version in (None, "3.0.1"):

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
+from rules.fixes.ranking.fixes import likely_fix
 from rules.fixes.ranking.fixes import ranked_fix_evidence as ranked
 from rules.history import HistoryError
 from rules.provider.provider import Resource
@@ -82,11 +83,28 @@ def test_an_edit_inside_an_attributes_schema_is_about_that_attribute(shop):
     assert (found.pr, found.why) == (6, "A later bug fix to `acme_disk` edits the code that this report mentions.")
 
 
-def test_a_cure_for_the_symptom_matches_without_a_shared_word(shop):
+def test_a_cure_for_the_symptom_ranks_first_but_is_no_hint_without_a_shared_word(shop):
     shop.touch("Fix the size (#5)")
     shop.touch("Fix by polling (#6)", "v1.1.0")
     found = shop.ask(ranked, "It hangs")
-    assert (found.pr, found.why) == (6, "A later bug fix to `acme_disk` deals with a wait that goes wrong.")
+    assert (found.verdict, prs(found)) == ("unknown", [6, 5])
+
+
+def test_a_fix_to_another_attribute_with_like_words_is_no_hint(shop):
+    shop.touch("Fix reading weekly_backup_retention_window (#7)", "v1.1.0")
+    assert shop.ask(ranked, "The daily backup retention window is lost").verdict == "possibly_fixed"
+    assert shop.ask(ranked, "daily_backup_retention_window is lost").verdict == "unknown"
+
+
+def test_only_a_hinted_change_is_a_reports_likely_fix(shop):
+    def likely(*arguments):
+        return [likely_fix(*arguments)]
+
+    commit = shop.touch(FIX, "v1.1.0")
+    found = shop.ask(likely, TITLE)
+    assert (found.commit, found.release) == (commit, "1.1.0")
+    assert shop.ask(likely, "Attaching takes the machine down") is None
+    assert shop.ask(likely, TITLE, version=None) is None
 
 
 def test_a_crash_fix_ranks_lower_for_a_report_without_one(shop):

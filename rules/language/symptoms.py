@@ -13,17 +13,20 @@ class Symptom(Struct, frozen=True):
 
 
 CRASH = "a crash"
+DRIFT = "a plan that never comes clean"
+REPLACEMENT = "a needless replacement"
 SYMPTOMS = {
     CRASH: Symptom(
         r"crash|panic|did not respond|unexpected eof|transport is closing",
         r"\bcrash|\bpanic|\bnil (?:check|pointer)",
     ),
-    "a plan that never comes clean": Symptom(
+    DRIFT: Symptom(
         r"\b(?:each|every|next|second) (?:terraform )?(?:plan|apply|run)|perpetual|drift|idempot|endless"
-        r"|(?:permanent|persistent|constant) (?:diff|change)|(?:keeps|always) (?:show|want|chang|detect|updat)",
+        r"|(?:permanent|persistent|constant) (?:diff|change)|(?:keeps|all?ways) (?:show|want|chang|detect|updat)"
+        r"|\b(?:shows?|detects?|marks?|reports?) (?:an? )?(?:change|diff)|\bre-?appl(?:ied|ies)",
         r"\bdiffs?\b|drift|diffsuppress|computed: |\.typeset\b|\bset: |default(?:ing| value)|\bhash",
     ),
-    "a needless replacement": Symptom(
+    REPLACEMENT: Symptom(
         r"replac|re-?creat|forces? (?:a )?new",
         r"force ?new|re-?creat|replace(?:d|ment)\b|in.place|diffsuppress",
     ),

@@ -4,20 +4,11 @@ import re
 import sys
 from functools import lru_cache
 
-from rules.duplicates.words import compounds, words
+from rules.language.words import EVERYDAY, compounds, words
 
 _NAME = re.compile(r"\b[A-Za-z]\w{2,80}+\b", re.ASCII)
 _HYPHENATED = re.compile(r"(?<![\w-])([a-z]{2,12}+)-([a-z]{2,12}+)(?![\w-])")
 _COMPOUND_MARK = "="
-
-_SILENT = {
-    "said of any complaint": "always never keep want show see seem way need",
-    "said of any fix": "fix correct correctly properly longer err make cause happen ensure run result report out",
-    "said of any change": "add support new change update set allow property argument attribute block field value test"
-    " doc merge pull request",
-    "said of any provider": "version release plan config configuration name hashicorp github com",
-}
-_SILENT_STEMS = frozenset(words(" ".join(_SILENT.values())))
 
 
 def terms_of(text: str) -> set[str]:
@@ -37,5 +28,5 @@ def is_part_of(term: str, name: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _terms_of_name(name: str) -> tuple[str, ...]:
-    stems = [stem for stem in words(name) if len(stem) > 2 and stem not in _SILENT_STEMS]
+    stems = [stem for stem in words(name) if len(stem) > 2 and stem not in EVERYDAY]
     return tuple(map(sys.intern, [*stems, *(_COMPOUND_MARK + whole.replace("_", "") for whole in compounds(name))]))

@@ -18,6 +18,18 @@ _SILENT = {
     "said in reports of any subject": """actual apply behavior behaviour bug error example expect fail failure hello
         hi issue like please problem provider reporter resource terraform thank try use using work""",
 }
+# These tell two titles apart, but sharing them ties nothing together.
+_EVERYDAY = {
+    "said of any complaint": "always never keep want show see seem way need diff",
+    "said of any fix": "fix correct correctly properly longer err make cause happen ensure run result report out",
+    "said of any change": "add support new change update set allow property argument attribute block field value test"
+    " doc merge pull request",
+    "said of any provider": "version release plan config configuration name hashicorp github com",
+}
+# Spelled like attributes, but Terraform's own, or on nearly every resource and quoted by errors in passing.
+_NO_ATTRIBUTES = {"resource_group_name", "subscription_id", "tenant_id", "api_version", "for_each", "depends_on"}
+_NO_ATTRIBUTES |= {"ignore_changes", "prevent_destroy", "create_before_destroy", "replace_triggered_by"}
+_BLOCK = re.compile(r"\b\w++(?:\.[0x*]|\[0\])?+\.(?=[a-z])")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*+(?:_[a-z0-9]++)++\b")
 _TOKEN = re.compile(r"\w++(?:\.\d++)*+")
@@ -33,6 +45,7 @@ def _stemmer() -> TextAnalyzerBuilder:
 
 _SILENT_STEMS = _stemmer().build().analyze(" ".join(_SILENT.values()))
 _ANALYZER = _stemmer().filter(Filter.custom_stopword(_SILENT_STEMS)).build()
+EVERYDAY = frozenset(_ANALYZER.analyze(" ".join(_EVERYDAY.values())))
 
 
 def words(text: str) -> list[str]:
@@ -48,6 +61,12 @@ def compounds(text: str) -> list[str]:
 def identifiers(text: str) -> list[str]:
     """What is spelled like an argument of several words."""
     return _IDENTIFIER.findall(text[:MAX_CHARACTERS])
+
+
+def attributes_named(text: str, prefix: str) -> tuple[str, ...]:
+    """The identifiers that may be attributes, given how resource types begin. Of a path, only its last step."""
+    names = dict.fromkeys(identifiers(_BLOCK.sub(" ", text[:MAX_CHARACTERS])))
+    return tuple(name for name in names if name not in _NO_ATTRIBUTES and not name.startswith(prefix))
 
 
 def says(sentence: str, name: str) -> bool:

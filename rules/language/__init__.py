@@ -1,0 +1,1 @@
+"""The words in which reports, commit messages and code are compared."""
