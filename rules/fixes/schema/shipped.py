@@ -11,6 +11,8 @@ from rules.fixes.verdict import Evidence, Verdict
 from rules.history import HistoryError
 from rules.releases import Release
 
+_READ_ONLY = "only to be read: setting it is an error, so leave it out of the block."
+
 
 def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | None:
     wants = list(wishes.wants)
@@ -30,8 +32,8 @@ def shipped(schemas: Schemas, wishes: Wishes, baseline: Release) -> Evidence | N
     return Evidence(
         kind="shipped",
         verdict=verdict,
-        headline=_headline(schemas, wants, turn.release),
-        why=_why(schemas, wants, turn),
+        headline=_headline(schemas, wishes, wants, turn.release),
+        why=_why(wants, turn),
         release=turn.release.version if turn.release else None,
         pr=change.pr if change else None,
         commit=change.commit if change else None,
@@ -50,20 +52,25 @@ def _as_in_source(schemas: Schemas, want: Want, revision: str) -> Want:
     return replace(want, value="") if takes_anything else want
 
 
-def _headline(schemas: Schemas, wants: list[Want], release: Release | None) -> str:
+def _headline(schemas: Schemas, wishes: Wishes, wants: list[Want], release: Release | None) -> str:
+    """The bold sentence is all that many read, so it holds whatever would make an upgrade disappoint."""
     revision = release.commit if release else schemas.history.head
     when = f"since v{release.version}" if release else "on the default branch, but not yet released"
-    headline = f"{named([_as_in_source(schemas, want, revision) for want in wants])} available {when}."
-    arguments = [want for want in wants if want.path and want.value is None and not want.subject.data_source]
-    if read_only := [want for want in arguments if schemas.have(revision, [replace(want, settable=True)]) is False]:
-        return f"{headline} {named(read_only) if len(wants) > 1 else 'It is'} exported, and cannot be set."
-    return headline
-
-
-def _why(schemas: Schemas, wants: list[Want], turn: Turn) -> str:
-    where = f"in v{turn.release.version}" if turn.release else "on the default branch"
-    why = f"{owners(wants)} has {'all of this' if len(wants) > 1 else 'it'} {where} and not in v{turn.before.version}"
+    subject = named([_as_in_source(schemas, want, revision) for want in wants])
     newest = schemas.provider.releases.newest
-    if turn.release and newest and schemas.have(newest.commit, wants) is False:
-        return f"{why}, nor any longer in v{newest.version}."
-    return f"{why}."
+    if release and newest and schemas.have(newest.commit, wants) is False:
+        return f"{subject} available in v{release.version}, but no longer in the newest release, v{newest.version}."
+    read_only = [
+        want
+        for want, wish in zip(wants, wishes.wants, strict=True)
+        if want.path and want.value is None and (wish.settable or not want.subject.data_source)
+        if schemas.have(revision, [replace(want, settable=True)]) is False
+    ]
+    if read_only == wants:
+        return f"{subject} available {when}, {_READ_ONLY}"
+    return f"{subject} available {when}." + (f" {named(read_only)} there {_READ_ONLY}" if read_only else "")
+
+
+def _why(wants: list[Want], turn: Turn) -> str:
+    where = f"in v{turn.release.version}" if turn.release else "on the default branch"
+    return f"{owners(wants)} gained this {where}."

@@ -8,8 +8,9 @@ MAX_NAMED = 3  # a judgement: a longer list buries the version
 
 
 def named(wants: Sequence[Want]) -> str:
-    """As the subject of a sentence, with its verb: "`a` and `b` are"."""
-    names = list(dict.fromkeys(map(_name, wants)))
+    """As the subject of a sentence, with its verb: "`a` and `b` are". A path stands for its blocks too."""
+    blocks = {(want.subject, want.path[:depth]) for want in wants for depth in range(1, len(want.path))}
+    names = list(dict.fromkeys(_name(want) for want in wants if (want.subject, want.path) not in blocks))
     if len(names) > MAX_NAMED:
         names[MAX_NAMED - 1 :] = [f"{len(names) - MAX_NAMED + 1} more"]
     listed = f"{', '.join(names[:-1])} and {names[-1]} are" if names[1:] else f"{names[0]} is"

@@ -61,10 +61,10 @@ def answer(request, tmp_path_factory):
     app["site"]["warm_up"] = {"path": None}
     commit("Add a runtime (#12)", "v1.2.0", listing=False)  # the schema file is stale here
     resources["acme_cache"] = {"name": None}
-    app["zone_count"] = None
+    app["zone_count"] = app["burst_mode"] = None
     app["outbound_address"] = "{Computed: true}"
     commit("Add a cache (#13)", "v1.3.0")
-    del app["legacy_mode"], resources["acme_old"]
+    del app["legacy_mode"], app["burst_mode"], resources["acme_old"]
     app["tier"].remove("Free")
     gone = {f"{PACKAGE}/old_resource.go": None, "website/docs/r/old.html.markdown": None}
     commit("Drop the old (#14)", "v2.0.0", more=gone | {"website/docs/guides/2.0-upgrade-guide.md": GUIDE})
@@ -106,7 +106,7 @@ def test_a_shipped_argument_has_its_release_pull_request_and_page(answer):
     found = answer(asking("Support for `https_only`"))
     assert (found.verdict, found.release, found.pr) == ("fixed", "1.2.0", 11)
     assert found.headline == "`https_only` is available since v1.2.0."
-    assert found.why == "`acme_app` has it in v1.2.0 and not in v1.1.0."
+    assert found.why == "`acme_app` gained this in v1.2.0."
     assert found.links == (Link("documentation of acme_app", "v1.2.0", "website/docs/r/app.html.markdown"),)
 
 
@@ -190,7 +190,20 @@ def test_what_is_merged_but_not_tagged_is_unreleased(answer):
 
 def test_an_attribute_that_cannot_be_set_is_called_so(answer):
     found = answer(asking("Support for the outbound address", "outbound_address = 1"))
-    assert found.headline == "`outbound_address` is available since v1.3.0. It is exported, and cannot be set."
+    assert found.headline == (
+        "`outbound_address` is available since v1.3.0, only to be read: setting it is an error, so leave it out of"
+        " the block."
+    )
+
+
+def test_a_block_is_not_named_beside_its_argument(answer):
+    found = answer(asking("Support for `path` in a warm up", "site {\nwarm_up {\npath = 1\n}\n}"))
+    assert found.headline == "`site.warm_up.path` is available since v1.2.0."
+
+
+def test_what_came_and_went_again_says_so_first(answer):
+    found = answer(asking("Support for `burst_mode`"))
+    assert found.headline == "`burst_mode` is available in v1.3.0, but no longer in the newest release, v2.0.0."
 
 
 @pytest.mark.parametrize(
