@@ -81,12 +81,12 @@ def load_issues(
             update_repository(connection, repository.id, labels=sorted({it.casefold(): it for it in seen}.values()))
         if repository.synced_at and not pipeline.source.clone:  # what a source once told must not be lost
             loading = _changed(connection, repository.id, loading)
-    readings = []
+    readings = {}
     for reading in tracker.record(pipeline, loading):
-        readings.append(reading)
+        readings[reading.known.number or 0] = reading
         on_progress("Reading issues", len(readings), len(loading))
     learn_labels(database, repository.id, pipeline.provider)
-    for done, _ in enumerate(tracker.conclude(pipeline, readings), 1):
+    for done, _ in enumerate(tracker.conclude(pipeline, map(readings.pop, tracker.by_subject(readings))), 1):
         on_progress("Triaging", done, len(loading))
     with database.writing() as connection:
         update_repository(connection, repository.id, synced_at=time.time())
@@ -159,7 +159,7 @@ class _Sync:
             progress.source = None
         if this.is_full or gained_source:
             await asyncio.to_thread(learn_labels, self._workspace.database, self._id, self._pipeline.provider)
-        numbers = sorted(this.untriaged)
+        numbers = await asyncio.to_thread(self._tracker.by_subject, sorted(this.untriaged))
         for start in range(0, len(numbers), STEP):
             step = numbers[start : start + STEP]
             triages = self._tracker.conclude(self._pipeline, self._tracker.reread(self._pipeline, step))
