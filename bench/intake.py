@@ -4,6 +4,8 @@ import asyncio
 import signal
 from statistics import median
 
+import psutil
+
 from bench.serving import made_up_issues, run_as_command, serving
 from bench.webhooks import flood
 from tests.faults.replicas import Replica
@@ -42,15 +44,25 @@ async def _compare(name, server, no_op, deliveries):
     ours, theirs = [], []
     for _ in range(ROUNDS):
         server.signal(signal.SIGSTOP)  # or its workers would slow the server that it is compared with
-        theirs.append(await flood(no_op.url, deliveries, SECONDS))
+        theirs.append(await _round(no_op, deliveries))
         server.signal(signal.SIGCONT)
-        ours.append(await flood(server.url, deliveries, SECONDS))
+        ours.append(await _round(server, deliveries))
+    ratios = [one.per_second / other.per_second for (one, _), (other, _) in zip(ours, theirs, strict=True)]
     return {
-        f"{name}: no-op deliveries/s": median(each.per_second for each in theirs),
-        f"{name}: deliveries/s": median(each.per_second for each in ours),
-        f"{name}: ratio": median(one.per_second / other.per_second for one, other in zip(ours, theirs, strict=True)),
-        f"{name}: p99 ms, worst round": max(each.p99_ms for each in ours),
+        f"{name}: no-op deliveries/s": median(result.per_second for result, _ in theirs),
+        f"{name}: deliveries/s": median(result.per_second for result, _ in ours),
+        f"{name}: ratio": median(ratios),
+        f"{name}: p99 ms, worst round": max(result.p99_ms for result, _ in ours),
+        f"{name}: no-op CPU microseconds each": median(cpu for _, cpu in theirs),
+        f"{name}: CPU microseconds each": median(cpu for _, cpu in ours),
     }
+
+
+async def _round(server, deliveries):
+    process = psutil.Process(server.process.pid)
+    before = sum(process.cpu_times()[:2])
+    result = await flood(server.url, deliveries, SECONDS)
+    return result, (sum(process.cpu_times()[:2]) - before) / result.count * 1e6
 
 
 if __name__ == "__main__":

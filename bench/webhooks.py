@@ -21,6 +21,7 @@ BODY_SIZE = 12_288  # bytes, which is what an `issues.opened` of GitHub's exampl
 
 
 class Result(Struct):
+    count: int
     per_second: float
     p99_ms: float
 
@@ -63,7 +64,8 @@ async def _flood(url, requests, seconds, count):
         writer.close()
 
     await asyncio.gather(*(connection() for _ in range(CONNECTIONS)))
-    return Result(len(latencies) / (time.perf_counter() - started), sorted(latencies)[len(latencies) * 99 // 100] * 1e3)
+    done = len(latencies)
+    return Result(done, done / (time.perf_counter() - started), sorted(latencies)[done * 99 // 100] * 1e3)
 
 
 async def _serve_nothing():

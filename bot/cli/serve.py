@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
@@ -35,6 +36,7 @@ def command(host: str | None) -> None:
 async def serve(environment: Environment, host: str | None, timings: Timings = DEFAULT_TIMINGS) -> None:
     """Until SIGTERM or Ctrl-C, and then ends the process."""
     configure_logs()
+    sys.setswitchinterval(0.0005)  # at the default, each socket call can wait 5 ms for a busy thread to yield
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(THREADS))
     for each in (signal.SIGTERM, signal.SIGINT):

@@ -14,6 +14,7 @@ from bot.server import work
 from bot.server.payloads import Payload
 from bot.store.jobs import Lane, Request
 from bot.store.repositories import Repository, note_push
+from rules.actions.markers import marker_of
 from rules.issue import Issue
 from rules.reading.links import log_links
 from rules.reading.text import plain
@@ -96,5 +97,5 @@ def is_our_own(payload: Payload, login: str | None) -> bool:
     if not payload.sender or payload.sender.login != login or not payload.issue:
         return False
     if payload.comment:
-        return payload.sender.type == "Bot" or "<!-- tftriage" in (payload.comment.body or "")
+        return payload.sender.type == "Bot" or marker_of(payload.comment.body or "") is not None
     return payload.action in {"labeled", "unlabeled"}

@@ -13,6 +13,7 @@ from bot.store.inbox import Delivery, add_deliveries
 
 PATIENCE = 8  # seconds; GitHub gives up after 10
 LULL = 0.02  # seconds without a delivery, which ends a burst
+LONGEST_HOLD = 0.5  # seconds that each step of other work waits for a burst to end
 
 log = structlog.get_logger()
 
@@ -40,9 +41,9 @@ class Intake:
         self._arrived.set()
         return stored
 
-    async def lull(self, at_most: float) -> None:
+    async def lull(self) -> None:
         """Lets a burst be acknowledged first: GitHub will not wait, and the work will."""
-        deadline = time.monotonic() + at_most
+        deadline = time.monotonic() + LONGEST_HOLD
         while (remaining := min(self._last_arrival + LULL, deadline) - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(remaining)
 

@@ -63,7 +63,7 @@ class Server:
         timings = self._timings
         for loop in (
             self._intake.run,
-            self._workers.run,
+            lambda: self._workers.run(self._intake.lull),
             lambda: _repeat(self._route, 0, timings.poll),
             lambda: _repeat(self._housekeeping.tick, timings.housekeeping_every, timings.housekeeping_every),
             lambda: _repeat(self._learn_login, timings.discover_every, timings.housekeeping_every),
@@ -79,7 +79,7 @@ class Server:
 
     async def _route(self) -> None:
         self._intake.committed.clear()
-        await self._intake.lull(at_most=self._timings.poll / 2)
+        await self._intake.lull()
         routed = await asyncio.to_thread(self._router.route, self._login)
         if routed:
             self._workers.wake()

@@ -45,8 +45,9 @@ class Workers:
         for woken in self._woken.values():
             woken.set()
 
-    async def run(self) -> None:
-        await asyncio.gather(*(self._dispatch(lane) for lane in Lane))
+    async def run(self, give_way: Callable[[], Awaitable[None]]) -> None:
+        """`give_way` is awaited before each job is taken."""
+        await asyncio.gather(*(self._dispatch(lane, give_way) for lane in Lane))
 
     async def drain(self) -> None:
         """Lets issues finish for a while, and hands the rest back. Chores resume where they stopped."""
@@ -59,10 +60,11 @@ class Workers:
         if self._running:
             await asyncio.wait(self._running, timeout=2)
 
-    async def _dispatch(self, lane: Lane) -> None:
+    async def _dispatch(self, lane: Lane, give_way: Callable[[], Awaitable[None]]) -> None:
         in_all, for_one = WIDTH[lane]
         last_served = 0
         while not self._stopping:
+            await give_way()
             self._woken[lane].clear()
             busy = Counter(job.repository_id or 0 for job in self._running.values() if job.lane == lane)
             skipping = [repository_id for repository_id, count in busy.items() if count >= for_one]

@@ -8,6 +8,8 @@ CRASHES = [
     (FIXED_CRASH, CRASH_LABELS | {"service/compute", "panic/compute.resourceServerRead"}, "v1.2.0"),
     (PRESENT_CRASH, CRASH_LABELS | {"service/networking", "panic/network.expandPorts"}, "firewall_resource.go"),
 ]
+HELP = "/triage help"
+ASKED_FOR = "needs-logs"
 
 
 class People:
@@ -16,11 +18,15 @@ class People:
         self._random = random
         self._labels = {}  # by issue
         self._says = {}  # by issue, where a comment is due
+        self._commands = []  # their comments
+        self._to_undo = {}  # by issue, the comment that asked for a label
+        repository.create_label(ASKED_FOR)
 
     def act(self):
         """Does one thing, which queues one webhook."""
         issues = list(self._labels)
-        actions = {self._report_crash: 3, self._open_blank: 1, self._chat: 3, self._label: 1, self._fill_in: 1}
+        actions = {self._report_crash: 3, self._open_blank: 1, self._fill_in: 1, self._chat: 2, self._label: 1}
+        actions |= {self._ask_for_help: 1, self._ask_for_label: 1, self._undo_label: 1}
         [action] = self._random.choices(list(actions), actions.values()) if issues else [self._report_crash]
         action(self._random.choice(issues[-10:]) if issues else None)  # a recent one, which a worker may be on
 
@@ -31,13 +37,17 @@ class People:
             if issue.labels != labels:
                 found.append(f"#{issue.number} has the labels {sorted(issue.labels)}, not {sorted(labels)}")
             due = [self._says[issue]] if issue in self._says else []
-            comments = [each.body for each in issue.bot_comments]
+            comments = [each.body for each in issue.bot_comments if "tftriage:reply" not in each.body]
             if len(comments) != len(due) or not all(text in body for text, body in zip(due, comments, strict=True)):
                 found.append(f"#{issue.number} needs {len(due)} comments that say {due}, and has {comments}")
+        for command in self._commands:
+            replies = sum(f"reply {command.id} " in each.body for each in command.issue.bot_comments)
+            if replies != (command.body == HELP) or [content for _, content in command.reactions] != ["+1"]:
+                found.append(f"#{command.issue.number}: {command} got {replies} replies and {command.reactions}")
         return found
 
     def counts(self):
-        return {"issues": len(self._labels), "comments due": len(self._says)}
+        return {"issues": len(self._labels), "comments due": len(self._says), "commands": len(self._commands)}
 
     def _report_crash(self, _):
         example, labels, says = self._random.choice(CRASHES)
@@ -61,3 +71,28 @@ class People:
     def _label(self, issue):
         issue.label("upstream")
         self._labels[issue].add("upstream")
+
+    def _ask_for_help(self, issue):
+        self._command(issue, HELP)
+
+    def _ask_for_label(self, issue):
+        if any(each.issue is issue and each.body != HELP for each in self._commands):
+            self._chat(issue)
+        else:
+            self._to_undo[issue] = self._command(issue, f"/label {ASKED_FOR}")
+            self._labels[issue].add(ASKED_FOR)
+
+    def _undo_label(self, issue):
+        """A command that ran again would put the label back."""
+        if done := next((each for each, command in self._to_undo.items() if command.reactions), None):
+            del self._to_undo[done]
+            done.unlabel(ASKED_FOR)
+            self._labels[done].remove(ASKED_FOR)
+        else:
+            self._chat(issue)
+
+    def _command(self, issue, text):
+        triager = f"triager{len(self._commands)}"  # a new one each time, as replies to one person are limited
+        self._repository.roles[triager] = "triage"
+        self._commands.append(issue.comment(text, author=triager))
+        return self._commands[-1]

@@ -23,7 +23,7 @@ WINDOW = 10  # deliveries that are shuffled together
 REPEATED = 0.15
 PER_SECOND = 8  # slow enough for the workers to be mid-write when a mishap comes
 QUIET_FOR = 2 * TIMINGS.redeliver_every + TIMINGS.housekeeping_every
-CATCH_UP_WITHIN = 240  # seconds
+CATCH_UP_WITHIN = 300  # seconds
 
 GITHUB_FAULTS = [
     ("error", {"chance": 0.03}),

@@ -9,4 +9,5 @@ async def test_a_short_run_ends_with_everything_right(request, tmp_path, databas
     run = Run(tmp_path, seed=1, postgres=request.getfixturevalue("postgres") if database == "postgresql" else None)
     assert await run.play(deliveries=100) == []
     assert run.counts["comments due"] > 20
+    assert run.counts["commands"] > 5
     assert all(run.counts[name] for name in ("deliveries that failed", "GitHub: error", "GitHub: error_after"))

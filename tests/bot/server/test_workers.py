@@ -40,7 +40,7 @@ class Harness:
 
         queue = AsyncDatabase(self._database)
         workers = Workers(queue, run, (), replace(QUICK, **timings), Metrics())
-        running = asyncio.create_task(workers.run())
+        running = asyncio.create_task(workers.run(lambda: asyncio.sleep(0)))
         try:
             yield workers
         finally:
