@@ -1,0 +1,1 @@
+"""One module for each path. Its `measure` takes the lab and yields figures."""
