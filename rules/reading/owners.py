@@ -1,6 +1,8 @@
 """Whose frame a call is. The module's repository name decides, whatever its host, owner or build directory."""
 
 import re
+from functools import lru_cache
+from posixpath import basename
 
 from rules.provider.provider import Provider
 from rules.reading.calls import Call
@@ -10,6 +12,7 @@ _PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(
 _BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d{1,7} \+0x")
 _CORE_PACKAGE = re.compile(r"/(?:hashicorp/terraform|opentofu/opentofu|opentffoundation/opentf)(?:$|/(?!helper/))")
 _IN_A_TREE = re.compile(r"(?:\w[\w.-]*+/)*+\w[\w.-]*+")  # no `..`, and nothing that reads as an option
+_GO_ITSELF = re.compile(r"/(?:runtime|reflect|sync|go/src|libexec/src)/")  # where others' functions may be defined
 _DEPENDENCY_MARKS = ("/vendor/", "/pkg/mod/", "@v", "[email protected]")
 
 
@@ -28,9 +31,14 @@ def may_be_lost_site(call: Call, frame: Frame) -> bool:
     """Whether a call that is damaged, or that contradicts itself, could be in a provider's own source."""
     if not (frame.function and frame.line):
         return plugin_of(call) is not None or (call.has_offset and not _is_dependency(call.path))
+    if frame.package.count("terraform-provider-") > 1:
+        return True  # lines that were cut at the terminal's edge, and so passed for wrapped ones
     if frame.owner in ("provider", "other") or _is_dependency(call.path):
         return False
     folder = call.path.rpartition("/")[0]
+    # The tail of a broken name looks like a function of Go's own library.
+    if frame.owner == "runtime" and not (folder.endswith(basename(frame.package)) or _GO_ITSELF.search(f"/{folder}/")):
+        return True
     return "terraform-provider-" in folder and not folder.endswith(f"/src/{frame.package}")
 
 
@@ -65,6 +73,7 @@ def frame_of(call: Call, provider: Provider, crashed: str | None) -> Frame:
     )
 
 
+@lru_cache(maxsize=4096)  # each frame is split several times, and the SDK's are in every trace
 def _split(function: str) -> tuple[str, str]:
     """The import path, and the function named with that path's last element."""
     directory, slash, name = _past_vendor(function).rpartition("/")
@@ -84,7 +93,7 @@ def _repository_path(package: str, path: str) -> str | None:
     """None when the function is the provider's in name only: an inlined closure is named after its caller."""
     folder, _, name = path.rpartition("/")
     in_package = _PROVIDER_MODULE.search(package)
-    directory = package[in_package.end() :] if in_package else ""
+    directory = package[in_package.end() :].removesuffix("_test") if in_package else ""
     by_package = f"{directory}/{name}".lstrip("/")
     if directory and f"/{folder}".endswith(f"/{directory}"):
         return by_package

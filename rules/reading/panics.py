@@ -21,6 +21,12 @@ _KINDS: dict[str, PanicKind] = {
 }
 _OPENINGS = ("panic:", "fatal error:")
 _MESSAGE_END = re.compile(r'\[recovered|\[signal |goroutine \d|panic: |", ?"@?\w+": ?|" \w+=|: timestamp=|\\n|`')
+_BOX = re.compile(r"\n[│> ]*")
+_WHOLE_MESSAGE = re.compile(
+    r"runtime error: ?(?:invalid ?memory ?address ?or ?nil ?pointer ?dereference"
+    r"|(?:index|slice ?bounds) ?out ?of ?range(?: ?\[[-\d:]+\](?: ?with ?[a-z]+ ?\d+)?)?)"
+    r"|assignment ?to ?entry ?in ?nil ?map|interface ?conversion: ?\S+(?: \{\})? is \S+(?: \{\})?, not \S+(?: \{\})?"
+)
 _ADDRESS = re.compile(r"addr=0x([0-9a-f]{1,16})(?:\s|pc)")
 
 # Without frames, only the runtime's own words tell a crash from the word "panic" in a sentence.
@@ -44,6 +50,9 @@ def read_panic(head: str) -> Panic | None:
         start, opening = earlier, "panic:"
     line = line_after(head, start + len(opening), _LONGEST_MESSAGE)
     message = " ".join(_MESSAGE_END.split(line, maxsplit=1)[0].split())
+    following = " ".join(_BOX.sub(" ", head[start + len(opening) :][:_LONGEST_MESSAGE]).split())
+    if (whole := _WHOLE_MESSAGE.match(_MESSAGE_END.split(following, maxsplit=1)[0])) and whole.end() > len(message):
+        message = whole[0]  # it was wrapped between words
     squeezed = message.replace(" ", "")
     kind = next((kind for words, kind in _KINDS.items() if words in squeezed), None)
     address = _ADDRESS.search(head, start)

@@ -10,7 +10,7 @@ from rules.reading.owners import builder_of, frame_of, is_ours, may_be_lost_site
 from rules.reading.panics import GO_PANIC, Panic, read_panic
 from rules.reading.plugins import plugins_beside
 from rules.reading.report import Crash, Frame, Origin
-from rules.reading.unwrapping import unwrap
+from rules.reading.unwrapping import unwrap, without_gaps
 
 MAX_TRACES = 20  # in one text; a judgement: past a handful they are repeats
 _HEAD = 3_000  # characters from a panic's line to its first frame, with room for interleaved log lines
@@ -69,18 +69,38 @@ def _crashes(window: str, provider: Provider, where: str) -> Iterator[Crash]:
     panic = read_panic(head)
     if not goroutines or not panic:
         # Frames with no goroutine's line above them: only their offsets show that they are a trace.
-        calls = read_calls(head) if "+0x" in head else []
+        calls = _calls(head, provider, follows_its_heading=False) if "+0x" in head else []
         if any(call.function and call.has_offset and "/" in call.function for call in calls):
             yield _crash(panic, calls, head, head, provider, where)
     for index, (state, stack) in enumerate(zip(goroutines[::2], goroutines[1::2], strict=True)):
         if panic or state == "running":
-            calls = read_calls(stack)
+            calls = _calls(stack, provider, follows_its_heading=True)
             if state == "idle" and 2 * index + 2 < len(goroutines):
                 continue  # the signal handler's own stack; the next goroutine is the one that failed
             if _is_crash(panic, calls):
                 yield _crash(panic, calls, head, stack, provider, where)
         head = stack
         panic = read_panic(head[head.rfind("+0x") + 1 :])
+
+
+def _calls(stack: str, provider: Provider, *, follows_its_heading: bool) -> list[Call]:
+    stack = stack.partition("created by ")[0]
+    calls = read_calls(stack, follows_its_heading=follows_its_heading)
+    if _starts_well(calls, provider) or "terraform-provider-" not in stack.replace(" ", ""):
+        return calls
+    rejoined = read_calls(without_gaps(stack), follows_its_heading=follows_its_heading)
+    return rejoined if _starts_well(rejoined, provider) else calls
+
+
+def _starts_well(calls: list[Call], provider: Provider) -> bool:
+    """Whether they lead to a provider's frame with no sign of damage on the way."""
+    for call in calls:
+        frame = frame_of(call, provider, plugin_of(call))
+        if may_be_lost_site(call, frame):
+            return False
+        if frame.owner in ("provider", "other"):
+            return True
+    return False
 
 
 def _is_crash(panic: Panic | None, calls: list[Call]) -> bool:

@@ -22,6 +22,7 @@ _ENDS_IN_OFFSET = re.compile(r"\+0x[0-9a-f]+$")
 _ENDS_IN_LINE_NUMBER = re.compile(r"\.go:\d+$")
 _REST_OF_OFFSET = re.compile(r"[0-9a-f]+(?:\s|$)")
 _REST_OF_LINE_NUMBER = re.compile(r"\d+(?:\s|$)| ?\+")
+_SPACES = re.compile(r"( +)")
 _OPENS_LINE = re.compile(r"\t|\d{4}[-/]\d\d[-/]\d\d[T ]\d|goroutine \d|created by |\[signal ")
 
 
@@ -52,6 +53,19 @@ def unwrap(window: str) -> str:
     return "".join(pieces)
 
 
+def without_gaps(stack: str) -> str:
+    """For wrapped lines that were rejoined with spaces. It also runs words together, so it is a second try only."""
+    first, *later = _SPACES.split(stack)
+    pieces, tail, position = [first], first[-20:], len(first)
+    for gap, word in zip(later[::2], later[1::2], strict=True):
+        position += len(gap)
+        is_break = tail and _continues(tail, stack[position : position + 20], is_full=False)
+        pieces.append(word if is_break else gap + word)
+        tail = (tail + pieces[-1])[-20:]
+        position += len(word)
+    return "".join(pieces)
+
+
 def _frame_lines(lines: list[str]) -> list[int]:
     marked = (index for index, line in enumerate(lines) if "+0x" in line or "(0x" in line or "{0x" in line)
     return list(islice(marked, _SAMPLED_LINES))
@@ -59,7 +73,11 @@ def _frame_lines(lines: list[str]) -> list[int]:
 
 def _unescaped(window: str) -> str:
     """A trace inside a JSON or logfmt string, which is seldom pasted whole enough to decode."""
-    if "\\" not in window or not _ESCAPED.search(window):
+    if "\\" not in window:
+        return window
+    if window.count("\\") == window.count("\\\n"):  # an editor's mark on each wrapped line
+        return window.replace("\\\n", "")
+    if not _ESCAPED.search(window):
         return window
     if "\\n\\" in window:  # one string holds all its lines, so any real break is a wrap
         window = window.replace("\n", "")
