@@ -29,10 +29,17 @@ _CONSTRAINT = re.compile(
     r"|before|prior to|after|over"
     r"|latest (?:version )?is|(?:not|n't) (?:tested|tried)(?: on| with)?))[ \"'`]*(?:v|version )?$"
 )
+# What is said of a release's content tells nothing of what the reporter runs.
+_HISTORY = re.compile(
+    r"\b(?:added|introduced|released|shipped|implemented|deprecated|removed|renamed|changelog|notes|guide)"
+    r" (?:in|with|for|of|since) (?:[\w`/]+ ){0,4}v?$"
+)
+_OF_THE_PROVIDER = re.compile(r"`? of (?:the|this|your) ((?:[\w/]+ )?(?:provider|plugin))\b")
+_SAYS_PROVIDER = re.compile(r"\b(?:the|this|your|to|from|with|using|on|in|of|and|latest) provider\b")
 _CLAUSE_END = re.compile(r"[;()]|[.,!] |\b(?:but|while|whereas|however|until|and (?!v?\d))")
 _WORKS = re.compile(
     r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|unaffected|not affected|no (?:issue|problem|error)s?"
-    r"|fix(?:es|ed)|(?:re)?solve[sd]|help(?:s|ed)|(?:goes|went) away"
+    r"|fix(?:es|ed)|(?:re)?solve[sd](?! to)|help(?:s|ed)|(?:goes|went) away"
     r"|(?:not|n't) (?:happen|occur|present|reproduc|crash|fail)\w*)\b"
 )
 _FAILS = re.compile(
@@ -50,7 +57,8 @@ _FILLERS = frozenset(
     """v v. ver ver. version versions release cli is was are am i i'm we my the a of on in at to from with and or also
     both using use used tried tested latest newest current currently now since as well through up installed running it
     this that happens fails still same issue for but works worked fine broken broke upgraded upgrading downgrading
-    downgraded back reverting reverted rolling pinning pinned after before until than stable plugin""".split()  # noqa: SIM905
+    downgraded back reverting reverted rolling pinning pinned after before until than stable plugin resolves
+    resolved locked actually crash crashes crashed crashing panics failing""".split()  # noqa: SIM905
 )
 
 
@@ -63,7 +71,8 @@ class Mention(Struct, frozen=True):
     is_explicit: bool  # says "provider", or spells the name as code does; "Vault 1.9.0" may be the server
 
 
-def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
+def read_mentions(text: str, provider_name: str, *, names_a_product: bool = False) -> Iterator[Mention]:
+    """`names_a_product` says that something else goes by the provider's name and has versions: Vault's server."""
     text = _OUT_OF_DATE.sub("", text)
     previous_end = -1
     subject: Subject = "unnamed"
@@ -73,6 +82,8 @@ def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
             continue
         as_typed = line_before(text, major.start(), _REACH)
         line = as_typed.lower()
+        if "://" in line.rpartition(" ")[2]:
+            continue  # the version of a page that is linked to
         after = line_after(text, found.end(), _REACH).lower()
         gap = major.start() - previous_end
         follows_another = gap <= len(line) and previous_end >= 0
@@ -83,13 +94,19 @@ def read_mentions(text: str, provider_name: str) -> Iterator[Mention]:
             named = _subject(_name_above(text, major.start() - len(as_typed), label), provider_name)
         if named == "unnamed" and trailing and (follows_another or _subject(trailing[0], provider_name) != "unknown"):
             named = _subject(trailing[0], provider_name)
+        if owner := _OF_THE_PROVIDER.match(after):
+            named = _subject(owner[1].replace("plugin", "provider"), provider_name)
+        elif named == "unknown" and " " in (clause := label.rpartition(", ")[2].strip()):
+            named = _subject(clause, provider_name)  # "Sorry, it is 3.1.0"
         # "1.2.0, 1.3.0" are versions of one thing; "1.2.0 with 3.1.0" are not.
         subject = subject if named == "unnamed" and follows_another and " with " not in label else named
         previous_end = found.end()
         minor, patch, stage, serial = found.groups()
         version = f"{int(major[0])}.{int(minor)}.{int(patch or 0)}" + (f"-{stage.lower()}{serial}" if stage else "")
         is_constraint = _CONSTRAINT.search(_without_arrows(label, follows_another)[-30:]) is not None
-        is_explicit = "provider" in line or provider_name in as_typed
+        is_constraint |= _HISTORY.search(label[-70:]) is not None
+        in_code = f"/{provider_name}" if names_a_product else provider_name
+        is_explicit = "provider" in line or in_code in as_typed or owner is not None
         yield Mention(
             version,
             subject,
@@ -121,10 +138,12 @@ def _subject(label: str, provider_name: str) -> Subject:
     words = [word.rstrip("./-_").removesuffix("_v").removesuffix("-v") for word in _WORD.findall(label)]
     names = [word for word in words if word not in _FILLERS]
     if not names:
-        return "terraform" if "cli" in words else "unnamed"
+        return "terraform" if "cli" in words else "provider" if words[:1] == ["plugin"] else "unnamed"
     says_provider = names[-1] in ("provider", "providers")
     if says_provider and "and provider" in label and "terraform" in names:
         return "unnamed"  # both at once
+    if says_provider and _SAYS_PROVIDER.search(label[max(0, label.rfind("provider") - 10) :]):
+        return "provider"  # no name stands before the word
     if says_provider:
         names.pop()
     name = names[-1] if names else ""

@@ -11,6 +11,8 @@ from rules.reading.sections import Block, Role, read_blocks
 
 DESCRIPTION = "the description"  # where the opening post's facts are found
 
+UNANSWERED = ("", "_No response_", "No response")
+
 _OPENS_CONFIGURATION = re.compile(
     r'[ \t]{0,40}(?:(?:resource|data|ephemeral|module|provider|variable|output) +"?[\w./-]++"?(?: +"?[\w${}.-]++"?)?'
     r"|terraform|locals|import|moved|required_providers) *\{"
@@ -67,6 +69,12 @@ def read_post(text: str, where: str, provider: Provider) -> Post:
     return Post(text, where, blocks, "\n".join(prose), "\n".join(configuration), diagnostics)
 
 
+def is_blank(post: Post, provider: Provider) -> bool:
+    """Whether it holds nothing but a template's own words."""
+    lines = (line for block in post.blocks if block.role != "boilerplate" for line in block.text.split("\n"))
+    return all(line in UNANSWERED or _bare(line) in _boilerplate(provider) for line in lines)
+
+
 def _is_configuration(block: Block) -> bool:
     text = block.text
     if "Error: " in text[:200] or any(words in text for words in _PLAN):
@@ -94,7 +102,8 @@ def _split_configuration(text: str) -> tuple[list[str], list[str]]:
         if depth > 0 and _SENTENCE.match(line):
             depth = 0  # the block was never closed
         if depth > 0 or ("{" in line and _OPENS_CONFIGURATION.match(line)):
-            depth = max(0, depth + line.count("{") - line.count("}"))
+            if "{" in line or "}" in line:
+                depth = max(0, depth + line.count("{") - line.count("}"))
             code.append(line)
         elif line := line.lstrip("> \t").rstrip():
             other.append(line)

@@ -11,11 +11,12 @@ from rules.reading.diagnostics import read_diagnostics
 from rules.reading.kinds import read_kind
 from rules.reading.links import log_ends, log_links
 from rules.reading.owners import is_ours
+from rules.reading.panics import GO_PANIC
 from rules.reading.plugins import crashed_plugins
 from rules.reading.posts import DESCRIPTION, Post, read_post
 from rules.reading.report import Crash, Fact, Need, Report
 from rules.reading.resources import read_resources
-from rules.reading.text import plain
+from rules.reading.text import line_before, plain
 from rules.reading.threads import as_thread, is_by_reporter
 from rules.reading.traces import MAX_TRACES, read_crashes
 from rules.reading.versions import Versions, read_versions
@@ -28,7 +29,12 @@ _MAX_TITLE = 1_000  # GitHub holds 256
 _SAYS_IT_CRASHED = re.compile(
     r"Plugin did not respond|plugin crashed|Stack trace from the terraform-provider-|TERRAFORM CRASH"
 )
-_CRASH_IN_WORDS = re.compile(r"\b(?:provider|plugin) (?:just |has |is )?(?:crash|panic)")
+# With the word before it, since what is deployed has plugins and providers too: "the CSI plugin crashes".
+_CRASH_IN_WORDS = re.compile(
+    r"p(?<!\wp)(?:rovider|lugin) (?:(?:version )?v?\d[\w.-]{1,20} )?(?:just |has |is )?(?:crash|panic)(?!\w*\?)"
+)
+_WORD_BEFORE = re.compile(r"([a-z]{1,40}) $")
+_NO_NAME = frozenset({"the", "this", "your", "terraform", "tf", "and", "but", "then", "when", "latest", "causes"})
 
 
 class _Source(Struct, frozen=True):
@@ -53,7 +59,7 @@ def read_report(case: Case, provider: Provider) -> Report:
     versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
     errors = _errors(posts)
     resources = read_resources(title, posts, errors, provider)
-    says_it_crashed = not (crash and crash.frames) and _says_it_crashed(title, posts)
+    says_it_crashed = not (crash and crash.frames) and _says_it_crashed(title, posts, provider)
     kind = read_kind(title, posts[0], errors, crash, provider)
     if says_it_crashed and (not kind or not kind.certain):
         kind = Fact("bug", "the crash")
@@ -128,9 +134,12 @@ def _errors(posts: list[Post]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.text for each in found if not each.is_bystander))[:MAX_ERRORS]
 
 
-def _says_it_crashed(title: str, posts: list[Post]) -> bool:
+def _says_it_crashed(title: str, posts: list[Post], provider: Provider) -> bool:
+    if GO_PANIC.search(title) or any(map(_SAYS_IT_CRASHED.search, (title, *(post.text for post in posts)))):
+        return True
     words = f"{title}\n{posts[0].prose}".lower()
-    return bool(_CRASH_IN_WORDS.search(words)) or any(_SAYS_IT_CRASHED.search(post.text) for post in posts)
+    whose = (_WORD_BEFORE.search(line_before(words, found.start(), 40)) for found in _CRASH_IN_WORDS.finditer(words))
+    return any(not word or word[1] in _NO_NAME or provider.name.startswith(word[1]) for word in whose)
 
 
 def _is_elsewhere(crash: Crash | None, posts: list[Post], provider: Provider) -> bool:
@@ -145,10 +154,11 @@ def _needs(
 ) -> Iterator[Need]:
     if not kind or kind.value != "bug" or not kind.certain:
         return
-    if not versions.provider and not versions.unknown:
+    if not case.logs and any(link.by_reporter for link in log_links(case.issue)):
+        return  # the log that was not followed may hold both
+    if not versions.is_given:
         yield "provider_version"
-    has_unread_log = any(link.by_reporter for link in log_links(case.issue)) and not case.logs
-    if (says_it_crashed or crash) and not (crash and crash.frames) and not has_unread_log:
+    if (says_it_crashed or crash) and not (crash and crash.frames):
         yield "panic_output"
 
 

@@ -30,6 +30,8 @@ _ROUND_A_NAME = re.compile(
 )
 _DOCUMENTATION_LINK = re.compile(r"/docs/(?:providers/\w+/)?(resources|data-sources|r|d)/(\w{1,120})")
 _PLACEHOLDER = re.compile(r"x{3,}")
+_NOT_AFFECTED = ("var.", "local.", "module.", "terraform-provider-", "not ", "not `", "unlike ", "unlike `")
+_NO_WHOLE_NAME = re.compile(r"\*|\.\d")  # a wildcard, or a binary's version
 
 
 class Resources(Struct, frozen=True):
@@ -103,7 +105,7 @@ def _in_field(field: str, provider: Provider) -> Iterator[_Named]:
                 yield _Named(name, link[1][0] == "d")
         elif name := _respelt(text, provider) or _respelt(_ROUND_A_NAME.sub("", text), provider):
             yield _Named(name, "source" in text.replace("resource", "") or "data." in text or "d/" in text)
-        else:
+        elif provider.prefix not in text:
             yield from _unprefixed(text, provider)
 
 
@@ -113,7 +115,9 @@ def _prefixed(text: str, provider: Provider) -> Iterator[_Named]:
     for found in islice(re.finditer(rf"{prefix}(?<![a-z0-9]{prefix})[a-z0-9][a-z0-9_]{{0,120}}", text), _MAX_NAMES):
         name = found[0].rstrip("_")
         before = line_before(text, found.start(), 30)
-        if _PLACEHOLDER.search(name) or before.endswith(("var.", "local.", "module.", "terraform-provider-")):
+        if _PLACEHOLDER.search(name) or before.endswith(_NOT_AFFECTED):
+            continue
+        if _NO_WHOLE_NAME.match(text, found.end()) and not _is_known(name, provider):
             continue
         if provider.resources and not _is_known(name, provider) and (guesses := guesses + 1) <= _MAX_GUESSES:
             name = _respelt(name, provider) or _mistyped(name, provider) or name

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import islice
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from rules.provider.provider import Provider
 from rules.reading.mentions import Mention, read_mentions
 from rules.reading.owners import is_ours
 from rules.reading.plugins import BINARY, crashed_plugins
-from rules.reading.posts import DESCRIPTION, Post
+from rules.reading.posts import DESCRIPTION, UNANSWERED, Post
 from rules.reading.report import Crash, Fact
 from rules.reading.sections import Role, normal_heading
 from rules.reading.text import line_before
@@ -25,6 +26,7 @@ _PRINTED_TERRAFORM = (
     re.compile(rf"OpenTofu(?: v| version: ){_NUMBER}"),
 )
 _PRINTED_BY = re.compile(r"(?:provider[ .](?:registry\.|$)|Install(?:ing|ed) |installed |Using |provider \")\S*$")
+_USER_AGENT = re.compile(rf"terraform-provider-(?<= terraform-provider-)([\w-]{{1,60}}+)/{_NUMBER}(?!/)")
 _CRASHED = "the crashed plugin's name"
 _FIELDS: tuple[Role, ...] = ("terraform_version", "provider_version", "versions")
 
@@ -34,6 +36,7 @@ class Versions(Struct, frozen=True):
     provider: Fact | None
     worked_on: Fact | None
     unknown: str | None
+    is_given: bool  # perhaps only in words that could be about something else; enough not to ask for it
 
 
 class _Typed(Struct):
@@ -42,6 +45,7 @@ class _Typed(Struct):
     terraform: list[Mention]
     provider: list[Mention]
     sentences: list[Mention]
+    loose: list[Mention]  # the sentences, unless a field was answered and so has the last word
     placeholders: set[str]
     doubted: set[str]  # those, and others that may not mean what their field says
 
@@ -55,19 +59,32 @@ def read_versions(
     worked = {each.version for each in mentions if each.worked and each.subject in ("provider", "unnamed", "unknown")}
     found, unknown = _first_released(_provider_evidence(posts, typed, crash, correction, worked, provider), provider)
     terraform = next(_terraform_evidence(posts, typed), None)
-    return Versions(terraform, found, _worked_on(worked, found, terraform, provider), unknown)
+    is_given = bool(found or unknown) or any(_may_be_ours(each, provider) for post in typed for each in post.loose)
+    return Versions(terraform, found, _worked_on(worked, found, terraform, provider), unknown, is_given)
+
+
+def _may_be_ours(mention: Mention, provider: Provider) -> bool:
+    is_a_release = mention.is_complete and provider.releases.find(mention.version) is not None
+    is_nameless = mention.subject in ("unnamed", "unknown") and not _could_be_terraform(mention.version)
+    return is_a_release and is_nameless and not (mention.is_constraint or mention.worked)
+
+
+@lru_cache(maxsize=16)
+def _names_a_product(provider: Provider) -> bool:
+    """A template that asks about "Vault Server Version" shows that "Vault 1.9.0" need not be the provider."""
+    headings = (normal_heading(field.heading) for template in provider.templates for field in template.fields)
+    return any(provider.name in heading.split() and "provider" not in heading for heading in headings)
 
 
 def _typed(post: Post, title: str, provider: Provider) -> _Typed:
-    name = provider.name.lower()
-    in_terraform, in_provider, in_both = (
-        list(read_mentions(post.answer(role)[:_LONGEST_FIELD], name)) for role in _FIELDS
-    )
+    names_a_product = _names_a_product(provider)
+    mentions_in = partial(read_mentions, provider_name=provider.name.lower(), names_a_product=names_a_product)
+    in_terraform, in_provider, in_both = (list(mentions_in(post.answer(role)[:_LONGEST_FIELD])) for role in _FIELDS)
     everything = (*in_terraform, *in_provider, *in_both)
     terraform = [each for each in everything if each.subject == "terraform"]
     ours = [each for each in everything if each.subject == "provider"]
     if "provider" in (elsewhere := post.answer("other_version")[:_LONGEST_FIELD]):  # "SDK Version"
-        ours += [each for each in read_mentions(elsewhere, name) if each.subject == "provider" and each.is_explicit]
+        ours += [each for each in mentions_in(elsewhere) if each.subject == "provider" and each.is_explicit]
     ours = [each for each in ours if each.is_explicit] or ours
     bare_terraform, bare_provider = _bare(in_terraform), _bare(in_provider)
     misplaced = [each for each in bare_terraform if not _could_be_terraform(each.version)]
@@ -79,14 +96,18 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
             (bare_terraform if is_terraform else bare_provider).append(each)
     ours += [each for each in terraform if not _could_be_terraform(each.version) and each not in in_terraform]
     placeholders = _placeholders(post, provider)
-    doubted = placeholders | ({each.version for each in bare_terraform} & {each.version for each in bare_provider})
+    twice = {each.version for each in bare_terraform} & {each.version for each in bare_provider}
+    doubted = placeholders | set(filter(_could_be_terraform, twice))
+    if names_a_product:
+        doubted |= {each.version for each in ours if not each.is_explicit and each not in in_provider}
     if not any("provider" in block.heading for block in post.blocks if block.role == "provider_version"):
         doubted |= {each.version for each in in_provider}  # "Vault Version" may ask for the server's
     if not ours and not bare_provider:
         bare_provider = [each for each in misplaced if each.subject == "unnamed"]
         doubted |= {each.version for each in bare_provider}
-    sentences = list(read_mentions(f"{title}\n{post.prose}", name))
-    return _Typed(terraform + bare_terraform, ours + bare_provider, sentences, placeholders, doubted)
+    sentences = list(mentions_in(f"{title}\n{post.prose}"))
+    loose = sentences if post.answer("provider_version") in UNANSWERED else []
+    return _Typed(terraform + bare_terraform, ours + bare_provider, sentences, loose, placeholders, doubted)
 
 
 def _bare(mentions: list[Mention]) -> list[Mention]:
@@ -100,14 +121,17 @@ def _bare(mentions: list[Mention]) -> list[Mention]:
 def _placeholders(post: Post, provider: Provider) -> set[str]:
     """The versions that the form itself suggests, where they were left as the answer."""
     answers = {block.heading: block.text for block in post.blocks if block.role in _FIELDS}
-    return {
-        mention.version
+    return {version for heading, version in _suggested(provider) if version in answers.get(heading, "")}
+
+
+@lru_cache(maxsize=16)
+def _suggested(provider: Provider) -> frozenset[tuple[str, str]]:
+    return frozenset(
+        (normal_heading(field.heading), mention.version)
         for template in provider.templates
         for field in template.fields
-        if "." in field.placeholder and normal_heading(field.heading) in answers
         for mention in read_mentions(field.placeholder, provider.name)
-        if mention.version in answers[normal_heading(field.heading)]
-    }
+    )
 
 
 def _could_be_terraform(version: str) -> bool:
@@ -153,14 +177,17 @@ def _provider_evidence(
         yield [Fact(correction.lstrip("vV"), "a correction")]
     if crash and crash.origin == "provider" and crash.plugin_version:
         yield [Fact(crash.plugin_version, _CRASHED)]
+    # Both editions may be installed, each at its own version.
+    plugins = sorted((provider.name, *provider.aliases), key=lambda name: not crash or name != crash.plugin)
     for post, said in zip(posts, typed, strict=True):
         crashed = [each for each in crashed_plugins(post.text) if is_ours(each.name, provider)]
         yield [Fact(each.version, _CRASHED) for each in crashed if each.version]
-        loaded = _loaded(post.text, provider)
-        printed = {*loaded, *_printed(post.text, provider)} - worked
-        yield [Fact(each, "Terraform's own output", each not in said.placeholders) for each in printed]
+        for plugin in plugins:
+            printed = {*_loaded(post.text, plugin), *_printed(post.text, plugin)} - worked
+            yield [Fact(each, "Terraform's own output", each not in said.placeholders) for each in printed]
         yield [Fact(each, "the provider version field", each not in said.doubted) for each in _exact(said.provider)]
         named = [each for each in said.sentences if each.subject == "provider"]
+        named = [each for each in named if each.is_explicit] or named
         is_plain = all(each.is_complete and each.is_explicit for each in named)
         if not named and post.where != DESCRIPTION:  # a reply needs no name, as the question had it
             named = [each for each in said.sentences if each.subject == "unnamed" and each.is_complete]
@@ -172,16 +199,16 @@ def _provider_evidence(
         yield [Fact(each, "the configuration's version constraint", agreed) for each in pinned - worked]
 
 
-def _loaded(text: str, provider: Provider) -> set[str]:
-    """From the binaries that a log names."""
-    names = {found.groups() for found in islice(BINARY.finditer(text), _MAX_HITS)}
-    return {version for name, version in names if version and is_ours(name, provider)}
+def _loaded(text: str, plugin: str) -> set[str]:
+    """From the binaries and the User-Agent headers that a log names."""
+    names = {found.groups() for pattern in (BINARY, _USER_AGENT) for found in islice(pattern.finditer(text), _MAX_HITS)}
+    return {version for name, version in names if version and name.lower() == plugin}
 
 
-def _printed(text: str, provider: Provider) -> Iterator[str]:
+def _printed(text: str, plugin: str) -> Iterator[str]:
     """From `terraform -v`, `terraform init` and lock files."""
-    name = re.escape(provider.name)
-    printed = rf'{name}(?<=[/.]{name})(?:-beta)?(?: v|\) |(?<=/{name})" \{{\s{{1,40}}version {{1,20}}= "){_NUMBER}'
+    name = re.escape(plugin)
+    printed = rf'{name}(?<=[/.]{name})(?: v|\) |(?<=/{name})" \{{\s{{1,40}}version {{1,20}}= "){_NUMBER}'
     for found in islice(re.finditer(printed, text), _MAX_HITS):
         before = line_before(text, found.start(), 120)
         if _PRINTED_BY.search(before) or "plugin for provider" in before:

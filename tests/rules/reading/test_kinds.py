@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.reports import PANIC, TRACE, form, read
+from tests.support.reports import EXAMPLES, PANIC, TRACE, form, read
 
 FILLED = form("1.5.7", "3.20.0", "acme_disk")
 REQUEST = "### Description\n\nIt is in the portal.\n\n### New or Affected Resource(s)\n\nacme_disk\n"
@@ -24,6 +24,15 @@ REQUEST = "### Description\n\nIt is in the portal.\n\n### New or Affected Resour
         ("Tiers", REQUEST, "feature"),
         ("Support for tiers", TRACE, "bug"),
         ("acme_disk fails to update", "", "bug"),
+        ("Python 3.12 support for disks", form(output="Error: expected it to be one of [3.9]"), "feature"),
+        ("Allow tiers that are not basic", FILLED, "feature"),
+        ("Allow rules are deleted on every apply", FILLED, "bug"),
+        ("Add-on profile vanishes", FILLED, "bug"),
+        ("Feature registration: times out", FILLED, "bug"),
+        ("Question mark in name: rejected", FILLED, "bug"),
+        ("Cannot update the documentation URL of an API", FILLED, "bug"),
+        ("Typo in an error message", FILLED, "bug"),
+        ("oops", form(resources=EXAMPLES), None),
         ("hello", "", None),
         ("test", form(), None),
         ("Cheap watches", "Visit our shop today.", None),
@@ -42,6 +51,16 @@ def test_kind(title, body, kind):
         ("Support for tiers", form("1.5.7"), ()),
         ("Apply", form("", "3.20.0", output="Error: Plugin did not respond"), ("panic_output",)),
         ("Apply", "Error: The terraform-provider-acme_v3.20.0_x5 plugin crashed!", ("panic_output",)),
+        ("acme_disk does not support tiers", form("1.5.7"), ()),
+        ("Help: the disk fails to update", form("1.5.7"), ()),
+        ("Error: Plugin did not respond", FILLED, ("panic_output",)),
+        ("panic: runtime error: index out of range", FILLED, ("panic_output",)),
+        ("Plugin version 3.20.0 crashes", FILLED, ("panic_output",)),
+        ("Pods restart", form("", "3.20.0", actual="Then the CSI plugin crashes in the cluster."), ()),
+        ("Disks vanish with v3.20.0", form("1.5.7", actual="They are gone."), ()),
+        ("Disks vanish with v3.20.0", form("1.5.7", "latest"), ("provider_version",)),
+        ("Disks vanish on Ubuntu 22.04.1", form("1.5.7"), ("provider_version",)),
+        ("Disks vanish", form(actual=f"https://gist.github.com/a/{'0' * 32}"), ()),
         ("The provider crashes", "", ("provider_version", "panic_output")),
         ("Apply", TRACE.partition("goroutine")[0], ("panic_output",)),
         ("Apply", PANIC, ("provider_version",)),

@@ -84,3 +84,8 @@ def test_a_templates_examples_count_only_once_they_are_edited():
 
 def test_without_a_source_names_stand_as_typed():
     assert names(read(form(resources="acme_anything"), provider=SOURCELESS)) == ["acme_anything"]
+
+
+@pytest.mark.parametrize("rest", ["(not acme_key_vault)", "acme_mssql_*", "acme_v3.20.0"])
+def test_what_the_field_names_without_meaning_a_resource(rest):
+    assert names(read(form(resources=f"acme_disk {rest}"))) == ["acme_disk"]

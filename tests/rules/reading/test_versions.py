@@ -1,7 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
 from rules.provider.provider import Provider, Template, TemplateField
-from tests.support.reports import PANIC, SOURCELESS, TRACE, form, read
+from tests.support.reports import ACME, PANIC, SOURCELESS, TRACE, form, read
 
 
 def value(fact):
@@ -33,6 +34,7 @@ def value(fact):
         ("terraform-provider-acme_v3.19.0_x5", "3.19.0"),
         ("3.0.1-rc9, 3.0.1-rc10", "3.0.1-rc10"),
         ("3.0.2 RC1", "3.0.2-rc01"),
+        ("~> 3.0 (resolves to 3.19.0)", "3.19.0"),
         ("Acme3.19.0", "3.19.0"),
         ("3.19.0 (latest is 3.21.0)", "3.19.0"),
         ("3.20.0 - worked on 3.19.0", "3.20.0"),
@@ -186,3 +188,37 @@ def test_a_later_trace_is_not_surely_from_the_version_first_typed():
 def test_the_version_may_come_as_a_reply(answer):
     report = read(form(actual="It fails."), comments=[("helper", "I use acme 3.21.0"), ("reporter", answer)])
     assert (value(report.provider_version), report.needs) == ("3.19.0", ())
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("I am using version 3.19.0 of the provider.", "3.19.0"),
+        ("It began after updating to provider v3.19.0.", "3.19.0"),
+        ("Plugin version 3.19.0 does this.", "3.19.0"),
+        ("```\nUser-Agent: Go/go1.20 Terraform Plugin SDK/2.10.1 terraform-provider-acme/3.19.0 pid-2\n```", "3.19.0"),
+        ("I am using version 3.19.0 of the random provider.", None),
+        ("The argument was added in acme 3.19.0, says the changelog.", None),
+        ("See https://registry.terraform.io/providers/example/acme/3.19.0/docs for it.", None),
+    ],
+)
+def test_a_version_outside_the_fields(said, expected):
+    assert value(read(form(provider="latest", actual=said)).provider_version) == expected
+
+
+def test_a_providers_version_typed_in_both_fields_is_certain():
+    report = read(form(terraform="3.20.0", provider="3.20.0"))
+    assert (report.terraform_version, report.provider_version.certain) == (None, True)
+
+
+def test_a_server_of_the_providers_name_makes_a_guess():
+    served = replace(ACME, templates=(Template(name="Bug", fields=(TemplateField(heading="Acme Server Version"),)),))
+    body = "### Terraform Version\n\nTerraform 1.5.7, Acme 3.19.0"
+    assert [read(body, provider=each).provider_version.certain for each in (ACME, served)] == [True, False]
+
+
+def test_of_two_editions_the_one_that_crashed_counts():
+    provider = replace(ACME, aliases=("acme-beta",))
+    both = "+ provider.acme v3.19.0\n+ provider.acme-beta v3.21.0\n"
+    assert value(read(both, provider=provider).provider_version) == "3.19.0"
+    assert value(read(both + PANIC.replace("-acme", "-acme-beta"), provider=provider).provider_version) == "3.21.0"
