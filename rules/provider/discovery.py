@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rules.history import History, HistoryError
 from rules.provider.former import with_former
 from rules.provider.labelers import Labeler, is_labeler, parse_labeler, path_labels
+from rules.provider.pages import with_computed
 from rules.provider.profile import profile_of
 from rules.provider.provider import Provider, Template
 from rules.provider.registrations import ANY_PREFIX, Registrations, find_registrations
@@ -57,6 +58,7 @@ def _from_profile(repository: str, name: str) -> Provider:
         prefix=re.split("[^a-z0-9]", name)[0] + "_",  # google-beta's resources are google_*
         aliases=profile.aliases,
         file_prefix=profile.file_prefix,
+        label_names=profile.label_names,
         settings=profile.settings,
     )
 
@@ -73,6 +75,7 @@ def _with_resources(provider: Provider, history: History, problems: list[str]) -
         [(prefix, _)] = Counter(name.partition("_")[0] for name in names).most_common(1)
         found = find_registrations(history, history.head, prefix)
     with _noting(problems):
+        found = with_computed(history, f"{prefix}_", found)
         found = with_former(history, f"{prefix}_", found)
     return replace(provider, prefix=f"{prefix}_", resources=found.resources, data_sources=found.data_sources)
 

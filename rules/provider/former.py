@@ -5,30 +5,18 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename, dirname
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rules.go.files import is_go
 from rules.history import Change, History
+from rules.provider.pages import PAGES, Name, documented_by, table_of
 from rules.provider.provider import Resource
 from rules.provider.registrations import Registrations, find_registrations
 from rules.releases import Release, is_prerelease, major_of, version_key
 
-_PAGES = {  # whether the directory documents data sources
-    "website/docs/r": False,
-    "website/docs/d": True,
-    "docs/resources": False,
-    "docs/data-sources": True,
-}
 # A major switches resources off with a flag, and their code and pages follow: azurerm 4.0.0's went by 4.2.0.
 _TIDYING_RELEASES = 4
-_STEM = re.compile(r"[a-z0-9_]+(?=\.)")
-
-
-class _Name(NamedTuple):
-    name: str
-    data_source: bool
 
 
 def with_former(history: History, prefix: str, current: Registrations) -> Registrations:
@@ -36,22 +24,22 @@ def with_former(history: History, prefix: str, current: Registrations) -> Regist
         return current
     releases = _without_previews(list(history.releases))
     ends = list(_ends_of_majors(releases))
-    wanted: dict[int, list[_Name]] = defaultdict(list)
+    wanted: dict[int, list[Name]] = defaultdict(list)
     for name, deletion in _deleted_pages(history, prefix, current).items():
         for position in _likely_last_releases(history, releases, ends, deletion):
             wanted[position].append(name)
     found = Registrations(dict(current.resources), dict(current.data_sources), current.registries)
     for position in sorted(wanted, reverse=True):
-        if names := [name for name in wanted[position] if name.name not in _table(found, name)]:
+        if names := [name for name in wanted[position] if name.name not in table_of(found, name)]:
             then = _registered_at(history, releases[position], prefix, names, current)
             for name in names:
-                if resource := _table(then, name).get(name.name):
-                    _table(found, name)[name.name] = _removed(history, resource, releases[position:])
+                if resource := table_of(then, name).get(name.name):
+                    table_of(found, name)[name.name] = _removed(history, resource, releases[position:])
     return found
 
 
 def _registered_at(
-    history: History, release: Release, prefix: str, names: list[_Name], current: Registrations
+    history: History, release: Release, prefix: str, names: list[Name], current: Registrations
 ) -> Registrations:
     """Searches only the files named after these and their registries, since the whole tree takes half a second."""
     word = prefix.removesuffix("_")
@@ -70,22 +58,18 @@ def _registered_at(
     return find_registrations(history, release.commit, word, paths) if paths else Registrations({}, {})
 
 
-def _table(registrations: Registrations, name: _Name) -> dict[str, Resource]:
-    return registrations.data_sources if name.data_source else registrations.resources
-
-
-def _deleted_pages(history: History, prefix: str, current: Registrations) -> dict[_Name, Change]:
+def _deleted_pages(history: History, prefix: str, current: Registrations) -> dict[Name, Change]:
     deleted = {}
-    for change in history.changes(f"{directory}/" for directory in _PAGES):
+    for change in history.changes(f"{directory}/" for directory in PAGES):
         for file in history.touched(change):
             if file.new_blob or not file.old_blob:
                 continue
-            directory, _, page = file.path.rpartition("/")
-            if directory in _PAGES and (stem := _STEM.match(page)):
-                name = _Name(prefix + stem[0].removeprefix(prefix), _PAGES[directory])
-                # Many pages were only renamed to mend their file's name, which was then never a resource's.
-                if name.name not in _table(current, name) and name.name.encode() in _words(history.blob(file.old_blob)):
-                    deleted[name] = change
+            name = documented_by(file.path, prefix)
+            if not name or name.name in table_of(current, name):
+                continue
+            # Many pages were only renamed to mend their file's name, which was then never a resource's.
+            if name.name.encode() in _words(history.blob(file.old_blob)):
+                deleted[name] = change
     return deleted
 
 

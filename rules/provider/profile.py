@@ -11,6 +11,7 @@ from rules.provider.settings import Settings
 class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     aliases: tuple[str, ...] = ()
     file_prefix: str = ""
+    label_names: tuple[str, ...] = ()  # for when there is no source to read them from
     settings: Settings = field(default_factory=Settings)
 
 

@@ -36,6 +36,7 @@ class Registrations(NamedTuple):
     resources: dict[str, Resource]
     data_sources: dict[str, Resource]
     registries: frozenset[str] = frozenset()  # the files that hold maps of them
+    families: tuple[tuple[str, str], ...] = ()  # constants that only begin names, each with its package
 
 
 class _Mention(NamedTuple):
@@ -97,7 +98,8 @@ class _Source:
                 file = self._definition(mention.constructor, dirname(mention.path))
             found[mention.role].setdefault(name, Resource(name=name, package=dirname(file or mention.path), file=file))
         others = {name: other for name, other in found["other"].items() if name not in found["data_source"]}
-        return Registrations(others | found["resource"], found["data_source"], frozenset(registries))
+        families = tuple((text, package) for (package, _), text in self._constants.items() if text.endswith("_"))
+        return Registrations(others | found["resource"], found["data_source"], frozenset(registries), families)
 
     def _definition(self, constructor: str, package: str) -> str | None:
         """The file of the innermost function, since the outer ones are wrappers that many resources share."""

@@ -45,7 +45,7 @@ class _Header(Struct):
 
     name: str = ""
     title: str = ""
-    labels: tuple[str, ...] | str = ()
+    labels: tuple[str | tuple[str, ...], ...] | str = ()  # vsphere nests its list in another
     body: tuple[_Element, ...] = ()
 
 
@@ -116,7 +116,8 @@ def _header(content: bytes) -> _Header:
 
 
 def _template(path: str, header: _Header, fields: list[TemplateField], lines: list[str]) -> Template:
-    labels = header.labels.split(",") if isinstance(header.labels, str) else header.labels
+    listed = header.labels.split(",") if isinstance(header.labels, str) else header.labels
+    labels = [label for each in listed for label in ((each,) if isinstance(each, str) else each)]
     return Template(
         name=header.name or basename(path).rpartition(".")[0],
         title_prefix=header.title,

@@ -245,3 +245,20 @@ def test_deleted_settings_do_not_come_back(builder, discovered):
     for text in ("labels: {bug: defect}", None, "labels: ["):
         builder.commit("Edit", {".github/tftriage.yml": text})
     assert discovered().settings.labels == {}
+
+
+def test_pages_complete_the_names_that_go_joins_from_a_constant(discovered):
+    computed = {"internal/mfa/mfa.go": 'const prefix = "acme_mfa_"\n'}
+    pages = {f"website/docs/r/{name}.html.md": "text" for name in ("mfa_duo", "stale")}
+    provider = discovered(registered("disk") | resource("disk") | computed | pages)
+    assert {name: each.package for name, each in provider.resources.items()} == {
+        "acme_disk": DISK,
+        "acme_mfa_duo": "internal/mfa",
+    }
+
+
+def test_a_profiles_label_names_stand_in_for_the_source_only(builder, open_history):
+    azurerm = "hashicorp/terraform-provider-azurerm"
+    builder.commit("Add", {".github/labeler.yml": "v/9.x: [x]"})
+    assert "v/3.x (legacy)" in discover(azurerm, None).label_names
+    assert discover(azurerm, open_history()).label_names == ("v/9.x",)

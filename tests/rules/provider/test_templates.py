@@ -74,3 +74,8 @@ def test_a_markdown_template_without_headings_or_with_bare_carriage_returns():
 @pytest.mark.parametrize("content", [b"", b"blank_issues_enabled: false", b"body: [", b"body: 3", b"\xff", b"[a]: b"])
 def test_what_is_no_form(content):
     assert parse_template("config.yml", content) is None
+
+
+def test_labels_in_a_nested_list():
+    form = FORM.replace("labels: bug, needs triage", "labels: [[bug, needs triage]]")
+    assert parse_template("bug.yml", form.encode()) == parse_template("bug.yml", FORM.encode())

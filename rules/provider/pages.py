@@ -1,0 +1,45 @@
+"""What the names of a provider's documentation pages add to its source."""
+
+import re
+from typing import NamedTuple
+
+from rules.history import History
+from rules.provider.provider import Resource
+from rules.provider.registrations import Registrations
+
+PAGES = {  # whether the directory documents data sources
+    "website/docs/r": False,
+    "website/docs/d": True,
+    "docs/resources": False,
+    "docs/data-sources": True,
+}
+_STEM = re.compile(r"[a-z0-9_]+(?=\.)")
+
+
+class Name(NamedTuple):
+    name: str
+    data_source: bool
+
+
+def documented_by(path: str, prefix: str) -> Name | None:
+    directory, _, page = path.rpartition("/")
+    stem = _STEM.match(page)
+    return Name(prefix + stem[0].removeprefix(prefix), PAGES[directory]) if stem and directory in PAGES else None
+
+
+def table_of(registrations: Registrations, name: Name) -> dict[str, Resource]:
+    return registrations.data_sources if name.data_source else registrations.resources
+
+
+def with_computed(history: History, prefix: str, found: Registrations) -> Registrations:
+    """Where Go joins a name from a constant such as "vault_identity_mfa_", the pages tell how it ends."""
+    families = {start: package for start, package in found.families if start != prefix}
+    if not families:
+        return found
+    found = found._replace(resources=dict(found.resources), data_sources=dict(found.data_sources))
+    paths = (path for directory in PAGES for path in history.files(history.head, f"{directory}/"))
+    for name in filter(None, (documented_by(path, prefix) for path in paths)):
+        for start, package in families.items():
+            if name.name.startswith(start):
+                table_of(found, name).setdefault(name.name, Resource(name=name.name, package=package))
+    return found
