@@ -1,7 +1,8 @@
-"""The text in a download that may be a gz or a zip, without ever unpacking more than is allowed."""
+"""The text in a download that may be a gz, a tar.gz or a zip, without ever unpacking more than is allowed."""
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 
@@ -12,6 +13,7 @@ MAX_ENTRIES = 10_000  # listed in one zip; zipfile builds an object for each bef
 
 _GZIP = b"\x1f\x8b"
 _ZIP = b"PK\x03\x04"
+_TAR, _TAR_AT = b"ustar", 257
 _ZIP_ENTRY = b"PK\x01\x02"
 # zipfile bounds what it unpacks at once only for these; bzip2 and LZMA could expand without limit.
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -28,7 +30,11 @@ def unpack(content: bytes, room: int) -> tuple[bytes, bool]:
             content, whole = _unzip(content, room)
     except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise Unreadable("the archive is damaged or needs a password") from error
-    return content[:room], whole and len(content) <= room
+    content, whole = content[:room], whole and len(content) <= room
+    if content.startswith(_TAR, _TAR_AT):
+        # A tar is its files as they are, between headers padded with zeros. So one that was cut short is read too.
+        content = re.sub(rb"\0+", b"\n", content)
+    return content, whole
 
 
 def _unzip(content: bytes, room: int) -> tuple[bytes, bool]:

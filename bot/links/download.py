@@ -56,9 +56,12 @@ async def download(session: aiohttp.ClientSession, link: str) -> bytes:
 
 
 def _address_of(url: URL) -> URL:
-    """A gist's archive holds all its files. Its /raw has only the first, and the API allows 60 requests an hour."""
+    """A gist's archive holds all its files, and npm installs gists from this very address.
+
+    Its /raw has only the first file. The API refuses an App's token, and allows 60 requests an hour without one.
+    """
     if _plain_https_host(url) == "gist.github.com" and (gist := _GIST_PAGE.fullmatch(url.path)):
-        return URL(f"https://codeload.github.com/gist/{gist[1]}/zip/HEAD")
+        return URL(f"https://codeload.github.com/gist/{gist[1]}/tar.gz/HEAD")
     return url
 
 

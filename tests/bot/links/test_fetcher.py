@@ -5,6 +5,7 @@ import gzip
 import io
 import socket
 import ssl
+import tarfile
 import zipfile
 from datetime import UTC, datetime
 
@@ -104,10 +105,21 @@ async def test_an_attachment_is_read_through_its_signed_redirect(hosts, content)
 
 
 @pytest.mark.parametrize("page", [f"https://gist.github.com/someone/{GIST}", f"https://gist.github.com/{GIST}"])
-async def test_all_of_a_gists_files_are_read_the_crash_first(hosts, page):
-    files = {"gist/": "", "gist/a.tf": "config", "gist/debug.log": "debug", "gist/panic-output": "panic: x"}
-    hosts.answers = {f"https://codeload.github.com/gist/{GIST}/zip/HEAD": zipped(files)}
+async def test_all_of_a_gists_files_are_read(hosts, page):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", pax_headers={"comment": GIST}) as archive:
+        for name, content in {"gist/a.tf": b"config", "gist/crash.log": b"panic: x"}.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    hosts.answers = {f"https://codeload.github.com/gist/{GIST}/tar.gz/HEAD": buffer.getvalue()}
     [log] = await hosts.fetch(page)
+    assert {"config", "panic: x"} <= set(log.text.split("\n"))
+
+
+async def test_of_a_zips_files_the_crash_is_read_first(hosts):
+    hosts.answers = {FILE: zipped({"a/": "", "a/a.tf": "config", "a/debug.log": "debug", "a/panic-output": "panic: x"})}
+    [log] = await hosts.fetch(FILE)
     assert log.text == "panic: x\n\ndebug\n\nconfig"
 
 
