@@ -1,11 +1,12 @@
 """A triage for people at a terminal."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
+from msgspec.structs import replace
 from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
-from rich.table import Table
 from rich.text import Text
 
 from rules.comment.details import DETAILS_START
@@ -21,18 +22,17 @@ _VERDICT_COLOURS = {"fixed": "green", "fixed_unreleased": "green", "possibly_fix
 
 def show_triage(console: Console, issue: Issue, triage: Triage, pages: RepositoryPages) -> None:
     show_title(console, issue.number, issue.title)
-    rows = Table.grid(padding=(0, 2))
-    rows.add_column(style="dim")
-    rows.add_column(overflow="fold")
-    for name, value in _rows(triage, pages):
+    rows = list(_rows(triage, pages))
+    width = max(len(name) for name, _ in rows) + 2
+    for name, value in rows:
         colour = _VERDICT_COLOURS.get(triage.fix.verdict, "") if name == "Verdict" else ""
-        rows.add_row(name, Text(one_line(value), style=colour))
-    console.print(rows)
+        # The terminal wraps them, so that paths and addresses can still be clicked, copied and searched for.
+        console.print(Text.assemble((name.ljust(width), "dim"), (one_line(value), colour)), soft_wrap=True)
     show_comment(console, triage.comment)
 
 
 def show_title(console: Console, number: int | None, title: str) -> None:
-    console.print(Text(one_line(f"#{number} {title}" if number else title), style="bold"))
+    console.print(Text(one_line(f"#{number} {title}" if number else title), style="bold"), soft_wrap=True)
 
 
 def show_comment(console: Console, comment: str | None) -> None:
@@ -48,7 +48,9 @@ def _rows(triage: Triage, pages: RepositoryPages) -> Iterator[tuple[str, str]]:
     report, fix = triage.report, triage.fix
     facts = {"Kind": report.kind, "Terraform": report.terraform_version, "Provider": report.provider_version}
     yield from ((name, _fact(fact)) for name, fact in facts.items())
-    yield from (("Resource", _fact(resource)) for resource in report.resources)
+    for _, alike in groupby(report.resources, key=lambda resource: resource.where):
+        first, *others = alike
+        yield "Resources", _fact(replace(first, value=", ".join(each.value for each in (first, *others))))
     if crash := report.crash:
         yield "Crash", f"{crash.message or 'no panic message'} (origin: {crash.origin or 'unknown'}; in {crash.where})"
         if site := crash.site:

@@ -10,6 +10,7 @@ import msgspec
 
 from bot.inputs.issue_json import parse_issue
 from rules.issue import Issue
+from rules.reading.threads import as_thread
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{\]])')  # a title may start with "[Bug]"
@@ -42,8 +43,9 @@ def _read(path: str) -> Iterator[Issue]:
     if path.lower().endswith(_JSON_SUFFIXES) or _STARTS_AS_JSON.match(text):
         yield from _json_issues(name, text)
     else:
-        title, *body = re.split(r"\r\n?|\n", text.lstrip(), maxsplit=1)
-        yield Issue(title=title.removeprefix("# ").strip(), body="".join(body))
+        title, _, body = re.sub(r"\r+\n?", "\n", text.lstrip()).partition("\n")
+        # Before `check` gives it a number, after which a copied thread would pass for one person's words.
+        yield as_thread(Issue(title=title.removeprefix("# ").strip()), body)
 
 
 def _json_issues(name: str, text: str) -> Iterator[Issue]:

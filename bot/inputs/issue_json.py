@@ -66,7 +66,7 @@ class _Issue(_Post, kw_only=True, rename={"groups": "reactionGroups", "pulls": "
 
 def parse_issue(fields: dict[str, Any]) -> Issue:
     """Raises msgspec.ValidationError, which names the field."""
-    issue = msgspec.convert(_rest_names(fields), _Issue)
+    issue = msgspec.convert(_rest_names(fields), _Issue, strict=False)  # exports write 7 as "7" or 7.0
     if issue.title is None and issue.body is None:
         raise msgspec.ValidationError("an issue needs a `title` or a `body`")
     thumbs_up = sum(group.users.total_count for group in issue.groups if group.content == "THUMBS_UP")

@@ -89,3 +89,15 @@ def test_bad_input_names_its_file_and_line(read, content, message):
 def test_a_missing_file_is_named():
     with pytest.raises(InputError, match=r"absent\.md: No such file"):
         read_issues(["absent.md"])
+
+
+@pytest.mark.parametrize("number", ['"7"', "7.0"])
+def test_a_number_as_spreadsheets_export_it(read, number):
+    assert [issue.number for issue in read(f'{{"number": {number}, "title": "a"}}')] == [7]
+
+
+def test_a_thread_copied_from_a_page_is_cut_into_its_posts(read):
+    page = "search\r\nIt fails #12\r\na commented 2 years ago\r\nmine\r\nb commented 1 year ago\r\ntheirs"
+    [issue] = read(page)
+    assert (issue.title, issue.author, issue.body.strip()) == ("It fails", "a", "mine")
+    assert [(comment.author, comment.body.strip()) for comment in issue.comments] == [("b", "theirs")]
