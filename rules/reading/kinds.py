@@ -38,11 +38,9 @@ _FEATURE_TITLE = re.compile(
 _STATEMENT = re.compile(
     r"\b(?:is|are|was|were|gets?|keeps?|has|does|causes|returns|not|no longer|never|lost|removed|dropped)\b|n't\b"
 )
-_CLAUSE = re.compile(r" (?:that|which|when|where|if|so|as|because|since|whether) |[(,]")
+_CLAUSE = re.compile(r" (?:that|which|when|where|if|so|as|because|since|whether|while|after|before) |[(,]")
 # Said both of what was never built and of what is broken.
-_LACKS = re.compile(
-    r"(?:not|n't|no) support|\bunsupported\b|\bmissing (?:argument|attribute|property|option|field)|^please\b"
-)
+_LACKS = re.compile(r"(?:not|n't|no) support|\bmissing (?:argument|attribute|property|option|field)|^please\b")
 _FEATURE_PROSE = re.compile(
     r"would be (?:\w+ )?(?:nice|great|useful|helpful)|please add|(?:is|as) (?:more of )?a feature request"
     r"|add support for|would like to (?:be able|see|request)"

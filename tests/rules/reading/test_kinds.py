@@ -26,6 +26,7 @@ REQUEST = "### Description\n\nIt is in the portal.\n\n### New or Affected Resour
         ("acme_disk fails to update", "", "bug"),
         ("Python 3.12 support for disks", form(output="Error: expected it to be one of [3.9]"), "feature"),
         ("Allow tiers that are not basic", FILLED, "feature"),
+        ("Allow resizing while a disk is attached", FILLED, "feature"),
         ("Allow rules are deleted on every apply", FILLED, "bug"),
         ("Add-on profile vanishes", FILLED, "bug"),
         ("Feature registration: times out", FILLED, "bug"),
