@@ -47,6 +47,7 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     created_at: datetime | None = None
     updated_at: datetime | None = None
     closed_at: datetime | None = None
+    transferred_at: datetime | None = None  # when it last came from another repository
     comments: tuple[Comment, ...] = ()
     closing_pulls: tuple[Pull, ...] = ()  # those that say they close it
     duplicate_of: int | None = None  # as a maintainer marked it on GitHub
@@ -72,6 +73,10 @@ class Corrections(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fixed_by_pr: int | None = None
     fixed_in: str | None = None
     not_fixed: bool = False
+
+    @property
+    def speak_of_fix(self) -> bool:
+        return bool(self.fixed_by_pr or self.fixed_in or self.not_fixed)
 
 
 class Case(Struct, frozen=True):

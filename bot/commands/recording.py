@@ -34,6 +34,8 @@ def missed_commands(repository: Repository, issue: Issue, known: list[Record]) -
     if repository.served_since is None:
         return []
     since = max(repository.served_since, time.time() - MAX_MISSED_AGE)
+    if issue.transferred_at:  # what was said before meant another repository's numbers, under its roles
+        since = max(since, issue.transferred_at.timestamp() + 1)
     seen = {record.comment_id for record in known}
     return [
         (comment, lines)

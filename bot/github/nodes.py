@@ -16,6 +16,7 @@ def nodes_of(connection: Node | None) -> list[Node]:
 
 def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
     events = nodes_of(node["timelineItems"])
+    transfers = [event for event in events if event["__typename"] == "TransferredEvent"]
     closed_as = _number_here(node["duplicateOf"], repository_id) if node["stateReason"] == "DUPLICATE" else None
     return Issue(
         number=node["number"],
@@ -32,6 +33,7 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
         created_at=_moment(node["createdAt"]),
         updated_at=_moment(node["updatedAt"]),
         closed_at=_moment(node["closedAt"]),
+        transferred_at=_moment(transfers[-1]["createdAt"]) if transfers else None,
         comments=tuple(map(_comment, comments)),
         closing_pulls=tuple(
             Pull(number=pull["number"], state=pull["state"].lower())

@@ -21,12 +21,14 @@ fragment issue on Issue {
   duplicateOf { ...reference }
   timelineItems(
     last: 100
-    itemTypes: [LABELED_EVENT, UNLABELED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT]
+    itemTypes: [LABELED_EVENT, UNLABELED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT,
+      TRANSFERRED_EVENT]
   ) {
     nodes {
       __typename
       ... on LabeledEvent { label { name } actor { __typename login } }
       ... on UnlabeledEvent { label { name } actor { __typename login } }
+      ... on TransferredEvent { createdAt }
       ... on MarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }
       ... on UnmarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }
     }

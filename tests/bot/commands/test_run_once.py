@@ -104,6 +104,17 @@ async def test_after_downtime_only_unedited_comments_since_the_installation_are_
     assert (issue.labels, sent(world, "POST", "/labels")) == ({"crash"}, 1)
 
 
+async def test_commands_do_not_follow_an_issue_into_another_repository(world):
+    elsewhere = world.github.add_repository("other/terraform-provider-other", installed=False)
+    async with world.serve():
+        world.github.advance(2)
+        issue = elsewhere.open_issue("A question")
+        issue.comment("/label crash")
+        moved = issue.transfer(world.repository)
+        await say(world, moved, "/label bug")
+    assert moved.labels == {"bug"}
+
+
 async def test_a_dry_run_logs_the_writes_and_leaves_nothing_to_run_later(world):
     async with world.serve(dry_run=True):
         issue = world.repository.open_issue("A question")

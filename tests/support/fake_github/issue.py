@@ -69,7 +69,7 @@ class Issue:
         self.thumbs_up = 0
         self.applied = []
         self.comments = []
-        self.timeline = []  # (GraphQL type, actor, label or issue)
+        self.timeline = []  # (GraphQL type, actor, label or issue or time)
         self.closing_pulls = []  # (number, state, repository)
         self.duplicate_of = None
 
@@ -161,6 +161,7 @@ class Issue:
     def transfer(self, target, by="maintainer"):
         moved = copy.copy(self)
         target.adopt(moved)
+        moved.timeline = [*self.timeline, ("TransferredEvent", by, self.github.now())]
         moved.applied = [target.labels[key] for each in self.applied if (key := each.name.casefold()) in target.labels]
         for comment in moved.comments:
             comment.issue = moved

@@ -107,6 +107,8 @@ def _pull(pull):
 
 def _event(event):
     kind, actor, subject = event
+    if kind == "TransferredEvent":
+        return {"__typename": kind, "createdAt": moment(subject)}
     if kind.endswith("DuplicateEvent"):
         return {"__typename": kind, "duplicate": _issue(subject[0]), "canonical": _issue(subject[1])}
     return {"__typename": kind, "actor": _actor(actor), "label": {"name": subject.name}}
