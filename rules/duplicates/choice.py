@@ -65,13 +65,25 @@ def choose(tracker: Tracker, known: KnownIssue, text: TextHits, below: int | Non
     hints = [each for each in candidates if each.likeness.strength == Strength.HINTED and each.canonical not in taken]
     hinted = _distinct(_match(tracker, known, each) for each in hints)[:MAX_HINTED]
     ranked = [match.number for match in stated] + [n for each in candidates for n in (each.canonical, each.number)]
-    return Duplicates(stated=stated, hinted=hinted, ranked=tuple(dict.fromkeys(ranked))[:MAX_RANKED])
+    later = _later_word(tracker, known, barred)
+    return Duplicates(stated=stated, hinted=hinted, ranked=tuple(dict.fromkeys(ranked))[:MAX_RANKED], later=later)
+
+
+def _later_word(tracker: Tracker, known: KnownIssue, barred: set[int]) -> tuple[Match, ...]:
+    """No issue is a duplicate of a later one, but what a maintainer says there of the fix holds for both."""
+    for number in sorted((each for each in tracker.with_crash(known.crash_keys) if each > known.number), reverse=True):
+        other = tracker.issues[number]
+        if other.corrections.speak_of_fix and known.has_crash_of(other) and canonical(tracker, number) not in barred:
+            return (_as_match(number, other, "the same crash", True),)
+    return ()
 
 
 def _sharing_a_clue(tracker: Tracker, known: KnownIssue) -> Iterator[Set[int]]:
     if known.crash_place:
         yield tracker.sharing("place", known.crash_place)
     yield from (tracker.sharing("ask", ask) for ask in known.asks)
+    if known.likely_fix:
+        yield tracker.sharing("fix", known.likely_fix.commit)
     for subject in known.subjects[:1]:
         yield (on_resource := tracker.sharing("subject", subject))
         yield from (tracker.sharing("cause", cause) & on_resource for cause in known.causes)
@@ -83,10 +95,8 @@ def _informed(tracker: Tracker, known: KnownIssue, crashes: list[int]) -> list[i
 
     def knowledge(number: int) -> int:
         other = tracker.issues[number]
-        said, states = other.corrections, {pull.state for pull in other.closing_pulls}
-        return (
-            3 if said.fixed_by_pr or said.fixed_in or said.not_fixed else 2 if "merged" in states else "open" in states
-        )
+        states = {pull.state for pull in other.closing_pulls}
+        return 3 if other.corrections.speak_of_fix else 2 if "merged" in states else "open" in states
 
     informed = [number for number in crashes if knowledge(number) and known.has_crash_of(tracker.issues[number])]
     return nlargest(MAX_STATED, informed, key=lambda number: (knowledge(number), number))

@@ -26,3 +26,4 @@ class Duplicates(Struct, frozen=True, kw_only=True, omit_defaults=True):
     stated: tuple[Match, ...] = ()  # on specific shared evidence; the canonical issue first
     hinted: tuple[Match, ...] = ()  # "possibly related": at most three, and none of those stated
     ranked: tuple[int, ...] = ()  # the ten best, whether shown or not
+    later: tuple[Match, ...] = ()  # the latest later report of the same crash on which a maintainer spoke of its fix

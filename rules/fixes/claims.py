@@ -69,9 +69,9 @@ def _twins(question: Question) -> list[Match]:
 
 def _governing(question: Question) -> tuple[Corrections, Match | None]:
     """The issue's own word on its fix, else that of the latest twin that has one."""
-    latest_first = sorted(_twins(question), key=lambda twin: -twin.number)
+    latest_first = sorted((*_twins(question), *question.duplicates.later), key=lambda twin: -twin.number)
     for corrections, twin in ((question.corrections, None), *((twin.corrections, twin) for twin in latest_first)):
-        if corrections.not_fixed or corrections.fixed_in or corrections.fixed_by_pr:
+        if corrections.speak_of_fix:
             return corrections, twin
     return question.corrections, None
 
