@@ -39,7 +39,8 @@ class Housekeeping:
         for repository in served:
             self._ready.check(repository)
         for cached in self._ready.cached():
-            if not await self._store.read(get_repository, cached.id):
+            now = await self._store.read(get_repository, cached.id)
+            if not now or now.name.lower() != cached.name.lower():  # clones are kept by name
                 await asyncio.to_thread(self._workspace.forget, cached)
                 self._ready.forget(cached)
 

@@ -9,6 +9,7 @@ from bot.backlog.sync import sync_repository
 from bot.github.client import GitHub
 from bot.github.errors import RetryLater
 from bot.logs import describe
+from bot.reconcile.executor import StillOurs
 from bot.reconcile.reconciler import Reconciler
 from bot.server import reexamine, work
 from bot.server.catch_up import look_at_changes, redeliver
@@ -17,7 +18,6 @@ from bot.server.metrics import Metrics
 from bot.server.readiness import Readiness
 from bot.server.scope import is_served
 from bot.server.work import NotNow
-from bot.server.workers import StillOurs
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import issue_numbers, load_triages
 from bot.store.jobs import Job, Lane, request_jobs
@@ -91,6 +91,5 @@ class Runner:
         examination = reexamine.Reexamination(self._workspace, repository, pipeline)
         newest_first = (await self._store.read(issue_numbers, repository.id, only_open=True))[::-1]
         for start in range(0, len(newest_first), reexamine.BATCH):
-            if not await still_ours():
-                return
+            await still_ours()
             await asyncio.to_thread(examination.run, newest_first[start : start + reexamine.BATCH])

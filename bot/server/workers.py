@@ -11,19 +11,24 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.logs import describe, failure
+from bot.reconcile.executor import StillOurs
 from bot.server.metrics import Metrics
 from bot.server.timings import Timings
 from bot.server.work import PERIODIC, NotNow
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.jobs import Job, Lane, claim_job, defer_job, fail_job, finish_job, renew_lease, request_jobs
+from bot.store.repositories import get_repository
 
 # Jobs at once in one process: in all, and for one repository, so that a stuck one leaves room for the others.
 WIDTH = {Lane.LIVE: (8, 4), Lane.BACKLOG: (2, 1), Lane.CHORES: (4, 2), Lane.UPKEEP: (2, 2)}
 
-StillOurs = Callable[[], Awaitable[bool]]
 Run = Callable[[Job, StillOurs], Awaitable[None]]
 
 log = structlog.get_logger()
+
+
+class _LeaseLost(Exception):
+    pass
 
 
 class Workers:
@@ -100,7 +105,9 @@ class Workers:
             return await self._record(job, "set_aside", abandoned)
         renewing = asyncio.create_task(self._keep_lease(job))
         try:
-            await self._run(job, partial(self._store.write, renew_lease, job, self._timings.lease))
+            await self._run(job, partial(self._still_ours, job))
+        except _LeaseLost:
+            await self._record(job, "lease_lost", lambda *_: False)
         except NotNow as wait:
             await self._record(job, "deferred", partial(defer_job, delay=wait.seconds, reason=wait.reason))
         except asyncio.CancelledError:
@@ -117,6 +124,11 @@ class Workers:
         finally:
             renewing.cancel()
 
+    async def _still_ours(self, job: Job) -> None:
+        """Renews the lease, so that a write that follows has all of it."""
+        if not await self._store.write(renew_lease, job, self._timings.lease):
+            raise _LeaseLost
+
     async def _keep_lease(self, job: Job) -> None:
         while True:
             await asyncio.sleep(self._timings.lease / 4)
@@ -127,7 +139,8 @@ class Workers:
         def record(connection: Connection) -> str:
             if release(connection, job):
                 return outcome
-            request_jobs(connection, [job])  # we may have written beside its new holder, which one more look mends
+            if job.repository_id is None or get_repository(connection, job.repository_id):
+                request_jobs(connection, [job])  # one more look mends what we wrote beside its new holder
             return "lease_lost"
 
         try:

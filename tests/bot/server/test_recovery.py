@@ -13,6 +13,7 @@ from bot.demo.example import REPOSITORY, build_provider
 from bot.history.clones import Clone
 from bot.server.standing import standing
 from bot.store.inbox import Delivery, add_deliveries, inbox
+from bot.store.jobs import jobs
 from tests.support.server import FIXED_CRASH, PRESENT_CRASH, QUICK, eventually
 
 
@@ -79,6 +80,20 @@ async def test_a_delivery_that_cannot_be_handled_blocks_no_other(world, database
         assert [trouble.name for trouble in world.read(standing).set_aside] == ["broken"]
         assert tftriage(database_url, "retry").output == "Requeued 1.\n"
     assert len(issue.bot_comments) == 1
+
+
+async def test_a_worker_whose_lease_was_taken_between_two_writes_makes_no_more(world, database_url):
+    async with world.serve(database_url=database_url) as server:
+        slow_write = world.github.faults.add("delay", "POST", "/issues/1/labels", seconds=0.5)
+        issue = world.open(FIXED_CRASH)
+        await world.github.hooks.deliver()
+        await eventually(lambda: slow_write.fired)
+        with server.workspace.database.writing() as connection:
+            connection.execute(jobs.update().where(jobs.c.number == 1).values(lease="another worker's"))
+        await eventually(
+            lambda: world.read(lambda it: it.scalar(select(jobs.c.requests).where(jobs.c.number == 1))) > 1
+        )
+    assert ("crash" in issue.labels, issue.bot_comments) == (True, [])
 
 
 async def test_finished_deliveries_are_pruned(world):

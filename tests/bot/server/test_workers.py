@@ -115,8 +115,8 @@ async def test_a_job_that_kills_each_process_is_set_aside_without_running_again(
     assert len(harness.call(standing).set_aside) == 1
 
 
-async def test_a_worker_that_lost_its_lease_is_told_and_the_issue_gets_another_look(harness):
-    answers = []
+async def test_a_worker_that_lost_its_lease_writes_nothing_and_the_issue_gets_another_look(harness):
+    writes = []
 
     def overtake(connection):
         connection.execute(jobs.update().values(leased_until=0))
@@ -125,12 +125,13 @@ async def test_a_worker_that_lost_its_lease_is_told_and_the_issue_gets_another_l
     async def overtaken(_job, still_ours):
         if len(harness.ran) == 1:
             harness.call(overtake)
-        answers.append(await still_ours())
+        await still_ours()
+        writes.append(len(harness.ran))
 
     harness.ask(1)
     async with harness.replica(overtaken):
-        await eventually(lambda: len(answers) == 2)
-    assert answers == [False, True]
+        await eventually(lambda: writes)
+    assert writes == [2]
 
 
 async def test_stopping_finishes_short_work_and_hands_back_the_rest(harness):
