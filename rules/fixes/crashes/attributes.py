@@ -27,17 +27,18 @@ _GO_TYPES = {
 # Each can rule out an empty list, an empty block or an empty element.
 _STRICTER = {"Required", "Default", "MinItems", "AtLeastOneOf", "ExactlyOneOf", "ValidateFunc", "ValidateDiagFunc"}
 _UPGRADER = re.compile(r"migrat|upgrade", re.IGNORECASE)  # these read old state, which no schema change reaches
+_TOP_LEVEL = ""
 _ACCEPTS_ANY_ID = b"ImportStatePassthrough"
 
 
 class _Attribute(NamedTuple):
     key: str
-    block: str | None
+    block: str | None  # None where it is not known
     failure: Failure | None  # set when the attribute's own value is asserted, rather than something inside it
 
     def declared(self, blob: str | None, lineage: Lineage) -> list[Declaration]:
         found = declarations(lineage.history.blob(blob), self.key) if blob else []
-        return [each for each in found if not self.block or each.block in (self.block, None)]
+        return [each for each in found if self.block is None or each.block in (self.block, None)]
 
 
 def schema_cures(hazard: Hazard, through: list[Hazard], paths: Iterable[str], lineage: Lineage) -> Iterator[Cure]:
@@ -48,13 +49,14 @@ def schema_cures(hazard: Hazard, through: list[Hazard], paths: Iterable[str], li
     if hazard.failure.kind not in ("type_assertion", "index") or _UPGRADER.search(code.path + code.function.name):
         return
     attributes: dict[str, _Attribute] = {}
-    for origin in sorted(origin for each in (hazard, *through) for origin in each.origins):
+    for origin in (origin for each in (hazard, *through) for origin in sorted(each.origins)):
         if keys := keys_in(origin.steps):
             is_asserted = hazard.failure.kind == "type_assertion" and keys_in(origin.steps[-1:])
-            attribute = _Attribute(keys[-1], [None, *keys][-2], hazard.failure if is_asserted else None)
-            attributes[attribute.key] = max(
-                attribute, attributes.get(attribute.key, attribute), key=lambda each: bool(each.block)
+            block = (
+                keys[-2] if len(keys) > 1 else _TOP_LEVEL if f"Get({keys[0]})".encode() in code.function.text else None
             )
+            # A caller comes later, and knows more of the way to the attribute.
+            attributes[keys[-1]] = _Attribute(keys[-1], block, hazard.failure if is_asserted else None)
     for attribute in attributes.values():
         for path in paths:
             revisions = lineage.revisions(path)
@@ -68,12 +70,8 @@ def _cure(attribute: _Attribute, change: Change, file: FileChange, lineage: Line
     if old == new or not file.old_blob:
         return None
     failure, name = attribute.failure, attribute.key.strip('"')
-    if failure and failure.found == "nil" and len(new) > len(old) and _is_new(attribute, change, lineage):
-        in_place = (
-            [each.block == attribute.block for each in old].count(True)
-            == 0
-            < [each.block == attribute.block for each in new].count(True)
-        )
+    if failure and failure.found == "nil" and new and not old and _is_new(attribute, change, lineage):
+        in_place = not attribute.block or any(each.block == attribute.block for each in new)
         strength = Strength.PROVEN if in_place else supported(Strength.CONCEIVABLE, change)
         return Cure(change, strength, "schema", f"The schema now declares `{name}`, which the crashing line reads.")
     for (_, was), (_, now) in zip(old, new, strict=True) if len(old) == len(new) else ():

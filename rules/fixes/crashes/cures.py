@@ -10,7 +10,9 @@ from rules.fixes.crashes.lineage import Lineage, Spot
 from rules.history import Change, first_release
 from rules.releases import Release
 
-_MESSAGE_READ = 400  # a judgement: further down, a squashed body lists every commit of the branch
+# Judgements: a long body, or the list of a long branch's commits, mentions nil in passing.
+_MESSAGE_READ = 400
+_SQUASHED_COMMITS = 4
 _CRASH_WORDS = re.compile(
     r"panic|crash|\bnil(?![a-z])|nil ?(?:pointer|ptr|check)|null ?(?:pointer|check|ref)|\bnpe\b|seg ?fault|sigsegv"
     r"|out of (?:range|bounds)|interface conversion|type assertion|deref|concurrent map",
@@ -33,7 +35,8 @@ class Cure(Struct, frozen=True):
 
 
 def speaks_of_crash(change: Change) -> bool:
-    return _CRASH_WORDS.search(f"{change.subject}\n{change.body[:_MESSAGE_READ]}") is not None
+    body = change.body[:_MESSAGE_READ] if f"\n{change.body}".count("\n* ") <= _SQUASHED_COMMITS else ""
+    return _CRASH_WORDS.search(f"{change.subject}\n{body}") is not None
 
 
 def supported(strength: Strength, change: Change) -> Strength:

@@ -7,6 +7,7 @@ from rules.go.files import is_go
 from rules.go.functions import functions
 from rules.history import History
 
+_BUILT_IN = {"append", "make", "new", "len", "string", "int", "int32", "int64", "float64", "bool"}
 _NAME = re.compile(r"\w{1,200}", re.ASCII)
 
 
@@ -19,7 +20,7 @@ def defined_in(path: str, source: bytes, name: str) -> Code | None:
 
 def definition(name: str, caller: Code, revision: str, history: History) -> Code | None:
     """In the caller's file, its directory and below, or a package that it imports. Two of one name give None."""
-    if not _NAME.fullmatch(name):
+    if not _NAME.fullmatch(name) or name in _BUILT_IN:
         return None
     if found := defined_in(caller.path, caller.source, name):
         return found

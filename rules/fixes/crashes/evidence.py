@@ -98,10 +98,12 @@ def _present(findings: Findings, history: History) -> Evidence | None:
     function = function_named(history.read(history.head, code.path) or b"", code.function.name)
     if not function or function.text != code.function.text:
         return None
+    has_moved = function.name != findings.fates[0].hazard.spot.code.function.name
+    subject = f"That code is now in `{function.name}`, which" if has_moved else "It"
     return Evidence(
         kind="unguarded",
         verdict="present",
-        why=f"It still uses `{hazard.expression}` unchecked.",
+        why=f"{subject} still uses `{hazard.expression}` unchecked.",
         links=(Link("the line today", history.head, code.path, function.line + hazard.spot.row),),
     )
 

@@ -17,6 +17,8 @@ SAME_ROW = 85  # of 100, a judgement: the likeness of a line that turns up in an
 
 # A generated getter tests its receiver, and go-autorest's results hold their `Response` by value.
 _NIL_SAFE_MEMBER = re.compile(r"\.Get[A-Z]\w*|\.Response")
+_READS_CTY_VALUE = ("As", "GetAttr", "Index", "Length", "Element", "True", "False")  # all panic on null or unknown
+_ANY_ARGUMENT = Failure("argument", fact=Fact("equals", (), True, "<bad>"))  # which no guard rules out
 _CALLED = re.compile(rb"(\w+)\(")
 
 
@@ -36,11 +38,7 @@ def comeback(hazard: Hazard, edit: Edit) -> Hazard | None:
     if not edit.after:
         return None
     function = edit.after.function
-    rows = [
-        row
-        for row in added_rows(edit.before.function, function)
-        if row_likeness(function.rows[row], hazard.spot.statement) >= SAME_ROW
-    ]
+    rows = [row for row in added_rows(edit.before.function, function) if _reads_alike(hazard, function.rows[row])]
     again = hazards_in(edit.after, rows, hazard.failure) if rows else []
     return next((each for each in again if (each.operand, each.member) == (hazard.operand, hazard.member)), None)
 
@@ -72,6 +70,8 @@ def _in_function(hazard: Hazard, after: Code) -> Hazard | None:
 def _can_fail_alike(old: Hazard, new: Hazard) -> bool:
     if old.member != new.member:
         failure = old.failure
+        if failure.fact and failure.fact.test == "true" and failure.kind == "call":
+            return new.member.startswith(_READS_CTY_VALUE)
         if failure.kind == "call" or (failure.kind == "type_assertion" and failure.found not in ("nil", None)):
             return False
         if failure.kind == "nil_dereference" and (old.member == "*" or _NIL_SAFE_MEMBER.fullmatch(new.member)):
@@ -84,46 +84,42 @@ def _can_fail_alike(old: Hazard, new: Hazard) -> bool:
 
 def _in_written(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard]:
     """In another function that the change wrote: one that this function was split into, or now calls."""
-    called = set(_CALLED.findall(edit.after.function.text)) if edit.after else set()
-    written = list(lineage.written(edit.change, edit.before.path))
+    path, after = edit.before.path, edit.after
+    written = [each for each in lineage.written(edit.change, path) if not after or each[1].function != after.function]
+    called = set(_CALLED.findall(after.function.text)) if after else set()
     for _, code in written * 2:  # twice, to reach a helper's helper
         if code.function.short_name.encode() in called:
             called.update(_CALLED.findall(code.function.text))
     for former, code in written:
-        if edit.after and code.function == edit.after.function:
-            continue
         is_called = code.function.short_name.encode() in called
-        if (
-            not is_called
-            and (former or code.path.rpartition("/")[0] != edit.before.path.rpartition("/")[0])
-            and edit.after
-        ):
-            continue
+        is_split_off = not former and code.path.rpartition("/")[0] == path.rpartition("/")[0]
+        if after and not is_called and not is_split_off:
+            continue  # a sweep makes the same edit to unrelated functions
         for each in hazards_in(code, added_rows(former, code.function), hazard.failure):
             if each.member != hazard.member or not _can_fail_alike(hazard, each):
                 continue
-            moved = row_likeness(hazard.spot.statement, each.spot.statement) >= SAME_ROW and (
-                not former or code.path == edit.before.path
-            )
-            is_it = any((moved, is_same_value(hazard, each))) if is_called else moved and is_same_value(hazard, each)
-            if is_it and not (edit.after and guarded_by_caller(each, edit.after)):
+            is_moved = _reads_alike(hazard, each.spot.statement) and (not former or code.path == path)
+            is_it = (any if is_called else all)((is_moved, is_same_value(hazard, each)))
+            if is_it and not (after and guarded_by_caller(each, after)):
                 yield each
 
 
 def _in_helpers(hazard: Hazard, edit: Edit, lineage: Lineage) -> Iterator[Hazard]:
     """In a function of any age that is now given the value and uses it just as carelessly."""
-    if not edit.after or hazard.failure.kind in ("call", "argument", "concurrent_map"):
+    if not (after := edit.after) or hazard.failure.kind in ("call", "argument", "concurrent_map"):
         return
     steps = {plain_name(step) for origin in hazard.origins for step in (origin.name, *origin.steps)}
     steps |= set(map(plain_name, hazard.subject))
-    rows = added_rows(edit.before.function, edit.after.function)
-    for argument in hazards_in(edit.after, rows, Failure("argument", fact=Fact("nil", (), True))):
-        if not is_called_plainly(argument.member, edit.after) or steps.isdisjoint(
-            {plain_name(argument.subject[-1]), *names_of(argument)}
-        ):
+    for argument in hazards_in(after, added_rows(edit.before.function, after.function), _ANY_ARGUMENT):
+        names = {plain_name(argument.subject[-1]), *names_of(argument)}
+        if steps.isdisjoint(names) or not is_called_plainly(argument.member, after):
             continue
-        helper = definition(argument.member, edit.after, edit.change.commit, lineage.history)
+        helper = definition(argument.member, after, edit.change.commit, lineage.history)
         for each in hazards_in(helper, range(len(helper.function.rows)), hazard.failure) if helper else ():
-            passed = passed_at(each, edit.after, [argument.spot.row]) if each.member == hazard.member else []
+            passed = passed_at(each, after, [argument.spot.row]) if each.member == hazard.member else []
             if any(has_same_source(hazard, value) for value in passed):
                 yield each
+
+
+def _reads_alike(hazard: Hazard, row: bytes) -> bool:
+    return row_likeness(hazard.spot.statement, row) >= SAME_ROW

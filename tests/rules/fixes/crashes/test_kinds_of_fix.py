@@ -199,7 +199,7 @@ def test_a_guard_in_the_caller(verdict_after, needles):
 
 def test_a_loop_replaced_by_a_helper_that_asserts_too(verdict_after):
     helper = function("for _, v := range input {\n    keep(v.(string))\n}", "toStrings", "input []any")
-    read = GET + 'tools := shed.Data["tools"].([]any)\n'
+    read = GET + 'tools, ok := shed.Data["tools"].([]any)\nif !ok {\n    return nil\n}\n'
     before, after = read + "for _, tool := range tools {\n    use(tool.(string))\n}", read + "use(toStrings(tools))"
     found = verdict_after(go(function(before), helper), go(function(after), helper), NIL_STRING, "use(")
     assert found.verdict == "present"
@@ -294,3 +294,15 @@ def test_a_nil_argument_to_a_library(verdict_after):
     above = [library_frame("example.invalid/sheds", "Paint")]
     found = verdict_after(go(function(before)), go(function(after)), NIL, "Paint", subject="Fix a crash", above=above)
     assert found.verdict == "fixed"
+
+
+def test_a_second_declaration_of_a_declared_attribute_is_no_fix(verdict_after):
+    before = go(schema(("colour", STRING), block="door"), COLOUR)
+    after = before + "\n" + go(schema(("colour", STRING))).replace("shedSchema", "nextSchema").partition("\n\n")[2]
+    assert verdict_after(before, after, NIL_STRING, "use(").verdict == "present"
+
+
+def test_another_read_of_the_same_null_value_is_no_fix(verdict_after):
+    before, after = (go(function(f"use(d.GetRawConfig().{read})")) for read in ('AsValueMap()["a"]', 'GetAttr("a")'))
+    above = [library_frame("github.com/hashicorp/go-cty/cty", "Value.AsValueMap")]
+    assert verdict_after(before, after, ("other", "value is null"), "use(", above=above).verdict == "present"
