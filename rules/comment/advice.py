@@ -57,6 +57,8 @@ def _verdict_sentences(report: Report, fix: Fix) -> tuple[str, str]:
     match fix.verdict, fix.release:
         case "fixed", None:
             return f"{subject} has been fixed.", ""
+        case "fixed", release if version and not behind:  # a maintainer's word, against the version that was typed
+            return f"{subject} is fixed in v{release}.", f"Please check that you really run v{version}."
         case "fixed", release:
             return f"{subject} is fixed in v{release}.", f"{please} upgrade and tell us if {outcome}."
         case "fixed_unreleased", _:

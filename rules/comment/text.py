@@ -26,7 +26,7 @@ def write_comment(triage: Triage, provider: Provider, web_url: str) -> str | Non
     if stated:
         findings.append(f"Also reported in {_issues(stated)}.")
     if triage.duplicates.hinted and not triage.duplicates.stated and fix.verdict not in _CURED:
-        findings.append(f"Possibly related: {_issues(triage.duplicates.hinted)}.")
+        findings.append(f"Possibly related: {_issues(triage.duplicates.hinted, with_reasons=True)}.")
     request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in _CURED else None
     notes = " ".join(sentence(note) for note in report.notes)
     if not behaviours.comment or not (advice or findings or request or notes):
@@ -58,5 +58,8 @@ def _duplicate_advice(match: Match) -> str:
     return f"{headline} That issue is {'locked' if match.status == 'open' else _STATUS[match.status]}."
 
 
-def _issues(matches: Iterable[Match]) -> str:
-    return ", ".join(f"#{match.number} ({_STATUS[match.status]})" for match in matches)
+def _issues(matches: Iterable[Match], with_reasons: bool = False) -> str:
+    return ", ".join(
+        f"#{match.number} ({_STATUS[match.status]}{f'; {sentence(match.why)}' if with_reasons else ''})"
+        for match in matches
+    )

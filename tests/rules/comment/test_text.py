@@ -52,7 +52,9 @@ def test_an_upgrade_across_a_major_to_a_removed_resource_says_so():
     assert "`acme_disk` was removed in v4.0.1" in text
 
 
-@pytest.mark.parametrize("verdict", [fix("regression", "3.19.0"), fix("fixed_unreleased"), fix("present")])
+@pytest.mark.parametrize(
+    "verdict", [fix("regression", "3.19.0"), fix("fixed", "3.20.0"), fix("fixed_unreleased"), fix("present")]
+)
 def test_nobody_is_asked_to_upgrade_in_vain(verdict):
     assert "please upgrade" not in shown(fix=verdict).lower()
 
@@ -92,3 +94,7 @@ def test_pending_fixes_and_suspects_are_linked():
 def test_the_explanation_shows_weak_candidates_with_inert_subjects():
     weak = Fix(candidates=(Candidate(commit="c", pr=5, release="3.21.0", subject="`x` @team"),))
     assert "- #5 (v3.21.0) `'x' @team`" in explanation(Triage(report=CRASH, fix=weak), RepositoryPages(WEB, "a/b"))
+
+
+def test_a_related_issue_comes_with_its_reason():
+    assert shown(Report(), duplicates=Duplicates(hinted=(match(3),))) == "Possibly related: #3 (open; the same crash)."
