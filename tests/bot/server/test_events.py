@@ -3,7 +3,7 @@
 import pytest
 
 from bot.demo.example import REPOSITORY, build_provider
-from bot.store.issues import issue_numbers, load_cases
+from bot.store.issues import issue_numbers, load_cases, load_triages
 from bot.store.repositories import all_repositories
 from tests.support.server import FIXED_CRASH, PLAIN_BUG, PRESENT_CRASH, SAME_CRASH, eventually
 
@@ -16,8 +16,8 @@ def the_repository(world):
 
 
 def fix_the_firewall(world):
-    loop = "range input {\n"
-    guarded = (world.provider.directory / FIREWALL).read_text().replace(loop, loop + "if port == nil {\ncontinue\n}\n")
+    loop, guard = "range input {\n", "\t\tif port == nil {\n\t\t\tcontinue\n\t\t}\n"
+    guarded = (world.provider.directory / FIREWALL).read_text().replace(loop, loop + guard)
     world.provider.commit("nimbus_firewall: skip empty ports (#70)", {FIREWALL: guarded})
 
 
@@ -138,6 +138,20 @@ async def test_a_fix_and_its_release_update_only_the_issue_that_they_concern(wor
     }
     assert crash.number in asked_about
     assert asked_about.isdisjoint(other.number for other in others)
+
+
+async def test_a_bug_is_concluded_again_only_when_its_resources_package_changes(world):
+    world.repository.add_old_issue(PLAIN_BUG.title, PLAIN_BUG.body)
+    async with world.serve():
+        for service, is_affected in (("network", False), ("storage", True)):
+            commit = world.provider.commit(
+                "Add a file", {f"internal/services/{service}/doc.go": f"package {service}\n"}
+            )
+            world.repository.push()
+            await world.settle()
+            triage = world.read(load_triages, the_repository(world).id, [1])[1]
+            assert (triage.source_commit == commit) == is_affected
+    assert world.github.writes == []
 
 
 async def test_a_repository_is_synced_when_installed_and_deleted_when_uninstalled(world, database_url):
