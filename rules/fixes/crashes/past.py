@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from rules.fixes.crashes.cures import speaks_of_crash
 from rules.fixes.crashes.hazards import Hazard
-from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.lineage import Edit, Lineage
 from rules.fixes.crashes.trails import CLOSED, Step, status, trail
 from rules.history import Change, first_release
 from rules.releases import is_prerelease
@@ -48,7 +48,13 @@ def introductions(hazard: Hazard, past: Lineage) -> Iterator[Change]:
     steps = list(takewhile(lambda step: is_new(step.edit.change), trail(hazard, past)))
     if _is_closed(hazard, steps[-1]):
         cause = next(step for step in steps if _is_closed(hazard, step))
-        yield from (step.edit.change for step in sorted(steps, key=lambda step: step is not cause))
+        yield cause.edit.change
+        yield from (step.edit.change for step in steps if step is not cause and _alters_logic(step.edit))
+
+
+def _alters_logic(edit: Edit) -> bool:
+    """A move or a rename leaves the shape of the syntax tree as it was."""
+    return not edit.after or str(edit.before.function.syntax) != str(edit.after.function.syntax)
 
 
 def _is_closed(hazard: Hazard, step: Step) -> bool:

@@ -116,7 +116,9 @@ def test_a_guard_that_never_shipped_makes_no_regression(started, open_history):
 def test_a_statement_new_in_the_reporters_release_has_suspects(builder, open_history):
     builder.commit("Start", {FILE: WITHOUT}, "v1.0.0")
     builder.commit("Add the size (#2)", {FILE: BROKEN})
-    builder.commit("Reword (#3)", {FILE: BROKEN.replace("done with", "left")}, "v1.1.0")
+    edited = BROKEN.replace('"done with the shed"', '"left %s", id')
+    builder.commit("Log the ID (#3)", {FILE: edited})
+    builder.commit("Rename (#4)", {FILE: edited.replace("client", "sheds")}, "v1.1.0")
     builder.commit("Release", {}, "v1.2.0")
     assert [each.pr for each in evidence_for(CRASH, open_history(), "1.1.0")[-1].suspects] == [2, 3]
     assert not any(each.suspects for each in evidence_for(CRASH, open_history(), "1.2.0"))
