@@ -29,7 +29,7 @@ def measure(lab: Lab) -> Iterator[Figure]:
         index.duplicates(issues[0])
         for known in issues[-held_back:]:
             times.append(milliseconds(_arrive, index, known))
-            found += known.number in index.duplicates(replace(known, number=None)).ranked
+            found += known.number in index.duplicates(replace(known, number=size + 1)).ranked
         what = f"duplicate search, {size:,} issues"
         yield Figure(f"{what}, median", median(times), "ms")
         yield Figure(f"{what}, 95th percentile", percentile(times, 95), "ms", at_most=20)

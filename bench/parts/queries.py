@@ -30,7 +30,7 @@ PAGES = ("", "/issues?q=is:open", "/issues/1", "/lists/fixed", "/lists/duplicate
 def measure(lab: Lab) -> Iterator[Figure]:
     for size in lab.sizes:
         home, issues = lab.tracker(size), f"{size:,} issues"
-        command = [lab.run(home, "query", query, "--limit", "50").seconds for query in QUERIES]
+        command = [lab.run(home, "query", query, "--limit", "50", "--json").seconds for query in QUERIES]
         yield Figure(f"tftriage query, {issues}, median", median(command), "s")
         with _dashboard(lab, home) as connection:
             asked = [f"/api/repos/{lab.repository}/issues?{urlencode({'q': query})}" for query in QUERIES]

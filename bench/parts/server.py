@@ -6,6 +6,8 @@ from bench import intake, memory
 from bench.figures import Figure
 from bench.lab import Lab
 
+FLAT = 1.1  # a judgement: bounded caches still fill with each new issue
+
 
 def measure_intake(lab: Lab) -> Iterator[Figure]:
     for name, value in intake.measure(
@@ -16,5 +18,7 @@ def measure_intake(lab: Lab) -> Iterator[Figure]:
 
 
 def measure_memory(lab: Lab) -> Iterator[Figure]:
-    for name, value in memory.measure(lab.clone, lab.repository, lab.issues(lab.sizes[1])).items():
-        yield Figure(f"server, {name}", value, "MB", at_most=500)
+    figures = memory.measure(lab.clone, lab.repository, lab.issues(lab.sizes[1]))
+    yield from (Figure(f"server, {name}", value, "MB", at_most=500) for name, value in figures.items())
+    stages = [value for name, value in figures.items() if name.startswith("MB after")]
+    yield Figure("server, memory after the last stage against the first", stages[-1] / stages[0], "times", FLAT)
