@@ -12,6 +12,7 @@ TIME_LIMIT = 120  # seconds; indexing azurerm's whole history takes about three
 _READ_ONLY = (
     *("-c", "protocol.allow=never"),  # a partial clone would otherwise fetch what it lacks
     *("-c", "core.quotePath=false"),
+    *("-c", "core.deltaBaseCacheLimit=24m"),  # the default 96 MB, in each worker, would be most of our memory
     *("-c", "core.packedGitWindowSize=1m", "-c", "core.packedGitLimit=32m"),  # mapped packs count as resident memory
 )
 

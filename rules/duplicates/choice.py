@@ -71,6 +71,8 @@ def choose(tracker: Tracker, known: KnownIssue, text: TextHits, below: int | Non
 
 def _later_word(tracker: Tracker, known: KnownIssue, barred: set[int]) -> tuple[Match, ...]:
     """No issue is a duplicate of a later one, but what a maintainer says there of the fix holds for both."""
+    if known.number is None:
+        return ()
     for number in sorted((each for each in tracker.with_crash(known.crash_keys) if each > known.number), reverse=True):
         other = tracker.issues[number]
         if other.corrections.speak_of_fix and known.has_crash_of(other) and canonical(tracker, number) not in barred:
