@@ -24,34 +24,36 @@ async def _measure(clone, repository, issues):
         server, samples = psutil.Process(served.replica.process.pid), []
         watching = asyncio.create_task(_watch(server, samples))
         await served.until_idle()
-        figures = {"peak MB during the first sync": max(samples), f"MB with {len(issues):,} issues": _resident(server)}
-        samples.clear()
+        figures = _figures(f"with {len(issues):,} issues", server, samples)
         for stage in range(1, STAGES + 1):
             served.github.advance(3600)  # a new hour's rate limit
-            await flood(
-                served.replica.url, served.open(issues[-stage::-STAGES][:NEW_ISSUES]), count=DELIVERIES // STAGES
-            )
+            deliveries = served.open(issues[-stage::-STAGES][:NEW_ISSUES])
+            await flood(served.replica.url, deliveries, count=DELIVERIES // STAGES)
             await served.until_idle()
-            figures[f"MB after {stage * DELIVERIES // STAGES:,} deliveries"] = _resident(server)
+            figures |= _figures(f"after {stage * DELIVERIES // STAGES:,} deliveries", server, samples)
         watching.cancel()
-        return figures | {
-            "peak MB during the deliveries": max(samples),
-            "MB at the end in the server's own process": server.memory_info().rss / 1e6,
-        }
+        return figures
+
+
+def _figures(when, server, samples):
+    """RSS counts a page once for each process that maps it, as they all do libraries; PSS counts it once."""
+    now = _total(server, "rss")
+    peak = max([now, *samples])
+    samples.clear()
+    return {f"RSS MB {when}": now, f"peak RSS MB {when}": peak, f"PSS MB {when}": _total(server, "pss")}
 
 
 async def _watch(server, samples):
     while True:
-        samples.append(_resident(server))
+        samples.append(_total(server, "rss"))
         await asyncio.sleep(0.5)
 
 
-def _resident(server):
-    """The sum of each process's RSS, so pages that they share count several times."""
+def _total(server, kind):
     total = 0
     for process in (server, *server.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
+            total += getattr(process.memory_info() if kind == "rss" else process.memory_full_info(), kind)
     return total / 1e6
 
 
