@@ -43,6 +43,7 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
     subjects: tuple[str, ...] = ()  # the resources that it is about, best first; data sources with `data.`
     attributes: tuple[str, ...] = ()  # those that the reporter speaks of, not all that are configured
     headline_attributes: tuple[str, ...] = ()  # those of them in the title
+    blocks: tuple[str, ...] = ()  # those of them that are configured as blocks
     causes: tuple[str, ...] = ()  # its errors, normalised
     quotes_error: bool = False  # generic ones too, which leave no cause
     fails: bool = False  # it quotes an error, or its title tells of one
@@ -83,6 +84,7 @@ def describe(case: Case, report: Report, provider: Provider, likely_fix: Candida
     causes = (cause(error, resource_words) for error in errors)
     headline = _attributes(issue.title, arguments, resource_words, provider)
     spoken = _attributes("\n".join((report.prose, *errors)), arguments, resource_words, provider)
+    attributes = tuple(dict.fromkeys(headline + spoken))[:MAX_CLUES]
     mark = corrections.duplicate_of or issue.duplicate_of
     return KnownIssue(
         number=issue.number,
@@ -96,13 +98,14 @@ def describe(case: Case, report: Report, provider: Provider, likely_fix: Candida
         kind=report.kind.value if report.kind else None,
         provider_version=version.value if version and version.certain else None,
         subjects=subjects,
-        attributes=tuple(dict.fromkeys(headline + spoken))[:MAX_CLUES],
+        attributes=attributes,
         headline_attributes=tuple(headline[:MAX_CLUES]),
+        blocks=tuple(name for name in attributes if any(name in each.path[:-1] for each in arguments)),
         causes=tuple(dict.fromkeys(filter(None, causes))),
         quotes_error=bool(errors) or is_generic(issue.title),
         fails=bool(errors or _FAILS.search(issue.title)),
         gist=_gist(issue.title, report, resource_words),
-        likely_fix=likely_fix,
+        likely_fix=None if corrections.not_fixed else likely_fix,
         symptoms=tuple(sorted(symptoms_shown(f"{issue.title}\n{report.prose[:MAX_CHARACTERS]}"))),
         asks=tuple(asks(issue.title, report, subjects, arguments)[:MAX_CLUES]),
         crashed=crash is not None or "panic_output" in report.needs,

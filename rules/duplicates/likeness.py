@@ -21,6 +21,7 @@ RESOURCE_BUDGET = 16  # which only reports on one release get, and worded alike
 MAX_RESOURCES_PER_CAUSE = 2  # an error that more resources give is about the service or the reporter
 
 MIN_HINTED_TEXT = 0.3  # how much of a report's text must match for a hint; a judgement too
+NEAR_RELEASES = 8  # further apart, real reports on one attribute were mostly of different bugs
 RECENT_RELEASES = 25  # half a year of azurerm
 
 _ASKS = ("the same missing resource", "the same missing argument", "the same value for the same argument")
@@ -103,13 +104,14 @@ def _specific_evidence(tracker: Tracker, pair: Pair) -> str | None:
             resources = {tracker.issues[number].subjects[:1] for number in sharing} | {new.subjects[:1]}
             if len(resources) <= MAX_RESOURCES_PER_CAUSE:
                 return _SAME_ERROR
-    if pair.complaints_differ():
+    if pair.complaints_differ() or pair.apart > NEAR_RELEASES:
         return None
     for name in pair.attributes:
         titles = (name in new.headline_attributes) + (name in old.headline_attributes)
         is_central = titles or set(new.attributes) == set(old.attributes)
         budget = HEADLINE_BUDGET if titles == 2 else ATTRIBUTE_BUDGET
-        if is_central and rare(budget, tracker.sharing("attribute", pair.subjects[0], name)):
+        is_block = name in new.blocks or name in old.blocks  # which holds many attributes, and so many bugs
+        if is_central and not is_block and rare(budget, tracker.sharing("attribute", pair.subjects[0], name)):
             return _SAME_ATTRIBUTE
     is_quiet = pair.apart == 0 and rare(RESOURCE_BUDGET, tracker.sharing("subject", pair.subjects[0]))
     # Two errors are worded alike however generic they are, and these were not specific.
@@ -127,9 +129,9 @@ def _hint(pair: Pair, text: float) -> str | None:
     if text < MIN_HINTED_TEXT or pair.complaints_differ() or not (is_recent or old.status == "open"):
         return None
     if pair.subjects:
-        if pair.attributes:
+        if pair.attributes and (pair.apart <= NEAR_RELEASES or pair.titled_alike()):
             return _SAME_ATTRIBUTE
-        return "a similar description" if pair.apart <= FEW_RELEASES and pair.worded_alike() else None
+        return "a similar description" if is_recent and pair.titled_alike() and pair.worded_alike() else None
     if new.subjects and old.subjects:
         # Sibling resources share code and so bugs, but they are also the usual false match.
         if pair.apart <= FEW_RELEASES and (pair.causes or pair.attributes):

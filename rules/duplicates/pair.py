@@ -59,8 +59,9 @@ class Pair:
         )
 
     def titled_alike(self) -> bool:
+        """Beyond the attributes that they share."""
         ours, theirs = self._own_words(self.new.title_words), self._own_words(self.old.title_words)
-        return bool((ours & theirs) - self._common_words)
+        return bool((ours & theirs) - self._common_words - set(words(" ".join(self.attributes))))
 
     def worded_alike(self) -> bool:
         ours, theirs = self._own_words(self.new.text_words), self._own_words(self.old.text_words)

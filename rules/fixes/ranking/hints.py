@@ -18,7 +18,7 @@ from rules.releases import Release
 # In points, chosen on model-labelled azurerm reports of fixed and never-fixed bugs.
 MIN_AGREEMENT = 1.0  # being the next fix to the resource is not enough
 MIN_SCORE = 0.75  # which a distant change reaches only on a close match
-MAX_AGREEMENT = 4.0  # naming the same attribute proves little more: a troublesome one is mended many times
+MAX_AGREEMENT = 3.0  # naming the same attribute proves little more: a troublesome one is mended many times
 MIN_LEAD = 1.0  # over any change in another release: repeated attempts mean that we cannot tell which one worked
 
 

@@ -42,9 +42,13 @@ def test_the_same_attribute_within_a_few_releases_is_stated(title):
     assert stated(disk(2, title, "4.12.0"), disk(1, "Diff on burst_limit")) == [1]
 
 
-def test_the_same_attribute_a_major_version_later_is_only_hinted():
-    found = index_of(disk(1, "Diff on burst_limit", "3.10.0")).duplicates(disk(2, "Diff on burst_limit"))
+@pytest.mark.parametrize("version", ["3.10.0", "4.1.0"])
+def test_the_same_attribute_many_releases_later_is_hinted_on_a_second_clue_only(version):
+    index = index_of(disk(1, "burst_limit is lost on import", version))
+    found = index.duplicates(disk(2, "Import drops burst_limit"))
     assert (found.stated, numbers(found.hinted)) == ((), [1])
+    found = index.duplicates(disk(2, "Wrong burst_limit"))
+    assert (found.stated, found.hinted) == ((), ())
 
 
 def test_an_attribute_that_many_issues_name_is_not_stated():
@@ -101,6 +105,7 @@ def test_reports_with_one_likely_fix_are_stated_unless_they_differ():
     first = disk(1, "burst_limit is lost", "3.1.0", fix="4.11.0")
     assert stated(disk(2, "Cannot attach", fix="4.11.0"), first, *crowd(40)) == [1]
     assert stated(disk(2, "Cannot attach", fix="4.12.0"), first) == []
+    assert stated(disk(2, "Cannot attach", fix="4.11.0", said={"not_fixed": True}), first) == []
     assert stated(disk(2, "zone_name is lost", fix="4.11.0"), first) == []
 
 
@@ -121,6 +126,8 @@ def test_a_failure_and_a_wrong_plan_are_different_bugs():
 
 def test_a_shared_block_is_no_shared_attribute():
     assert stated(disk(2, "Wrong io_policy.0.burst_limit"), disk(1, "io_policy.zone_name is lost")) == []
+    block = 'resource "cloud_disk" "x" {\n io_policy {\n burst_limit = 1\n }\n}'
+    assert stated(disk(2, "Wrong io_policy"), disk(1, "io_policy is lost", configuration=block)) == []
 
 
 @pytest.mark.parametrize("other", [{"crash": crash("a")}, {"kind": "feature"}])
@@ -131,8 +138,9 @@ def test_a_crash_or_a_request_is_not_hinted_for_another_bug(other):
 
 
 def test_an_old_issue_is_hinted_only_while_it_is_open():
-    index = index_of(disk(1, "Diff on burst_limit", "3.10.0", issue={"state": "closed"}))
-    assert index.duplicates(disk(2, "Diff on burst_limit")).hinted == ()
+    for state, expected in (("open", [1]), ("closed", [])):
+        index = index_of(disk(1, "burst_limit is lost on import", "3.10.0", issue={"state": state}))
+        assert numbers(index.duplicates(disk(2, "Import drops burst_limit")).hinted) == expected
 
 
 def test_different_things_going_wrong_with_one_attribute_are_not_stated():
