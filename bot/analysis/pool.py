@@ -1,5 +1,6 @@
 """A small pool of worker processes, so that a report or a history that takes too long can be killed."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -75,6 +76,7 @@ class AnalystPool:
 
 
 def _start_worker() -> None:
+    gc.set_threshold(50_000)  # the rules make many short-lived values and few cycles
     os.nice(5)  # on a small host, acknowledging a delivery comes before reading history
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
 

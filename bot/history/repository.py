@@ -17,6 +17,8 @@ from rules.history import Change, FileChange, HistoryError, Line
 from rules.releases import Release, Releases, is_prerelease, is_version
 
 BLOB_CACHE_BYTES = 12 << 20  # every revision of a much-edited resource file, which one verdict reads several times
+SWEEP_FILES = 200  # a change this large lies in the past of many files, and is slow to list
+TOUCHED_CACHE_FILES = 25_000  # some 9 MB
 MAX_DEPTH = 40  # of a path; azurerm's deepest vendored file is not half as deep
 
 
@@ -27,6 +29,7 @@ class GitHistory:
         self._git = Git(clone)
         self._cache = cache
         self._blobs: LRUCache[str, bytes] = LRUCache(BLOB_CACHE_BYTES, getsizeof=len)
+        self._touched: LRUCache[int, list[FileChange]] = LRUCache(TOUCHED_CACHE_FILES, getsizeof=len)
         shallow, self.head = self._git.run("rev-parse", "--is-shallow-repository", self._default_branch()).split()
         self._shallow = shallow == "true"
         self.releases = Releases(self._read_releases())
@@ -88,7 +91,11 @@ class GitHistory:
         return [(replace(step, position=change.position), files) for step, files in steps]
 
     def touched(self, change: Change) -> list[FileChange]:
-        return self._mainline.touched(change)
+        if (files := self._touched.get(change.position)) is None:
+            files = self._mainline.touched(change)
+            if SWEEP_FILES <= len(files) <= TOUCHED_CACHE_FILES:
+                self._touched[change.position] = files
+        return files
 
     def diff(self, change: Change, paths: Sequence[str]) -> str:
         options = ("--format=", "--first-parent", "--unified=0", "--no-renames", "--no-ext-diff", "--no-textconv")

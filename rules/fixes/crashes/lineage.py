@@ -1,9 +1,9 @@
 """Following one function through history, forward or backward, across renames and moves."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import tee
+from itertools import islice, tee
 
 from msgspec import Struct
 from rapidfuzz import fuzz
@@ -81,7 +81,7 @@ class Lineage:
 
         Files further off are searched only for a function's `name`.
         """
-        for rank, file in enumerate(self._nearest(change, near)[: FURTHEST_FILES if name else NEAREST_FILES]):
+        for rank, file in enumerate(islice(self._nearest(change, near), FURTHEST_FILES if name else NEAREST_FILES)):
             source = self._source_after(change, file)
             if name and rank >= NEAREST_FILES and f" {name.lower()}(".encode() not in source.lower():
                 continue
@@ -113,18 +113,31 @@ class Lineage:
     def _sides(self, file: FileChange) -> tuple[str | None, str | None]:
         return (file.new_blob, file.old_blob) if self._backward else (file.old_blob, file.new_blob)
 
-    def _nearest(self, change: Change, path: str) -> list[FileChange]:
+    def _nearest(self, change: Change, path: str) -> Iterator[FileChange]:
+        """The plain heirs come before the others are even ranked, since a move of the whole tree has thousands."""
         touched = self.history.touched(change)
         moved = next((self._sides(file)[0] for file in touched if file.path == path), None)
         directory, _, name = path.rpartition("/")
+        ending, words = "/".join(path.split("/")[-2:]), _words(name)
 
         def closeness(file: FileChange) -> tuple[bool, bool, float]:
             its_directory, _, its_name = file.path.rpartition("/")
-            likeness = 2 * fuzz.token_sort_ratio(_words(name), _words(its_name)) + fuzz.ratio(directory, its_directory)
+            likeness = 2 * fuzz.token_sort_ratio(words, _words(its_name)) + fuzz.ratio(directory, its_directory)
             return file.path == path, self._sides(file)[1] == moved, likeness
 
-        code = (file for file in touched if self._sides(file)[1] and is_go(file.path))
-        return sorted(code, key=closeness, reverse=True)
+        def ranked(files: Iterable[FileChange]) -> list[FileChange]:
+            return sorted(
+                (file for file in files if self._sides(file)[1] and is_go(file.path)), key=closeness, reverse=True
+            )
+
+        heirs = [
+            file
+            for file in touched
+            if file.path.endswith(ending) or (moved and moved in (file.old_blob, file.new_blob))
+        ]
+        yield from ranked(heirs)
+        paths = {file.path for file in heirs}
+        yield from ranked(file for file in touched if file.path not in paths)
 
     def _relocate(self, code: Code, change: Change) -> Code | None:
         best, best_score = None, 0.0

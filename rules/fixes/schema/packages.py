@@ -41,7 +41,6 @@ class Declaration(Struct, frozen=True):
 
 # Blob ids name content, so these hold for any repository. Sized for a few of azurerm's largest packages.
 _OUTLINES: LRUCache[str, _Outline] = LRUCache(1000)
-_NODES: LRUCache[tuple[str, int], tuple[int, dict[str, Node]]] = LRUCache(120_000, getsizeof=lambda each: each[0])
 # The file that declared a name at some revision. Trying it first saves reading the rest of the package at the next.
 _LAST_SEEN: LRUCache[tuple[str, str], str] = LRUCache(5000)
 
@@ -102,12 +101,14 @@ class Packages:
         return _OUTLINES[file.blob]
 
     def _nodes(self, file: File, start: int, end: int) -> dict[str, Node]:
-        if cached := _NODES.get((file.blob, start)):
-            return cached[1]
-        root = parse(self._history.blob(file.blob)[start:end] + b"\n")
-        nodes = {} if root.has_error else dict(_named(root))
-        _NODES[file.blob, start] = min(end - start, int(_NODES.maxsize)), nodes
-        return nodes
+        return _parsed(self._history.blob(file.blob)[start:end])[1]
+
+
+# By text, since most declarations outlive many revisions of their file. A tree takes some 40 times its text.
+@cached(LRUCache(200_000, getsizeof=lambda parsed: parsed[0]))
+def _parsed(declaration: bytes) -> tuple[int, dict[str, Node]]:
+    root = parse(declaration + b"\n")
+    return len(declaration), {} if root.has_error else dict(_named(root))
 
 
 @cached(LRUCache(10_000, getsizeof=lambda files: len(files) + 1), key=lambda _, *where: where)
