@@ -31,17 +31,20 @@ async def redeliver(github: GitHub, store: AsyncDatabase, since: float) -> None:
                 log.warning("redelivery_refused", delivery=each.guid, error=describe(error))
 
 
-def look_at_changes(connection: Connection, repository: Repository, sync_started: float) -> None:
-    """Read from the store, so nothing is lost if a sync is cut short. The first sync's issues are only history."""
-    since = repository.caught_up_at
-    numbers = changed_since(connection, repository.id, since) if since else []
+def look_at_changes(connection: Connection, repository: Repository, asked_at: float, sync_started: float) -> None:
+    """Read from the store, so nothing is lost if a sync is cut short.
+
+    History, which is left alone, ends when the first sync was asked for: it may succeed only much later.
+    """
+    since = repository.caught_up_at or asked_at
+    numbers = changed_since(connection, repository.id, since)
     for start in range(0, len(numbers), _BATCH):
         requests = []
         for number, case in load_cases(connection, repository.id, numbers[start : start + _BATCH]).items():
             opened = case.issue.state == "open" and case.issue.created_at
-            is_new = bool(since and opened and opened.timestamp() >= since)
+            is_new = bool(opened and opened.timestamp() >= since)
             requests.append(work.look(repository.id, number, Lane.LIVE if is_new else Lane.BACKLOG, prompted=is_new))
         request_jobs(connection, requests)
-    caught_up_at = max(since, sync_started - CLOCK_MARGIN) if since else sync_started
-    served_since = repository.served_since or sync_started
+    caught_up_at = max(since, sync_started - CLOCK_MARGIN)
+    served_since = repository.served_since or since
     update_repository(connection, repository.id, caught_up_at=caught_up_at, served_since=served_since)

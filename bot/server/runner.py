@@ -80,10 +80,10 @@ class Runner:
                 self._metrics.verdicts.labels(triage.fix.verdict).inc()
                 log.info("triaged", verdict=triage.fix.verdict, degraded=triage.degraded)
 
-    async def _sync(self, repository: Repository, _job: Job, _still_ours: StillOurs) -> None:
+    async def _sync(self, repository: Repository, job: Job, _still_ours: StillOurs) -> None:
         started = time.time()
         await sync_repository(self._workspace, self._github, repository)
-        await self._store.write(look_at_changes, repository, started)
+        await self._store.write(look_at_changes, repository, job.requested_at or started, started)
 
     async def _reexamine(self, repository: Repository, _job: Job, still_ours: StillOurs) -> None:
         token = await self._github.git_token(repository)

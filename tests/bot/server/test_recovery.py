@@ -32,6 +32,20 @@ async def test_an_issue_opened_during_downtime_is_found_by_the_sync(world, datab
         assert (len(missed.bot_comments), old.bot_comments) == (1, [])
 
 
+async def test_an_issue_whose_delivery_is_lost_while_the_first_sync_fails_is_not_taken_for_history(world):
+    failing = world.github.faults.add("error", "GET", "/labels", times=None, status=400)
+    async with world.serve(settled=False):
+        await eventually(lambda: failing.fired)
+        await asyncio.sleep(1)  # GitHub's times are whole seconds
+        missed = world.open(FIXED_CRASH)
+        world.github.hooks.take()
+        seen = failing.fired
+        await eventually(lambda: failing.fired > seen + 1)
+        world.github.faults.clear()
+        await world.idle()
+    assert len(missed.bot_comments) == 1
+
+
 async def test_an_app_asks_again_for_the_deliveries_that_it_missed_and_no_others(world):
     old = world.repository.add_old_issue("It crashes")
     hooks = world.github.hooks
