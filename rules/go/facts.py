@@ -1,13 +1,15 @@
 """What a condition says about values."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from rules.go.lengths import is_at_least, length_of, measured, shifted
 from rules.go.syntax import compact, field, parts
-from rules.go.terms import NIL, Term, arguments, callee, operator, term
+from rules.go.terms import NIL, Term, operator, term
 
 MAX_ALTERNATIVES = 16  # a judgement: past it, only what all of them agree on is kept
 
@@ -50,8 +52,18 @@ def both(first: Alternatives, second: Alternatives) -> Alternatives:
     return joined if len(joined) <= MAX_ALTERNATIVES else [frozenset.intersection(*joined)]
 
 
-def contradicts(fact: Fact, known: Iterable[Fact]) -> bool:
-    return any(_excludes(fact, other) or _excludes(other, fact) for other in known if other.term[0] == fact.term[0])
+def contradicts(fact: Fact, known: Collection[Fact]) -> bool:
+    if any(_excludes(fact, other) or _excludes(other, fact) for other in known if other.term[0] == fact.term[0]):
+        return True
+    if fact.test != "longer" or not fact.holds or not fact.detail.startswith("len("):
+        return False
+    # What is at least as long as another has each index that the other has.
+    return any(
+        _excludes(other.about(fact.term), short)
+        for other in known
+        if other.test == "longer" and is_at_least(fact.detail, shifted(length_of(other.term), -1))
+        for short in known
+    )
 
 
 def _excludes(true: Fact, false: Fact) -> bool:
@@ -59,8 +71,8 @@ def _excludes(true: Fact, false: Fact) -> bool:
         return False
     if true.term != false.term:
         return true.test == "nil" and false.term[:-1] == true.term and bool(_EMBEDDED.fullmatch(false.term[-1]))
-    if true.test == "longer" and true.detail.isdigit() and false.detail.isdigit():
-        return int(true.detail) >= int(false.detail)
+    if true.test == "longer":
+        return is_at_least(true.detail, false.detail)
     if true.test == "nil":
         return (true.detail, false.detail) != (NULL, HAS_KEY)
     return true.detail == false.detail
@@ -87,33 +99,26 @@ def implied_by(condition: Node, outcome: bool) -> Alternatives:
 
 
 def compared(left: Node, sign: str, right: Node) -> Alternatives:
-    if left.type == "nil" or (measured(right) and not measured(left)):
-        left, sign, right = right, _MIRRORED[sign], left
-    if sequence := measured(left):
-        return _length(sequence, sign, compact(right))
+    if NIL in (term(left), term(right)):
+        return only(Fact("nil", term(right if term(left) == NIL else left), sign == "=="))
+    lengths = [
+        _length(length[0], its_sign, shifted(compact(bound), length[1]))
+        for side, its_sign, bound in ((left, sign, right), (right, _MIRRORED[sign], left))
+        if (length := measured(side))
+    ]
+    if lengths:
+        return reduce(both, lengths)
     if sign not in ("==", "!="):
         return ALWAYS
-    if term(right) == NIL:
-        return only(Fact("nil", term(left), sign == "=="))
     if compact(right) == '""':
         return _length(term(left), sign, "0")
     return only(Fact("equals", term(left), sign == "==", compact(right)))
 
 
-def measured(node: Node) -> Term | None:
-    """The `x` of `len(x)`."""
-    is_length = node.type == "call_expression" and callee(node) == "len" and arguments(node)
-    return term(arguments(node)[0]) if is_length else None
-
-
 def _length(sequence: Term, sign: str, bound: str) -> Alternatives:
     if bound == "0" and sign == "!=":
         sign = ">"
-    # `len(x) >= n` is `len(x) > n-1`.
-    below = (
-        str(int(bound) - 1) if bound.isdigit() else bound.removesuffix("+1") if bound.endswith("+1") else f"{bound}-1"
-    )
-    above, reaches = Fact("longer", sequence, True, bound), Fact("longer", sequence, True, below)
+    above, reaches = Fact("longer", sequence, True, bound), Fact("longer", sequence, True, shifted(bound, -1))
     facts = {
         ">": [above],
         ">=": [reaches],

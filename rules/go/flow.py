@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from rules.go.facts import ALWAYS, Alternatives, Fact, both, compared, implied_by, only
+from rules.go.lengths import measured
 from rules.go.paths import (
     Origin,
     Path,
@@ -250,9 +251,9 @@ def _into_case(case: Node, paths: Paths) -> Paths:
 
 
 def _none_of(switch: Node, cases: list[Node]) -> Alternatives:
-    result = ALWAYS
+    result, subject = ALWAYS, switch.child_by_field_name("value")
     for label in (label for case in cases for label in _labels(case)):
-        if switch.child_by_field_name("value") is None or text(label) == "nil":  # other misses say nothing of use
+        if subject is None or text(label) == "nil" or measured(subject):  # other misses say nothing of use
             result = both(result, _matches(switch, label, False))
     return result
 

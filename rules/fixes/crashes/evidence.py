@@ -4,19 +4,21 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from rules.fixes.crashes.credit import candidate_of, candidates, credited
-from rules.fixes.crashes.cures import Cure, Strength, best_cure
+from rules.fixes.crashes.credit import candidate_of, candidates, credit_for
+from rules.fixes.crashes.cures import Cure, Strength, best_cure, speaks_of_crash
 from rules.fixes.crashes.hazards import Hazard
 from rules.fixes.crashes.inquiry import Findings, inquire
 from rules.fixes.crashes.libraries import library_at_fault
 from rules.fixes.crashes.lineage import Lineage, Spot
+from rules.fixes.crashes.neighbours import is_still_called
 from rules.fixes.crashes.past import introductions, undone_fix
 from rules.fixes.crashes.scene import scene_of
+from rules.fixes.crashes.wording import use_of
 from rules.fixes.verdict import Evidence, Link, Question, Verdict
 from rules.go.functions import function_named
-from rules.history import History, first_release
+from rules.history import Change, History, first_release
 from rules.provider.provider import Provider
-from rules.releases import is_version
+from rules.releases import is_version, version_key
 
 
 def crash_evidence(question: Question, provider: Provider, history: History) -> Iterable[Evidence]:
@@ -30,20 +32,23 @@ def crash_evidence(question: Question, provider: Provider, history: History) -> 
     is_certain = scene.certain and stated is not None and stated.certain and crash.kind != "unknown"
     cure = best_cure(findings.cures, lineage)
     hazard = findings.fates[0].hazard if findings.fates else None
-    found = None
+    undone = None
     if is_certain and hazard and not (cure and cure.strength == Strength.PROVEN):
-        found = _regression(hazard, past)
+        is_sole = all(fate.weight < findings.fates[0].weight for fate in findings.fates[1:])
+        undone = undone_fix(hazard, past, needs_claim=bool(cure) or not is_sole)
+    found = _regression(hazard, *undone, past) if hazard and undone else None
     if not found and cure and not scene.ambiguous:
         found = _fixed(cure, is_certain, version, lineage)
     if not found and is_certain and not findings.cures and hazard and (hazard.is_understood or library_at_fault(crash)):
-        found = _present(findings, history)
+        found = _present(findings, history) if is_still_called(scene, lineage) else None
     if not found:
         found = Evidence(kind="followed", why="No later change is shown to end this crash.")
     yield replace(
         found, candidates=() if found.verdict == "present" else candidates(cure, findings.cures, scene, lineage)
     )
-    if is_certain and hazard and (causes := list(introductions(hazard, past))):
-        why = f"The unguarded use of `{hazard.expression}` first appears in this release."
+    if is_certain and hazard and (causes := [undone[1]] if undone else list(introductions(hazard, past))):
+        when = "was safe in an earlier release" if undone else "first appears in this release"
+        why = f"The use of `{hazard.expression}` {when}."
         yield Evidence(kind="introduced_by", why=why, suspects=tuple(candidate_of(each, history) for each in causes))
 
 
@@ -57,36 +62,36 @@ def _resource_files(question: Question, provider: Provider) -> list[str]:
 
 
 def _fixed(cure: Cure, is_certain: bool, version: str | None, lineage: Lineage) -> Evidence | None:
-    history = lineage.history
-    change = credited(cure, history)
-    release = first_release(history, change, lineage.release.version)
-    if version and release and is_version(version) and release not in history.releases.after(version):
+    fix = credit_for(cure, lineage)
+    if version and fix.release and is_version(version) and version_key(fix.release) <= version_key(version):
         return None  # the trace is from an older release than the reporter says, so "upgrade" would make no sense
-    verdict: Verdict = "fixed" if release else "fixed_unreleased"
+    verdict: Verdict = "fixed" if fix.release else "fixed_unreleased"
     return Evidence(
         kind=cure.kind,
         verdict=verdict if is_certain and cure.strength == Strength.PROVEN else "possibly_fixed",
         why=cure.why,
-        release=release.version if release else None,
-        pr=change.pr,
-        commit=change.commit,
+        release=fix.release,
+        pr=fix.pr,
+        commit=fix.commit,
         links=(_link("after the change", cure.change.commit, cure.spot),) if cure.spot else (),
     )
 
 
-def _regression(hazard: Hazard, past: Lineage) -> Evidence | None:
-    if not (changes := undone_fix(hazard, past)):
+def _regression(hazard: Hazard, fixing: Change, undoing: Change, past: Lineage) -> Evidence | None:
+    """A guard that nobody called a crash fix, and that was lost releases ago, is only pointed out as a cause."""
+    fix, lost_in = candidate_of(fixing, past.history), first_release(past.history, undoing)
+    is_fresh = lost_in and version_key(lost_in.version)[:2] == version_key(past.release.version)[:2]
+    if not is_fresh and not speaks_of_crash(fixing):
         return None
-    fix, undoing = (candidate_of(change, past.history) for change in changes)
     return Evidence(
         kind="regression",
         verdict="regression",
-        why=f"Its use of `{hazard.expression}` was made safe once, and a later change undid that.",
+        why=f"It made the use of `{hazard.expression}` safe, and a later change undid that.",
         release=fix.release,
         pr=fix.pr,
         commit=fix.commit,
         links=(_link("the line in this release", past.release.tag, hazard.spot),),
-        suspects=(undoing,),
+        suspects=(candidate_of(undoing, past.history),),
     )
 
 
@@ -103,7 +108,7 @@ def _present(findings: Findings, history: History) -> Evidence | None:
     return Evidence(
         kind="unguarded",
         verdict="present",
-        why=f"{subject} still uses `{hazard.expression}` unchecked.",
+        why=f"{subject} still {use_of(hazard)}, with no check.",
         links=(Link("the line today", history.head, code.path, function.line + hazard.spot.row),),
     )
 

@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from rules.go.facts import NULL, Fact
 from rules.go.functions import Function
+from rules.go.lengths import shifted
 from rules.go.syntax import compact, field, parts, text
 from rules.go.terms import arguments, callee, extended, operator, term
 from rules.reading.report import Crash
@@ -135,12 +136,13 @@ def _indexings(node: Node, _: Failure) -> Iterator[Operation]:
         bound := node.child_by_field_name("end") or node.child_by_field_name("start")
     ):
         member = f":{compact(bound)}"
-        last = str(int(member[1:]) - 1) if member[1:].isdigit() else f"{member[1:]}-1"
+        last = shifted(compact(bound), -1)
     else:
         return
     operand = field(node, "operand")
     last = "0" if last == f"len({compact(operand)})-1" else last
-    yield Operation(node, node.end_point[0], operand, f"[{member}]", Fact("longer", term(operand), False, last))
+    goal = None if _takes_ok(node) else Fact("longer", term(operand), False, last)  # only a map answers with `ok`
+    yield Operation(node, node.end_point[0], operand, f"[{member}]", goal)
 
 
 def _map_writes(node: Node, _: Failure) -> Iterator[Operation]:

@@ -1,12 +1,13 @@
 """The operations on a crashing line that could be the one that failed, and how likely each is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import product, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
+from tree_sitter import Node
 
 from rules.fixes.crashes.failures import Failure, Operation, operations, statement_rows
 from rules.fixes.crashes.lineage import Code, Spot
@@ -14,7 +15,7 @@ from rules.go.facts import Fact
 from rules.go.flow import origins, parameters
 from rules.go.functions import Function
 from rules.go.paths import Origin
-from rules.go.syntax import compact, parts, text
+from rules.go.syntax import compact, parts, text, walk
 from rules.go.terms import Term, arguments, term
 
 # How likely an operand is to have been the bad one. Only the order matters.
@@ -85,7 +86,7 @@ def suspects(spot: Spot, failure: Failure) -> dict[Hazard, float]:
     if failure.kind != "nil_dereference":
         return dict.fromkeys(exposed, UNLIKELY if failure.kind == "argument" else LIKELY)
     weights = {each: weight for each in exposed if (weight := _suspicion(each))}
-    weights = {each: weight for each, weight in weights.items() if not _survived_earlier(each)} or weights
+    weights = {each: weight for each, weight in weights.items() if not earlier_use(each)} or weights
     return {each: weight - ON_THE_WAY * is_on_the_way(each, weights) for each, weight in weights.items()}
 
 
@@ -127,6 +128,27 @@ def is_on_the_way(hazard: Hazard, others: Iterable[Hazard]) -> bool:
     return any(other.subject[:size] == hazard.subject and len(other.subject) > size for other in others)
 
 
+def earlier_use(hazard: Hazard) -> Hazard | None:
+    """A use of the same value on every way here, which would have failed first."""
+    return next(_other_uses(hazard, reversed(range(1, hazard.spot.row)), _always_runs_before), None)
+
+
+def later_uses(hazard: Hazard) -> Iterator[Hazard]:
+    """Uses of the same value further down the same block, which would fail next."""
+    rows = range(hazard.spot.row + 1, len(hazard.spot.code.function.rows))
+    return _other_uses(hazard, rows, _is_directly_in)
+
+
+def _other_uses(hazard: Hazard, rows: Iterable[int], is_related: Callable[[Node, int], bool]) -> Iterator[Hazard]:
+    code, operand = hazard.spot.code, hazard.operand.encode()
+    assigned = re.compile(rb"(?:\w+,)*%s(?:[,.]\w+)*:?=" % re.escape(hazard.subject[0].encode()))
+    for row in takewhile(lambda row: not assigned.match(code.function.rows[row]), rows):
+        for operation in operations(code.function, {row}, hazard.failure) if operand in code.function.rows[row] else ():
+            block = _running_block(operation, hazard) if compact(operation.operand) == hazard.operand else None
+            if block and is_related(block, hazard.spot.row):
+                yield hazard_of(code, operation, hazard.failure)
+
+
 def _agrees(hazard: Hazard) -> bool:
     wanted = hazard.failure.member
     if hazard.failure.kind == "index" and not hazard.member[1:-1].isdigit():
@@ -156,30 +178,28 @@ def _suspicion(hazard: Hazard) -> float:
     return POSSIBLE if re.search(rb"(?:%s)(?:; \w+)? [!=]= nil" % tested, scope) else UNLIKELY
 
 
-def _survived_earlier(hazard: Hazard) -> bool:
-    """Whether the same value was dereferenced on every way here, so that it would have failed there."""
-    function, row = hazard.spot.code.function, hazard.spot.row
-    operand = hazard.operand.encode()
-    for earlier in reversed(range(1, row)):
-        if re.match(rb"(?:\w+,)*%s(?:[,.]\w+)*:?=" % re.escape(hazard.subject[0].encode()), function.rows[earlier]):
-            return False
-        for operation in operations(function, {earlier}, hazard.failure) if operand in function.rows[earlier] else ():
-            if compact(operation.operand) == hazard.operand and _always_runs_before(operation, hazard):
-                return True
-    return False
-
-
-def _always_runs_before(operation: Operation, hazard: Hazard) -> bool:
+def _running_block(operation: Operation, hazard: Hazard) -> Node | None:
+    """The statements that cannot all run unless the operation fails as the hazard does."""
     node = operation.node
-    if node.parent and node.parent.child_by_field_name("function") == node and operation.member != hazard.member:
-        return False  # a method may accept a nil receiver
+    is_called = node.parent and node.parent.child_by_field_name("function") == node  # a method may accept nil
+    if operation.member != hazard.member and (is_called or hazard.failure.kind != "nil_dereference"):
+        return None
     while node.parent and node.type != "statement_list":
         if node.parent.type == "binary_expression" and node != node.parent.child_by_field_name("left"):
-            return False
+            return None
         if node == node.parent.child_by_field_name("alternative"):
-            return False
+            return None
         node = node.parent
-    return node.end_point[0] >= hazard.spot.row
+    return node
+
+
+def _always_runs_before(block: Node, row: int) -> bool:
+    return block.end_point[0] >= row
+
+
+def _is_directly_in(block: Node, row: int) -> bool:
+    holding = [each for each in walk(block) if each.type == "statement_list" and each.start_point[0] <= row]
+    return bool(holding) and all(each.parent and each.parent.end_point[0] <= row for each in holding[1:])
 
 
 @lru_cache(maxsize=256)
@@ -201,6 +221,8 @@ def _locks_held(function: Function, row: int) -> Term:
     held: set[str] = set()
     above = b"\n".join(function.text.split(b"\n")[:row]).decode(errors="replace")
     for name, shared, action in _LOCKING.findall(above):
+        if f"var {name} " in above:  # each call has its own, which keeps no other out
+            continue
         modes = {f"{name} to read"} if shared else {f"{name} to read", f"{name} to write"}
         held = held | modes if action == "Lock" else held - modes
     return tuple(sorted(held))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rules.fixes.crashes.allocations import allocation_cures
 from rules.fixes.crashes.attributes import schema_cures
 from rules.fixes.crashes.cures import Cure, Strength, supported
 from rules.fixes.crashes.hazards import POSSIBLE, Hazard, suspects
@@ -56,6 +57,7 @@ def _around(
     )
     for cure in (
         *callee_cures(fate, lineage),
+        *allocation_cures(fate.hazard, paths, lineage),
         *schema_cures(fate.hazard, [each.hazard for each in callers], paths, lineage),
     ):
         yield cure if is_likeliest else replace(cure, strength=min(cure.strength, Strength.LIKELY))

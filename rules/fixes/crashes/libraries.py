@@ -37,8 +37,8 @@ class _Vendored(Lineage):
     def _source_after(self, change: Change, file: FileChange) -> bytes:
         return self.history.read(change.commit, file.path) or b""
 
-    def _nearest(self, change: Change, path: str) -> list[FileChange]:
-        return []
+    def _nearest(self, change: Change, path: str) -> Iterator[FileChange]:
+        return iter(())
 
 
 def library_at_fault(crash: Crash) -> Frame | None:

@@ -79,11 +79,12 @@ class Lineage:
     def written(self, change: Change, near: str, name: str | None = None) -> Iterator[tuple[Function | None, Code]]:
         """The functions that a change adds or alters in the files nearest a path, each after its former self.
 
-        Files further off are searched only for a function's `name`.
+        Files further off are searched only when given a function's `name`: those that have it, and new ones.
         """
         for rank, file in enumerate(islice(self._nearest(change, near), FURTHEST_FILES if name else NEAREST_FILES)):
             source = self._source_after(change, file)
-            if name and rank >= NEAREST_FILES and f" {name.lower()}(".encode() not in source.lower():
+            is_far = rank >= (NEAREST_FILES if self._sides(file)[0] else 2 * NEAREST_FILES)
+            if name and is_far and f" {name.lower()}(".encode() not in source.lower():
                 continue
             old, new = (self.history.blob(blob) if blob else b"" for blob in self._sides(file))
             for function in functions(new):
@@ -137,7 +138,10 @@ class Lineage:
         ]
         yield from ranked(heirs)
         paths = {file.path for file in heirs}
-        yield from ranked(file for file in touched if file.path not in paths)
+        others = ranked(file for file in touched if file.path not in paths)
+        near = max(NEAREST_FILES - len(paths), 0)
+        added = [file for file in others[near:] if not self._sides(file)[0]][:NEAREST_FILES]
+        yield from dict.fromkeys([*others[:near], *added, *others[near:]])
 
     def _relocate(self, code: Code, change: Change) -> Code | None:
         best, best_score = None, 0.0

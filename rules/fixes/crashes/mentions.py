@@ -45,24 +45,31 @@ def _gated(start: Hazard, steps: list[Step]) -> Iterator[Cure]:
             continue
         function, row, is_claimed = hazard.spot.code.function, hazard.spot.row, speaks_of_crash(step.edit.change)
         added = [each for each in added_rows(step.edit.before.function, function) if each < row]
-        if not is_claimed and not any(hazard.operand.encode() in function.rows[each] for each in added):
+        values = [hazard.expression, *_split_into(hazard)]
+        if not is_claimed and not any(value.encode() in function.rows[each] for value in values for each in added):
             continue
         conditions = [
             text(condition)
             for condition, encloses in gates(function, row)
             if condition.start_point[0] in added and (encloses or row - condition.start_point[0] <= NEAR_ROWS)
         ]
-        is_relevant = any(_inspects(each, hazard) or (is_claimed and _may_matter(each, start)) for each in conditions)
+        is_relevant = any(_inspects(each, values) or (is_claimed and _may_matter(each, start)) for each in conditions)
         if is_relevant and hazard.origins:
-            why = f"A new condition now stands on the way to the crash, in `{function.name}`."
+            why = f"`{function.name}` now tests a new condition before it gets that far."
             yield Cure(step.edit.change, supported(Strength.CONCEIVABLE, step.edit.change), "gated", why, step.spot)
 
 
-def _inspects(condition: str, hazard: Hazard) -> bool:
+def _inspects(condition: str, values: list[str]) -> bool:
     """Hands the value to a predicate, or compares its length with another: `isEmpty(x)`, `len(x) != len(y)`."""
-    operand = re.escape(hazard.expression)
+    operand = f"(?:{'|'.join(map(re.escape, values))})"
     handed, length = rf"(?<!len)[(,] ?{operand}[,)]", rf"len\({operand}\)"
     return re.search(rf"{handed}|{length} [<>=!]+ \D|[<>=] {length}", condition) is not None
+
+
+def _split_into(hazard: Hazard) -> list[str]:
+    """The text whose parts are indexed. Checking its form is as good as counting them."""
+    split = rf"{re.escape(hazard.operand)} :?= strings\.Split\w*\(([^,\n]+),"
+    return re.findall(split, hazard.spot.code.function.text.decode(errors="replace"))
 
 
 def _may_matter(condition: str, hazard: Hazard) -> bool:

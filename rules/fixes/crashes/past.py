@@ -5,24 +5,32 @@ from itertools import takewhile
 
 from rules.fixes.crashes.cures import speaks_of_crash
 from rules.fixes.crashes.hazards import Hazard
-from rules.fixes.crashes.lineage import Edit, Lineage
+from rules.fixes.crashes.lineage import Code, Edit, Lineage
 from rules.fixes.crashes.trails import CLOSED, Step, status, trail
+from rules.fixes.crashes.values import is_reopened
 from rules.history import Change, first_release
 from rules.releases import is_prerelease
 
 
-def undone_fix(hazard: Hazard, past: Lineage) -> tuple[Change, Change] | None:
-    """A released change that closed this hazard on purpose, and the later one that opened it again."""
-    if not any(speaks_of_crash(edit.change) for edit in past.walk(hazard.spot.code)):
+def undone_fix(hazard: Hazard, past: Lineage, needs_claim: bool) -> tuple[Change, Change] | None:
+    """A released change that closed this hazard on purpose, and the later one that opened it again.
+
+    The purpose shows in its message or, unless a claim is needed, in code that went on to use the value safely.
+    """
+    edits = list(past.walk(hazard.spot.code))
+    may_be_plain = not needs_claim and sum(_alters_use(hazard, edit) for edit in edits) > 1
+    if not may_be_plain and not any(speaks_of_crash(edit.change) for edit in edits):
         return None
-    undoing = None
+    undoing, is_plain = None, False
     for step in trail(hazard, past):
         change = step.edit.change
         if _is_closed(hazard, step):
             undoing = undoing or change
+            is_plain = may_be_plain and bool(step.hazard or (step.edit.after and _uses(hazard, step.edit.after)))
         elif undoing:
+            is_meant = speaks_of_crash(change) or (is_plain and step.hazard and is_reopened(step.hazard, hazard))
             release = first_release(past.history, change)
-            if speaks_of_crash(change) and release and not past.history.holds(release, undoing):
+            if is_meant and release and not past.history.holds(release, undoing):
                 return change, undoing
             undoing = None
     return None
@@ -50,6 +58,15 @@ def introductions(hazard: Hazard, past: Lineage) -> Iterator[Change]:
         cause = next(step for step in steps if _is_closed(hazard, step))
         yield cause.edit.change
         yield from (step.edit.change for step in steps if step is not cause and _alters_logic(step.edit))
+
+
+def _uses(hazard: Hazard, code: Code) -> list[bytes]:
+    name = hazard.subject[-1].encode()
+    return [row for row in code.function.rows if name in row]
+
+
+def _alters_use(hazard: Hazard, edit: Edit) -> bool:
+    return edit.after is not None and _uses(hazard, edit.before) != _uses(hazard, edit.after)
 
 
 def _alters_logic(edit: Edit) -> bool:

@@ -12,31 +12,16 @@ from msgspec import Struct
 
 from rules.fixes.crashes.cures import Cure, Strength, speaks_of_crash, supported
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way
-from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.lineage import Edit, Lineage
 from rules.fixes.crashes.trails import CLOSED, Status, Step, status, trail
 from rules.fixes.crashes.values import is_reopened, names_of
+from rules.fixes.crashes.wording import change_to
 from rules.go.gates import gates
 from rules.go.syntax import text
 from rules.history import first_release
 
+_PANICS = re.compile(rb"\t(?:panic\(|log\.Panic)")
 _FEATURE_FLAG = re.compile(r"!?features\.\w+\(\)")
-_WHY: dict[Status, str] = {
-    "guarded": "now makes sure of `{operand}` before using it",
-    "handled": "no longer goes on to use `{operand}` when that has no value",
-    "gone": "no longer {use}",
-    "rewritten": "was replaced by code that no longer {use}",
-    "narrowed": "now rules out one way for `{operand}` to be unusable",
-    "open": "now gets `{operand}` another way",
-}
-_USES = {
-    "nil_dereference": "dereferences `{operand}` there",
-    "type_assertion": "asserts that `{operand}` is a `{member}`",
-    "index": "indexes `{operand}` there",
-    "nil_map": "writes to `{operand}` there",
-    "concurrent_map": "uses `{operand}` there",
-    "call": "calls `{member}` there",
-    "argument": "passes `{operand}` to `{member}`",
-}
 
 
 class Fate(Struct, frozen=True):
@@ -84,6 +69,8 @@ def _strength(fate: Fate, step: Step, how: Status, fates: list[Fate]) -> Strengt
     change = step.edit.change
     if how == "rewritten" or (how == "gone" and _was_switched_off(fate, step)):
         return supported(Strength.CONCEIVABLE, change)
+    if _panics_instead(fate.hazard, step.edit):
+        return Strength.CONCEIVABLE
     left = [each for each in fates if each.closed_at > change.position]
     likeliest_left = max((each.weight for each in left), default=0)
     is_deliberate = how in ("guarded", "handled") and speaks_of_crash(change)
@@ -95,6 +82,12 @@ def _strength(fate: Fate, step: Step, how: Status, fates: list[Fate]) -> Strengt
     if is_deliberate and all(each.hazard.member != "*" for each in left):  # only a `*` proves that it is a pointer
         return Strength.PROVEN
     return supported(Strength.CONCEIVABLE, change) if how != "gone" else None
+
+
+def _panics_instead(hazard: Hazard, edit: Edit) -> bool:
+    """One crash swapped for another."""
+    before, after = (len(_PANICS.findall(code.function.text)) if code else 0 for code in (edit.before, edit.after))
+    return after > before - (hazard.member == "panic")
 
 
 def _was_switched_off(fate: Fate, removal: Step) -> bool:
@@ -137,8 +130,5 @@ def _shipped_before(step: Step, later: Step, lineage: Lineage) -> bool:
 
 
 def _cure(subject: str, hazard: Hazard, step: Step, how: Status, strength: Strength) -> Cure:
-    names = {"operand": hazard.expression, "member": hazard.member}
-    is_locked = hazard.failure.kind == "concurrent_map" and step.hazard
-    wording = "now takes a lock before it uses `{operand}`" if is_locked else _WHY[how]
-    why = f"{subject} {wording.format(use=_USES[hazard.failure.kind].format(**names), **names)}."
+    why = f"{subject} {change_to(hazard, how)}."
     return Cure(step.edit.change, strength, "reworked" if how == "open" else how, why, step.spot)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.fixes.crashes.definitions import definition, is_called_plainly
 from rules.fixes.crashes.failures import Failure
-from rules.fixes.crashes.hazards import Hazard, guarded_by_caller, hazards_in, passed_at
+from rules.fixes.crashes.hazards import Hazard, earlier_use, guarded_by_caller, hazards_in, later_uses, passed_at
 from rules.fixes.crashes.lineage import Code, Edit, Lineage, Spot, added_rows, edited_row, kept_rows, row_likeness
 from rules.fixes.crashes.schemas import declarations, keys_in
 from rules.fixes.crashes.values import has_same_source, is_same_value, names_of, plain_name
@@ -23,14 +23,8 @@ _CALLED = re.compile(rb"(\w+)\(")
 
 
 def successor(hazard: Hazard, edit: Edit, lineage: Lineage) -> Hazard | None:
-    old, after = hazard.spot.code.function, edit.after
-    if after and (row := kept_rows(old, after.function).get(hazard.spot.row)) is not None:
-        return replace(hazard, spot=Spot(after, row))
-    nearby = _in_function(hazard, after) if after else None
-    if nearby and nearby.origins:
-        return nearby
-    elsewhere = [*_in_written(hazard, edit, lineage), *_in_helpers(hazard, edit, lineage)]
-    return next((each for each in elsewhere if each.origins), nearby or next(iter(elsewhere), None))
+    same = _same_operation(hazard, edit, lineage)
+    return _next_to_fail(hazard, same, edit) or same
 
 
 def comeback(hazard: Hazard, edit: Edit) -> Hazard | None:
@@ -41,6 +35,35 @@ def comeback(hazard: Hazard, edit: Edit) -> Hazard | None:
     rows = [row for row in added_rows(edit.before.function, function) if _reads_alike(hazard, function.rows[row])]
     again = hazards_in(edit.after, rows, hazard.failure) if rows else []
     return next((each for each in again if (each.operand, each.member) == (hazard.operand, hazard.member)), None)
+
+
+def _next_to_fail(hazard: Hazard, same: Hazard | None, edit: Edit) -> Hazard | None:
+    """Guarding or removing one use of a bad value ends nothing while the use beside it goes unchecked."""
+    old, after = hazard.spot.code.function, edit.after
+    if not after or hazard.failure.kind not in ("nil_dereference", "type_assertion", "index"):
+        return None
+    added = added_rows(old, after.function)
+    name = hazard.subject[-1].lstrip(".").encode()
+    if same and (not any(name in after.function.rows[row] for row in added) or same.origins):
+        return None
+    kept = kept_rows(old, after.function)
+    uses = [
+        replace(each, spot=Spot(after, kept[each.spot.row])) for each in later_uses(hazard) if each.spot.row in kept
+    ]
+    if same and same.spot.code == after and (first := earlier_use(same)) and first.spot.row in added:
+        uses.insert(0, first)
+    return next((each for each in uses if each.origins and each.origins == hazard.origins), None)
+
+
+def _same_operation(hazard: Hazard, edit: Edit, lineage: Lineage) -> Hazard | None:
+    old, after = hazard.spot.code.function, edit.after
+    if after and (row := kept_rows(old, after.function).get(hazard.spot.row)) is not None:
+        return replace(hazard, spot=Spot(after, row))
+    nearby = _in_function(hazard, after) if after else None
+    if nearby and nearby.origins:
+        return nearby
+    elsewhere = [*_in_written(hazard, edit, lineage), *_in_helpers(hazard, edit, lineage)]
+    return next((each for each in elsewhere if each.origins), nearby or next(iter(elsewhere), None))
 
 
 def _in_function(hazard: Hazard, after: Code) -> Hazard | None:

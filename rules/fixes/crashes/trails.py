@@ -13,6 +13,7 @@ from rules.go.paths import Origin
 # Judgements: with less of its function left, a missing line may only be unrecognisable.
 KEPT_LINES = 0.3
 KEPT_VOCABULARY = 0.5
+SHORT_FUNCTION = 6  # rows: too few for a share of them to say anything
 
 Status = Literal[
     "open",
@@ -73,6 +74,8 @@ def _is_recognisable(start: Hazard, edit: Edit) -> bool:
     if not edit.after or edit.after.function.syntax.has_error:
         return False
     old, new = edit.before.function, edit.after.function
+    if old.name == new.name and len(old.rows) <= SHORT_FUNCTION and len(new.rows) <= 2 * SHORT_FUNCTION:
+        return True
     is_named = len(start.subject) > 1 and start.subject[-1].startswith((".", '["'))
     return overlap(old, new) >= KEPT_LINES or (is_named and shared_vocabulary(old, new) >= KEPT_VOCABULARY)
 

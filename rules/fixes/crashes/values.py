@@ -28,7 +28,7 @@ def has_same_source(one: Hazard, other: Hazard) -> bool:
 def is_same_value(one: Hazard, other: Hazard) -> bool:
     """A variable's name counts too, unless it is a `v` that holds one attribute after another."""
     ours, theirs = names_of(one), names_of(other)
-    if not ours.isdisjoint(theirs):
+    if not ours.isdisjoint(theirs) or _reads_every_key(other, one):
         return True
     is_reused = len(one.subject) == 1 and all(any(name[0] == "[" for name in names) for names in (ours, theirs))
     return plain_name(one.subject[-1]) == plain_name(other.subject[-1]) and not is_reused
@@ -37,6 +37,14 @@ def is_same_value(one: Hazard, other: Hazard) -> bool:
 def is_reopened(start: Hazard, last: Hazard) -> bool:
     """Whether a hazard at the head is the one that was closed, and not a namesake that the trail strayed to."""
     return has_same_source(start, last) if names_of(start) and names_of(last) else is_same_value(start, last)
+
+
+def _reads_every_key(loop: Hazard, single: Hazard) -> bool:
+    """`m[key]` in a loop over keys stands for the `m["name"]` that it replaced."""
+    key = loop.subject[-1].strip("[]")
+    if loop.subject[:-1] != single.subject[:-1] or not keys_in(single.subject[-1:]) or loop.subject[-1] == key:
+        return False
+    return f", {key} := range ".encode() in loop.spot.code.function.text
 
 
 def _last_name(origin: Origin) -> str | None:
