@@ -4,12 +4,14 @@ import gc
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
+from msgspec import Struct
 from pebble import ProcessExpired, ProcessPool
 
 from bot.analysis.reading import Reading
@@ -20,26 +22,43 @@ from rules.labels.label import Conventions
 from rules.provider.provider import Provider
 from rules.triage import Triage
 
-TIME_LIMIT = 30  # seconds for one issue, where a verdict takes under one
-DISCOVERY_TIME_LIMIT = 300  # indexing a large history for the first time
-BATCH = 25  # issues a message: enough to make the cost of messages vanish in a sweep
+DISCOVERY_TIME_LIMIT = 300  # seconds, for indexing a large history for the first time
 
 _Arguments = tuple[Any, ...]
 
 
-class AnalystPool:
-    """Its methods block, and may be called from many threads."""
+class Sizing(Struct, frozen=True, kw_only=True):
+    processes: int
+    batch: int  # issues a message
+    ahead: int  # messages sent before the oldest answer is awaited
+    time_limit: float = 30  # seconds for one issue, where a verdict takes under one
+    megabytes: float = float("inf")  # past which the workers are replaced, and their caches with them
 
-    def __init__(self, processes: int = 2, time_limit: float = TIME_LIMIT) -> None:
-        self._processes = processes
-        self._time_limit = time_limit
-        # Forking a process that has threads and sockets is unsafe.
-        context = multiprocessing.get_context("spawn")
-        self._pool = ProcessPool(processes, initializer=_start_worker, context=context)
+
+# Long batches keep one resource's issues in one worker's caches, and a deep queue hides the slow ones.
+FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 4), batch=100, ahead=12)
+# A new issue waits behind at most two short batches. With git and the server itself, this stays under 500 MB.
+FOR_SERVER = Sizing(processes=1, batch=10, ahead=1, megabytes=170)
+
+
+class _Sent(NamedTuple):
+    batch: list[_Arguments]
+    workers: ProcessPool
+    answer: Future[tuple[list[Any], float]]
+
+
+class AnalystPool:
+    """Its methods block, and may be called from many threads. Workers start when there is work."""
+
+    def __init__(self, sizing: Sizing = FOR_BULK) -> None:
+        self._sizing = sizing
+        self._lock = threading.Lock()
+        self._workers = self._new_workers()
+        self._retiring: set[ProcessPool] = set()
 
     def provider(self, source: Source) -> Provider:
         """Also builds the history's index, so call it before the others."""
-        provider: Provider = self._schedule(source, "provider", [()], DISCOVERY_TIME_LIMIT).result()[0]
+        provider: Provider = self._receive(self._send(source, "provider", [()], DISCOVERY_TIME_LIMIT))[0]
         return provider
 
     def read(self, source: Source, cases: Iterable[Case]) -> Iterator[Reading]:
@@ -49,30 +68,52 @@ class AnalystPool:
         return self._map(source, "conclude", ((question, conventions) for question in questions))
 
     def close(self) -> None:
-        self._pool.stop()  # type: ignore[no-untyped-call]
-        self._pool.join()
+        for workers in (self._workers, *self._retiring):
+            workers.stop()  # type: ignore[no-untyped-call]
+        self._workers.join()
 
     def _map(self, source: Source, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
         """In order, and reading only a little ahead."""
-        running: deque[tuple[list[_Arguments], Future[list[Any]]]] = deque()
-        while (batch := list(islice(calls, BATCH))) or running:
+        running: deque[_Sent] = deque()
+        while (batch := list(islice(calls, self._sizing.batch))) or running:
             if batch:
-                running.append((batch, self._schedule(source, method, batch, self._time_limit)))
-            if not batch or len(running) > self._processes:
-                yield from self._collect(source, method, *running.popleft())
+                running.append(self._send(source, method, batch, self._sizing.time_limit + len(batch) - 1))
+            if not batch or len(running) > self._sizing.ahead:
+                yield from self._collect(source, method, running.popleft())
 
-    def _collect(self, source: Source, method: str, batch: list[_Arguments], future: Future[list[Any]]) -> list[Any]:
+    def _collect(self, source: Source, method: str, sent: _Sent) -> list[Any]:
         try:
-            return list(future.result())
+            return self._receive(sent)
         except (TimeoutError, ProcessExpired) as error:
-            if len(batch) > 1:  # one slow issue must not cost its neighbours their answers
-                return [answer for call in batch for answer in self._map(source, method, iter([call]))]
-            timed_out = isinstance(error, TimeoutError)
-            problem = f"reading history took over {self._time_limit} s" if timed_out else "the analysis process died"
-            return list(self._schedule(source, method, [(*batch[0], problem)], DISCOVERY_TIME_LIMIT).result())
+            if len(sent.batch) > 1:  # one slow issue must not cost its neighbours their answers
+                return [answer for call in sent.batch for answer in self._map(source, method, iter([call]))]
+            too_slow = f"reading history took over {self._sizing.time_limit} s"
+            problem = too_slow if isinstance(error, TimeoutError) else "the analysis process died"
+            return self._receive(self._send(source, method, [(*sent.batch[0], problem)], DISCOVERY_TIME_LIMIT))
 
-    def _schedule(self, source: Source, method: str, batch: list[_Arguments], time_limit: float) -> Future[list[Any]]:
-        return self._pool.schedule(_run, [source, method, batch], timeout=time_limit)
+    def _send(self, source: Source, method: str, batch: list[_Arguments], time_limit: float) -> _Sent:
+        with self._lock:
+            return _Sent(
+                batch, self._workers, self._workers.schedule(_run, [source, method, batch], timeout=time_limit)
+            )
+
+    def _receive(self, sent: _Sent) -> list[Any]:
+        answers, megabytes = sent.answer.result()
+        with self._lock:
+            if megabytes > self._sizing.megabytes and sent.workers is self._workers:
+                self._workers = self._new_workers()
+                self._retiring.add(sent.workers)
+                threading.Thread(target=self._retire, args=[sent.workers], daemon=True).start()
+        return answers
+
+    def _retire(self, workers: ProcessPool) -> None:
+        workers.close()  # type: ignore[no-untyped-call]
+        workers.join()  # they finish what they were sent
+        self._retiring.discard(workers)
+
+    def _new_workers(self) -> ProcessPool:
+        context = multiprocessing.get_context("spawn")  # forking a process that has threads and sockets is unsafe
+        return ProcessPool(self._sizing.processes, initializer=_start_worker, context=context)
 
 
 def _start_worker() -> None:
@@ -81,8 +122,11 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
 
 
-def _run(source: Source, method: str, batch: list[_Arguments]) -> list[Any]:
+def _run(source: Source, method: str, batch: list[_Arguments]) -> tuple[list[Any], float]:
+    """The answers, and the worker's resident megabytes."""
+    import psutil
+
     from bot.analysis.analyst import analyst_of  # only workers pay for importing the rules
 
     call = getattr(analyst_of(source), method)
-    return [call(*arguments) for arguments in batch]
+    return [call(*arguments) for arguments in batch], psutil.Process().memory_info().rss / 1e6

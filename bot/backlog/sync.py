@@ -1,6 +1,7 @@
 """Loading a repository's issues into the database and triaging them. It writes nothing to GitHub."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -82,7 +83,9 @@ def load_issues(
         if repository.synced_at and not pipeline.source.clone:  # what a source once told must not be lost
             loading = _changed(connection, repository.id, loading)
     readings = {}
-    for reading in tracker.record(pipeline, loading):
+    # Issues on one resource read the same history, so they go together. This is a guess, which costs no reading.
+    first_name = re.compile(rf"{re.escape(pipeline.provider.prefix)}[a-z]\w*|\Z")
+    for reading in tracker.record(pipeline, sorted(loading, key=lambda it: first_name.findall(it.title + it.body)[0])):
         readings[reading.known.number or 0] = reading
         on_progress("Reading issues", len(readings), len(loading))
     learn_labels(database, repository.id, pipeline.provider)

@@ -9,7 +9,7 @@ import click
 import msgspec
 
 from bot.analysis.pipeline import Pipeline
-from bot.analysis.pool import AnalystPool
+from bot.analysis.pool import FOR_BULK, AnalystPool
 from bot.analysis.source import open_source
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
 from bot.cli.progress import progress_bar, tracked, warn
@@ -49,7 +49,8 @@ def command(
     except InputError as error:
         raise click.ClickException(str(error)) from error
     cases = _with_logs(issues) if follow_links else [Case(issue) for issue in issues]
-    with closing(AnalystPool(processes=1 if len(cases) < 50 else 2)) as pool:
+    sizing = FOR_BULK if len(cases) > FOR_BULK.batch else msgspec.structs.replace(FOR_BULK, processes=1)
+    with closing(AnalystPool(sizing)) as pool:
         pipeline = _pipeline(pool, environment, repository, source, no_source)
         triages = list(tracked(_triage(pipeline, cases), "Triaging", len(cases)))
     for problem in {triage.fix.problem for triage in triages if triage.fix.problem}:

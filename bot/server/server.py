@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 import structlog
 from aiohttp import web
 
-from bot.analysis.pool import AnalystPool
+from bot.analysis.pool import FOR_SERVER, AnalystPool
 from bot.environment import Environment
 from bot.github.client import GitHub
 from bot.logs import failure
@@ -101,6 +101,7 @@ async def running_server(
 ) -> AsyncIterator[Server]:
     """Listens on `environment.port`, or on a free port when that is 0. A `host` of None is every interface."""
     async with AsyncExitStack() as stack:
+        pool = pool or stack.enter_context(closing(AnalystPool(FOR_SERVER)))
         workspace = await asyncio.to_thread(Workspace, environment, pool)
         stack.callback(workspace.close)
         github = GitHub(environment, workspace.database)

@@ -2,8 +2,11 @@ import os
 import shutil
 from contextlib import closing
 
+import psutil
+from msgspec.structs import replace
+
 from bot.analysis.pipeline import Pipeline
-from bot.analysis.pool import AnalystPool
+from bot.analysis.pool import FOR_SERVER, AnalystPool
 from bot.analysis.source import open_source
 from bot.demo.example import REPOSITORY, build_provider, example_issues
 from bot.environment import read_environment
@@ -22,7 +25,7 @@ def test_history_that_hangs_costs_only_the_verdict(tmp_path, monkeypatch):
     )
     wrapper.chmod(0o755)
     monkeypatch.setenv("PATH", f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}")
-    with closing(AnalystPool(processes=1, time_limit=3)) as pool:
+    with closing(AnalystPool(replace(FOR_SERVER, time_limit=3))) as pool:
         pipeline = Pipeline(pool, open_source(read_environment(), REPOSITORY, clone))
         stuck.touch()
         readings = pipeline.read([Case(example_issues()[0])])
@@ -32,3 +35,17 @@ def test_history_that_hangs_costs_only_the_verdict(tmp_path, monkeypatch):
     assert "took over 3 s" in triage.fix.problem
     assert triage.degraded
     assert "service/compute" in [label.name for label in triage.labels]
+
+
+def test_a_worker_that_has_grown_too_large_is_replaced_and_loses_no_answer(tmp_path):
+    source = open_source(read_environment(), REPOSITORY, build_provider(tmp_path / "provider").directory)
+    others = set(psutil.Process().children())
+    with closing(AnalystPool(replace(FOR_SERVER, batch=1, megabytes=1))) as pool:
+        readings = Pipeline(pool, source).read(map(Case, example_issues()))
+        numbers = [next(readings).known.number]
+        early = [child for child in set(psutil.Process().children()) - others if "spawn_main" in str(child.cmdline())]
+        numbers += [reading.known.number for reading in readings]
+
+        assert numbers == [1, 2, 3, 4]
+        assert early
+        assert psutil.wait_procs(early, timeout=20)[1] == []
