@@ -3,8 +3,8 @@ import pytest
 from bot.analysis.pool import AnalystPool
 from bot.history.builder import HistoryBuilder
 from bot.history.repository import GitHistory
-from tests.support.fake_github import FakeGitHub
 from bot.store.database import Database
+from tests.support.fake_github import FakeGitHub
 from tests.support.postgres import Postgres
 
 collect_ignore = ["contract"]  # `make contract` runs these, after installing what they need

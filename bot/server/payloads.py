@@ -13,43 +13,43 @@ class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pass
 
 
-class Account(Part):
+class Account(Part, frozen=True):
     login: str
     type: str = "User"
 
 
-class Installation(Part):
+class Installation(Part, frozen=True):
     id: Id
 
 
-class EventRepository(Part):
+class EventRepository(Part, frozen=True):
     full_name: FullName
     id: Id | None = None
     default_branch: str | None = None
 
 
-class EventIssue(Part):
+class EventIssue(Part, frozen=True):
     number: Id
     user: Account | None = None
     pull_request: Part | None = None
 
 
-class EventComment(Part):
+class EventComment(Part, frozen=True):
     id: Id
     body: str | None = None
     user: Account | None = None
     updated_at: datetime | None = None
 
 
-class Change(Part):
+class Change(Part, frozen=True):
     before: str | None = field(default=None, name="from")
 
 
-class Changes(Part):
+class Changes(Part, frozen=True):
     body: Change | None = None
 
 
-class Payload(Part):
+class Payload(Part, frozen=True):
     action: str | None = None
     sender: Account | None = None
     installation: Installation | None = None

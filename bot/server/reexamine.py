@@ -39,7 +39,7 @@ class Reexamination:
             cases = load_cases(connection, repository.id, affected)
         triages = self._pipeline.conclude(
             self._pipeline.read(cases.values()),
-            lambda known: before[known.number].duplicates,
+            lambda known: before[known.number or 0].duplicates,
             Conventions(existing=repository.labels, services=repository.learned_services),
         )
         after = {number: triage for number, triage in zip(cases, triages, strict=True) if not triage.degraded}

@@ -63,7 +63,7 @@ class Router:
             requests = []
         else:
             name = payload.repository.full_name
-            key = name, payload.repository.id, payload.installation and payload.installation.id
+            key = name, payload.repository.id, payload.installation.id if payload.installation else None
             if key not in seen:
                 listed_as = name.lower() if name.lower() in self._environment.repos else None
                 seen[key] = take_on(connection, *key, listed_as)

@@ -89,7 +89,7 @@ def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.
     return postgresql.insert(table)
 
 
-def reason_of(error: Exception) -> str:
+def reason_of(error: BaseException) -> str:
     """The driver's first line: the statement and PostgreSQL's DETAIL, which follow it, can hold a row's values."""
     return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
 
