@@ -5,25 +5,31 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from rules.fixes.crashes.cures import Cure, speaks_of_crash
-from rules.fixes.crashes.lineage import Lineage
+from rules.fixes.crashes.lineage import Code, Lineage
 from rules.fixes.crashes.scene import Scene
 from rules.fixes.verdict import Candidate
 from rules.history import Change, History, first_release
-from rules.releases import is_prerelease, version_key
+from rules.releases import Release, is_prerelease, version_key
 
 MAX_CANDIDATES = 3
 
 
 def credit_for(cure: Cure, lineage: Lineage) -> Candidate:
-    """A backport made by hand shares nothing with its source but the code, so earlier patch releases are read too."""
+    """A release branch may take a fix, or back it out, by hand. Only its code shows that, so the code is read."""
     history, version = lineage.history, lineage.release.version
-    named = candidate_of(_credited(cure, history), history, version)
-    for release in takewhile(lambda each: each.version != named.release, history.releases.after(version)):
-        if cure.spot and version_key(release.version)[2] and not is_prerelease(release.version):
-            source = history.read(release.commit, cure.spot.code.path) or b""
-            if cure.spot.code.function.text in source and not history.is_stray(release):
-                return replace(named, release=release.version)
-    return named
+    change = _credited(cure, history)
+
+    def has(release: Release, code: Code | None) -> bool:
+        return code is not None and code.function.text in (history.read(release.commit, code.path) or b"")
+
+    first = first_release(history, change, version)
+    while first and cure.spot and has(first, cure.before) and not has(first, cure.spot.code):
+        first = first_release(history, change, first.version)
+    earlier = takewhile(lambda each: each != first, history.releases.after(version))
+    patches = (each for each in earlier if version_key(each.version)[2] and not is_prerelease(each.version))
+    backports = (each for each in patches if cure.spot and has(each, cure.spot.code) and not history.is_stray(each))
+    release = next(backports, first)
+    return replace(candidate_of(change, history, version), release=release.version if release else None)
 
 
 def _credited(cure: Cure, history: History) -> Change:

@@ -6,7 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rules.fixes.crashes.lineage import Lineage, Spot
+from rules.fixes.crashes.lineage import Code, Lineage, Spot
 from rules.history import Change, first_release
 from rules.releases import Release
 
@@ -32,6 +32,7 @@ class Cure(Struct, frozen=True):
     kind: str
     why: str
     spot: Spot | None = None  # after the change
+    before: Code | None = None  # the function that it mended, as it was
 
 
 def speaks_of_crash(change: Change) -> bool:

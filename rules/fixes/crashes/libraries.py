@@ -60,7 +60,7 @@ def library_cures(crash: Crash, frame: Frame, lineage: Lineage) -> Iterator[Cure
         if any(cure.strength == Strength.PROVEN for cure in cures):
             return
     for change in updates:
-        why = f"It panics inside `{module}`, which was updated."
+        why = f"It updates `{module}`, the library in which the panic is raised."
         yield Cure(change, supported(Strength.CONCEIVABLE, change), "library", why)
 
 

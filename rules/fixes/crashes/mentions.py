@@ -83,9 +83,7 @@ def _rewordings(fate: Fate) -> Iterator[Cure]:
     for step in fate.steps:
         if step.hazard and step.hazard.spot.statement != statement:
             statement, change = step.hazard.spot.statement, step.edit.change
-            yield Cure(
-                change, supported(Strength.CONCEIVABLE, change), "described", "That line was changed.", step.spot
-            )
+            yield Cure(change, supported(Strength.CONCEIVABLE, change), "described", "It changes that line.", step.spot)
 
 
 def _anywhere_in(codes: list[Code], lineage: Lineage) -> Iterator[Cure]:
@@ -94,7 +92,7 @@ def _anywhere_in(codes: list[Code], lineage: Lineage) -> Iterator[Cure]:
         for edit in lineage.walk(code):
             if edit.after and speaks_of_crash(edit.change):
                 is_soon = any(lineage.history.holds(each, edit.change) for each in _next_releases(lineage))
-                why = f"A change to `{code.function.name}`, which the crash runs through, says that it fixes a crash."
+                why = f"It says that it fixes a crash, and changes `{code.function.name}`, which this one runs through."
                 yield Cure(
                     edit.change,
                     Strength.LIKELY if is_soon else Strength.CONCEIVABLE,

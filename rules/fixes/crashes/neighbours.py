@@ -79,7 +79,7 @@ def callee_cures(fate: Fate, lineage: Lineage) -> Iterator[Cure]:
         return
     edits = list(lineage.walk(callee))
     for edit in (edit for edit in edits if edit.after and speaks_of_crash(edit.change)):
-        why = f"A change to `{callee.function.name}`, the source of the value, says that it fixes a crash."
+        why = f"It says that it fixes a crash, and changes `{callee.function.name}`, the source of the value."
         yield Cure(edit.change, Strength.CONCEIVABLE, "callee", why)
     if not may_return(callee.function, fact):
         return

@@ -131,4 +131,4 @@ def _shipped_before(step: Step, later: Step, lineage: Lineage) -> bool:
 
 def _cure(subject: str, hazard: Hazard, step: Step, how: Status, strength: Strength) -> Cure:
     why = f"{subject} {change_to(hazard, how)}."
-    return Cure(step.edit.change, strength, "reworked" if how == "open" else how, why, step.spot)
+    return Cure(step.edit.change, strength, "reworked" if how == "open" else how, why, step.spot, step.edit.before)

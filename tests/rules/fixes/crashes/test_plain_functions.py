@@ -159,6 +159,17 @@ def test_a_backport_that_shares_only_its_code(builder, open_history):
     assert (found.verdict, found.release, found.pr, found.candidates[0].release) == ("fixed", "1.0.2", 3, "1.0.2")
 
 
+def test_a_release_branch_that_backs_the_fix_out_is_passed_over(builder, open_history):
+    broken = go(plain(SIZE))
+    builder.commit("Start", {FILE: broken}, "v1.0.0")
+    builder.commit("Tidy up (#2)", {FILE: go(plain(GUARDED))})
+    builder.git("switch", "-qc", "release")
+    builder.commit("Hold it back", {FILE: broken}, "v1.1.0")
+    builder.git("switch", "-q", "main")
+    builder.commit("Release", {}, "v1.2.0")
+    assert evidence_for(crash_of(NIL, frame_at(broken, "use(")), open_history())[0].release == "1.2.0"
+
+
 def test_a_function_renamed_into_a_new_file_during_a_sweep(builder, open_history):
     body = f'log.Print("measuring the shed") | log.Print("with a long tape") | {SIZE}'
     siblings = [FILE.replace("shed", f"shed{number}") for number in range(14)]
