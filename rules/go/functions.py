@@ -71,9 +71,16 @@ def _cut(source: bytes, header: re.Match[bytes], line: int) -> Function:
     end = text.find(b"\n}")
     if end < 0 or not first_row.partition(b"//")[0].rstrip().endswith((b"{", b"(", b",")):
         return Function(_name(header), first_row, line)
-    while text.count(b"`", 0, end) % 2 and (later := text.find(b"\n}", end + 1)) > 0:  # inside a raw string
+    while (later := text.find(b"\n}", end + 1)) > 0 and _goes_on(text, end, later):
         end = later
     return Function(_name(header), text[: end + 2], line)
+
+
+def _goes_on(text: bytes, end: int, later: int) -> bool:
+    """Whether a brace in the first column is inside a raw string, or closes a block that was not indented."""
+    if text.count(b"`", 0, end) % 2:
+        return True
+    return text.find(b"\ntype ", end, later) < 0 and text.count(b"{", 0, end) > text.count(b"}", 0, end) + 1
 
 
 @lru_cache(maxsize=64)

@@ -18,21 +18,25 @@ def undone_fix(hazard: Hazard, past: Lineage, needs_claim: bool) -> tuple[Change
     The purpose shows in its message or, unless a claim is needed, in code that went on to use the value safely.
     """
     edits = list(past.walk(hazard.spot.code))
-    may_be_plain = not needs_claim and sum(_alters_use(hazard, edit) for edit in edits) > 1
-    if not may_be_plain and not any(speaks_of_crash(edit.change) for edit in edits):
+    claimed = {edit.change for edit in edits if speaks_of_crash(edit.change)}
+    plain = {edit.change for edit in edits if not needs_claim and _alters_use(hazard, edit)}
+    possible = claimed | plain if len(plain) > 1 else claimed  # a plain fix and its undoing both alter the use
+    if not possible:
         return None
-    undoing, is_plain = None, False
-    for step in trail(hazard, past):
+    oldest = min(change.position for change in possible)
+    steps = list(takewhile(lambda step: step.edit.change.position >= oldest, trail(hazard, past)))
+    for index, step in enumerate(steps):  # only the revisions around a possible fix are parsed
         change = step.edit.change
-        if _is_closed(hazard, step):
-            undoing = undoing or change
-            is_plain = may_be_plain and bool(step.hazard or (step.edit.after and _uses(hazard, step.edit.after)))
-        elif undoing:
-            is_meant = speaks_of_crash(change) or (is_plain and step.hazard and is_reopened(step.hazard, hazard))
-            release = first_release(past.history, change)
-            if is_meant and release and not past.history.holds(release, undoing):
-                return change, undoing
-            undoing = None
+        if change not in possible:
+            continue
+        safe = list(takewhile(lambda each: _is_closed(hazard, each), reversed(steps[:index])))
+        if not safe or _is_closed(hazard, step):
+            continue
+        is_kept = safe[0].hazard or (safe[0].edit.after and _uses(hazard, safe[0].edit.after))
+        is_meant = change in claimed or (is_kept and step.hazard and is_reopened(step.hazard, hazard))
+        release, undoing = first_release(past.history, change), safe[-1].edit.change
+        if is_meant and release and not past.history.holds(release, undoing):
+            return change, undoing
     return None
 
 

@@ -20,7 +20,7 @@ from rules.go.gates import gates
 from rules.go.syntax import text
 from rules.history import first_release
 
-_PANICS = re.compile(rb"\t(?:panic\(|log\.Panic)")
+_PANICS = re.compile(rb"\s(?:panic\(|log\.Panic)")
 _FEATURE_FLAG = re.compile(r"!?features\.\w+\(\)")
 
 

@@ -92,6 +92,12 @@ def test_changes_that_prove_nothing(judged, panic, before, after, verdict):
     assert judged(panic, [before, after]) == (verdict, None)
 
 
+@pytest.mark.parametrize("indent", ["", "  "])
+def test_a_guard_that_gofmt_has_not_seen(judged, indent):
+    after = go(plain(f"if shed.Size == nil {{ | return | }} | {SIZE}")).replace("\t", indent)
+    assert judged(NIL, [SIZE, after]) == ("fixed", 1)
+
+
 def test_a_guard_that_moves_the_crash_to_the_next_line_is_not_the_fix(judged):
     first, second, check = "use(shed.Roof.A)", "keep(shed.Roof.B)", "if shed.Roof != nil {"
     revisions = [f"{first} | {second}", f"{check} | {first} | }} | {second}", f"{check} | {first} | {second} | }}"]
