@@ -20,5 +20,5 @@ def measure_intake(lab: Lab) -> Iterator[Figure]:
 def measure_memory(lab: Lab) -> Iterator[Figure]:
     figures = memory.measure(lab.clone, lab.repository, lab.issues(lab.sizes[1]))
     yield from (Figure(f"server, {name}", value, "MB", at_most=500) for name, value in figures.items())
-    stages = [value for name, value in figures.items() if name.startswith("MB after")]
+    stages = [value for name, value in figures.items() if name.startswith("RSS MB after")]
     yield Figure("server, memory after the last stage against the first", stages[-1] / stages[0], "times", FLAT)
