@@ -19,12 +19,10 @@ class Resource(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class TemplateField(Struct, frozen=True, kw_only=True, omit_defaults=True):
     heading: str
     placeholder: str = ""  # the text that the form suggests or fills in
-    required: bool = False
 
 
 class Template(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
-    title_prefix: str = ""
     labels: tuple[str, ...] = ()
     fields: tuple[TemplateField, ...] = ()
     boilerplate: tuple[str, ...] = ()  # the lines that the template itself puts into an issue

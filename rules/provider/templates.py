@@ -37,14 +37,12 @@ class _Attributes(Struct):
 class _Element(Struct):
     type: str
     attributes: _Attributes = msgspec.field(default_factory=_Attributes)
-    validations: dict[str, str] = {}
 
 
 class _Header(Struct):
     """An issue form, or a Markdown template's front matter."""
 
     name: str = ""
-    title: str = ""
     labels: tuple[str | tuple[str, ...], ...] | str = ()  # vsphere nests its list in another
     body: tuple[_Element, ...] = ()
 
@@ -76,7 +74,6 @@ def parse_template(path: str, content: bytes) -> Template | None:
         TemplateField(
             heading=element.attributes.label.strip(),
             placeholder=(element.attributes.value or element.attributes.placeholder).strip(),
-            required=element.validations.get("required", "").lower() == "true",
         )
         for element in submitted
     ]
@@ -120,7 +117,6 @@ def _template(path: str, header: _Header, fields: list[TemplateField], lines: li
     labels = [label for each in listed for label in ((each,) if isinstance(each, str) else each)]
     return Template(
         name=header.name or basename(path).rpartition(".")[0],
-        title_prefix=header.title,
         labels=_stripped(labels),
         fields=tuple(fields),
         boilerplate=_stripped(lines),

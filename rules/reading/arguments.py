@@ -22,7 +22,6 @@ class RejectedValue(Struct, frozen=True, kw_only=True):
     data_source: bool = False
     path: tuple[str, ...]  # without list indexes
     value: str
-    accepted: tuple[str, ...] = ()  # split at spaces where the message does not quote them
 
 
 class Unsupported(Struct, frozen=True, kw_only=True):
@@ -61,7 +60,7 @@ _REJECTIONS = {
 }
 _REJECTION_PARTS = {
     "attribute": rf"{_QUOTE}(?P<attribute>[\w.\[\]]{{1,300}}+){_QUOTE}",
-    "accepted": r"\[(?P<accepted>(?:(?!be one of)[^\]])*+)\]",
+    "accepted": r"\[(?:(?!be one of)[^\]])*+\]",
     "value": r"(?P<value>[^\n]{1,300})",
 }
 _REJECTED = [re.compile(form.replace(" ", r"\s++").format(**_REJECTION_PARTS)) for form in _REJECTIONS]
@@ -119,11 +118,7 @@ def rejected_values(report: Report) -> list[RejectedValue]:
             path = tuple(step for step in re.findall(r"\w+", match["attribute"]) if not step.isdigit())
             value = _AFTER_VALUE.split(match["value"], maxsplit=1)[0].strip().strip('\\"`')
             if path and value and (owner := _owner(context, report)):
-                listed = match["accepted"].replace("\\", "")
-                accepted = tuple(re.findall(r'"([^"]*)"', listed) or listed.split())
-                found.append(
-                    RejectedValue(resource=owner[0], data_source=owner[1], path=path, value=value, accepted=accepted)
-                )
+                found.append(RejectedValue(resource=owner[0], data_source=owner[1], path=path, value=value))
     return list(dict.fromkeys(found))
 
 

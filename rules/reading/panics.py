@@ -1,4 +1,4 @@
-"""What Go prints above a trace: the message, the kind of fault that it tells of, and the address."""
+"""What Go prints above a trace: the message, and the kind of fault that it tells of."""
 
 import re
 
@@ -27,7 +27,7 @@ _WHOLE_MESSAGE = re.compile(
     r"|(?:index|slice ?bounds) ?out ?of ?range(?: ?\[[-\d:]+\](?: ?with ?[a-z]+ ?\d+)?)?)"
     r"|assignment ?to ?entry ?in ?nil ?map|interface ?conversion: ?\S+(?: \{\})? is \S+(?: \{\})?, not \S+(?: \{\})?"
 )
-_ADDRESS = re.compile(r"addr=0x([0-9a-f]{1,16})(?:\s|pc)")
+_ADDRESS = re.compile(r"addr=0x[0-9a-f]{1,16}(?:\s|pc)")
 
 # Without frames, only the runtime's own words tell a crash from the word "panic" in a sentence.
 GO_PANIC = re.compile(r"panic: (?:runtime error: |interface conversion: |assignment to entry in nil map|reflect[:.])")
@@ -36,7 +36,6 @@ GO_PANIC = re.compile(r"panic: (?:runtime error: |interface conversion: |assignm
 class Panic(Struct, frozen=True):
     message: str
     kind: PanicKind
-    fault_address: int | None
 
 
 def read_panic(head: str) -> Panic | None:
@@ -55,7 +54,6 @@ def read_panic(head: str) -> Panic | None:
         message = whole[0]  # it was wrapped between words
     squeezed = message.replace(" ", "")
     kind = next((kind for words, kind in _KINDS.items() if words in squeezed), None)
-    address = _ADDRESS.search(head, start)
-    if not kind and address and message.startswith("runtime"):
+    if not kind and message.startswith("runtime") and _ADDRESS.search(head, start):
         kind = "nil_dereference"  # wrapped before its telling words
-    return Panic(message, kind or "other", int(address[1], 16) if address else None)
+    return Panic(message, kind or "other")

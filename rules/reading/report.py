@@ -34,7 +34,6 @@ class Crash(Struct, frozen=True, kw_only=True, omit_defaults=True):
     where: str
     plugin: str | None = None  # the crashed provider's name: "aws"
     plugin_version: str | None = None  # from the binary's name beside this trace
-    fault_address: int | None = None  # the signal's addr=, which is the offset of the field read through nil
     # Set once the site has been looked up in the provider's source:
     in_source: bool | None = None  # the site exists at the reporter's version; None when there was nothing to ask
     keys: tuple[str, ...] = ()  # two crashes that share a key are the same crash

@@ -134,7 +134,6 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
         where=where,
         plugin=plugin,
         plugin_version=next((each.version for each in beside if each.name == plugin and each.version), None),
-        fault_address=panic.fault_address if panic else None,
     )
 
 

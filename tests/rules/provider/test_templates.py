@@ -41,12 +41,11 @@ Hello there.
 def test_a_form():
     assert parse_template("bug.yml", FORM.encode()) == Template(
         name="Bug",
-        title_prefix="[Bug]: ",
         labels=("bug", "needs triage"),
         fields=(
             TemplateField(heading="Searched?"),
             TemplateField(heading="Cloud"),
-            TemplateField(heading="Provider Version", placeholder="3.10", required=True),
+            TemplateField(heading="Provider Version", placeholder="3.10"),
             TemplateField(heading="Note", placeholder="Please vote\n\nThank you"),
         ),
         boilerplate=("Please vote", "Thank you", "I searched"),

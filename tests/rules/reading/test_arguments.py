@@ -71,7 +71,6 @@ def test_a_missing_brace_or_quote_spoils_no_later_resource():
 def test_a_rejected_value_is_read_in_each_spelling(error):
     (found,) = rejected_values(about("acme_app", error=error))
     assert (found.resource, found.path, found.value) == ("acme_app", ("site", "tier"), "Extra Large")
-    assert found.accepted == ("A", "B")
 
 
 def test_the_error_outranks_the_report_on_whose_value_it_is():

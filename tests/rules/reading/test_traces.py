@@ -115,7 +115,7 @@ def test_wrapping_changes_nothing(name):
     crash = report.crash
     assert site_of(crash) == SITE
     assert (crash.origin, crash.kind, crash.plugin_version) == ("provider", "nil_dereference", "3.20.0")
-    assert (crash.message, crash.fault_address) == (MESSAGE, 0x28)
+    assert crash.message == MESSAGE
     assert [(frame.function, frame.line, frame.owner) for frame in crash.frames[1:]] == [
         ("disk.(*DiskResource).Read.func1", 797, "provider"),
         ("schema.(*Resource).read", 828, "library"),
