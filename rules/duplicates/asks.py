@@ -27,7 +27,7 @@ def asks(title: str, report: Report, subjects: tuple[str, ...], arguments: list[
         _key(subject(each.resource, each.data_source), each.path[-1], each.value) for each in rejected_values(report)
     ]
     found += [_key(subject(each.resource, each.data_source), each.name) for each in unsupported(report)]
-    if report.kind and report.kind.value == "feature":
+    if report.is_request:
         found += _requested(title, subjects, arguments)
     return list(dict.fromkeys(found))
 

@@ -69,7 +69,6 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
 
 def describe(case: Case, report: Report, provider: Provider, likely_fix: Candidate | None = None) -> KnownIssue:
     issue, corrections, crash = case.issue, case.corrections, report.crash
-    version = report.provider_version
     # Where only the configuration names resources, most of them are scaffolding.
     about = [fact.value for fact in report.resources if fact.certain or len(report.resources) == 1]
     subjects = tuple(subject(name, name in report.data_sources) for name in about[:MAX_SUBJECTS])
@@ -96,7 +95,7 @@ def describe(case: Case, report: Report, provider: Provider, likely_fix: Candida
         corrections=corrections,
         duplicate_of=None if mark == issue.number else mark,
         kind=report.kind.value if report.kind else None,
-        provider_version=version.value if version and version.certain else None,
+        provider_version=report.certain_version,
         subjects=subjects,
         attributes=attributes,
         headline_attributes=tuple(headline[:MAX_CLUES]),
@@ -143,8 +142,7 @@ def _attributes(text: str, arguments: list[Argument], resource_words: set[str], 
 
 def _gist(title: str, report: Report, resource_words: set[str]) -> str | None:
     """One word can name a feature. A bug takes as many as an error does to be told from others."""
-    is_request = report.kind is not None and report.kind.value == "feature"
-    if not is_request and not cause(title, resource_words | EVERYDAY):
+    if not report.is_request and not cause(title, resource_words | EVERYDAY):
         return None
     return " ".join(sorted(set(words(title)) - resource_words - ASKING)) or None
 

@@ -18,7 +18,7 @@ def is_rejected(question: Question) -> bool:
     return corrections.not_fixed
 
 
-def correction_evidence(question: Question, provider: Provider, history: History | None) -> Iterator[Evidence]:
+def correction_evidence(question: Question, history: History | None) -> Iterator[Evidence]:
     corrections, twin = _governing(question)
     where = f" on issue {twin.number}" if twin else ""
     if corrections.not_fixed:
@@ -26,7 +26,7 @@ def correction_evidence(question: Question, provider: Provider, history: History
         return
     claim = Evidence(kind="correction", why=f"A maintainer recorded the fix{where}.", pr=corrections.fixed_by_pr)
     if corrections.fixed_in:
-        version = _version(question)
+        version = question.report.certain_version
         had_it = version is not None and version_key(corrections.fixed_in) <= version_key(version)
         claim = replace(claim, verdict="regression" if had_it else "fixed", release=corrections.fixed_in)
     elif history and corrections.fixed_by_pr and (change := history.change_of_pr(corrections.fixed_by_pr)):
@@ -76,14 +76,9 @@ def _governing(question: Question) -> tuple[Corrections, Match | None]:
     return question.corrections, None
 
 
-def _version(question: Question) -> str | None:
-    version = question.report.provider_version
-    return version.value if version and version.certain else None
-
-
 def _placed(claim: Evidence, change: Change, question: Question, history: History) -> Evidence:
     """Gives a claim the verdict and release that its change has for this reporter."""
-    version = _version(question)
+    version = question.report.certain_version
     reported = history.releases.find(version) if version else None
     had_it = reported is not None and history.holds(reported, change)
     release = first_release(history, change, None if had_it else version)
@@ -100,7 +95,7 @@ def _carried_over(claim: Evidence, twin: Match, question: Question) -> Evidence:
     """Another issue's fix says "upgrade" only to a reporter whose version is known, and only a crash regresses."""
     if claim.verdict == "regression" and not twin.same_crash:
         return replace(claim, verdict="unknown", release=None)
-    if claim.verdict == "fixed" and not (_version(question) and claim.release):
+    if claim.verdict == "fixed" and not (question.report.certain_version and claim.release):
         return replace(claim, verdict="possibly_fixed")
     return claim
 

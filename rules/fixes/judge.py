@@ -31,7 +31,7 @@ _UNPROVEN = ("unknown", "possibly_fixed")
 
 def judge(question: Question, provider: Provider, history: History | None) -> Fix:
     """Without history, only people's corrections and pending pull requests count."""
-    found = list(correction_evidence(question, provider, history))
+    found = list(correction_evidence(question, history))
     if history:
         for find in DECIDERS:
             if any(evidence.verdict not in _UNPROVEN for evidence in found):
@@ -54,12 +54,12 @@ def judge(question: Question, provider: Provider, history: History | None) -> Fi
 
 def _weighed(evidence: Evidence, question: Question) -> Evidence:
     """A maintainer's `/not-fixed` outranks a finding, and nothing is stated on a guessed version."""
-    version = question.report.provider_version
+    is_guess = question.report.provider_version and not question.report.certain_version
     if evidence.verdict not in ("present", "unknown") and is_rejected(question):
         return replace(evidence, verdict="unknown", headline=None, release=None, pr=None, commit=None)
-    if version and not version.certain and evidence.verdict in ("fixed", "fixed_unreleased"):
+    if is_guess and evidence.verdict in ("fixed", "fixed_unreleased"):
         return replace(evidence, verdict="possibly_fixed", headline=None)
-    if version and not version.certain and evidence.verdict == "regression":
+    if is_guess and evidence.verdict == "regression":
         return replace(evidence, verdict="unknown", headline=None)
     return evidence
 

@@ -63,5 +63,14 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     configuration: str = ""
 
     @property
+    def certain_version(self) -> str | None:
+        """The provider's version, unless it is a guess."""
+        return self.provider_version.value if self.provider_version and self.provider_version.certain else None
+
+    @property
+    def is_request(self) -> bool:
+        return self.kind is not None and self.kind.value == "feature"
+
+    @property
     def provider_crash(self) -> Crash | None:
         return self.crash if self.crash and self.crash.origin == "provider" else None

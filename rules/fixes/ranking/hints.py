@@ -35,8 +35,7 @@ def claims_to_fix(touch: Touch, issue: Issue, archive: Archive) -> bool:
 
 
 def may_get_hint(report: Report) -> bool:
-    version = report.provider_version
-    return bool(version and version.certain) and (not report.kind or report.kind.value == "bug")
+    return bool(report.certain_version) and (not report.kind or report.kind.value == "bug")
 
 
 def deserves_hint(

@@ -27,22 +27,18 @@ def schema_evidence(question: Question, provider: Provider, history: History) ->
     if report.provider_crash or not provider.releases:
         return ()
     complaints = complaints_in(report)
-    is_request = report.kind is not None and report.kind.value == "feature"
-    if not (complaints or is_request) or len(complaints) > MAX_COMPLAINTS:
+    if not (complaints or report.is_request) or len(complaints) > MAX_COMPLAINTS:
         return ()
     schemas = Schemas(provider, history)
     if complaints:
-        return _answer_errors(question, complaints, schemas, is_request)
+        return _answer_errors(question, complaints, schemas)
     return _answer_request(question, schemas)
 
 
-def _answer_errors(
-    question: Question, complaints: list[Complaint], schemas: Schemas, is_request: bool
-) -> list[Evidence]:
+def _answer_errors(question: Question, complaints: list[Complaint], schemas: Schemas) -> list[Evidence]:
     def wishes(release: Release | None) -> Wishes | None:
         found = wishes_behind(complaints, question.report, schemas, release)
-        asked = Request(question, schemas, release).wishes() if found and is_request and release else None
-        if found and asked:
+        if found and release and question.report.is_request and (asked := Request(question, schemas, release).wishes()):
             return Wishes(tuple(dict.fromkeys(found.wants + asked.wants)), found.clear and asked.clear)
         return found
 
@@ -71,8 +67,8 @@ def _answer_request(question: Question, schemas: Schemas) -> list[Evidence]:
 
 
 def _own_release(question: Question, schemas: Schemas) -> Release | None:
-    version = question.report.provider_version
-    return schemas.provider.releases.find(version.value) if version and version.certain else None
+    version = question.report.certain_version
+    return schemas.provider.releases.find(version) if version else None
 
 
 def _release_when_filed(question: Question, schemas: Schemas) -> Release | None:
