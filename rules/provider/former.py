@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from rules.go.files import is_go
 from rules.history import Change, History
-from rules.provider.pages import PAGES, Name, documented_by, table_of
-from rules.provider.provider import Resource
+from rules.provider.pages import PAGES, documented_by, table_of
+from rules.provider.provider import Resource, Subject
 from rules.provider.registrations import Registrations, find_registrations
 from rules.releases import Release, is_prerelease, major_of, version_key
 
@@ -24,7 +24,7 @@ def with_former(history: History, prefix: str, current: Registrations) -> Regist
         return current
     releases = _without_previews(list(history.releases))
     ends = list(_ends_of_majors(releases))
-    wanted: dict[int, list[Name]] = defaultdict(list)
+    wanted: dict[int, list[Subject]] = defaultdict(list)
     for name, deletion in _deleted_pages(history, prefix, current).items():
         for position in _likely_last_releases(history, releases, ends, deletion):
             wanted[position].append(name)
@@ -39,7 +39,7 @@ def with_former(history: History, prefix: str, current: Registrations) -> Regist
 
 
 def _registered_at(
-    history: History, release: Release, prefix: str, names: list[Name], current: Registrations
+    history: History, release: Release, prefix: str, names: list[Subject], current: Registrations
 ) -> Registrations:
     """Searches only the files named after these and their registries, since the whole tree takes half a second."""
     word = prefix.removesuffix("_")
@@ -58,9 +58,9 @@ def _registered_at(
     return find_registrations(history, release.commit, word, paths) if paths else Registrations({}, {})
 
 
-def _deleted_pages(history: History, prefix: str, current: Registrations) -> dict[Name, Change]:
+def _deleted_pages(history: History, prefix: str, current: Registrations) -> dict[Subject, Change]:
     deleted = {}
-    for change in history.changes(f"{directory}/" for directory in PAGES):
+    for change in history.changes(PAGES):
         for file in history.touched(change):
             if file.new_blob or not file.old_blob:
                 continue
@@ -68,13 +68,9 @@ def _deleted_pages(history: History, prefix: str, current: Registrations) -> dic
             if not name or name.name in table_of(current, name):
                 continue
             # Many pages were only renamed to mend their file's name, which was then never a resource's.
-            if name.name.encode() in _words(history.blob(file.old_blob)):
+            if name.name.encode() in re.findall(rb"\w+", history.blob(file.old_blob)):
                 deleted[name] = change
     return deleted
-
-
-def _words(page: bytes) -> list[bytes]:
-    return re.findall(rb"\w+", page)
 
 
 def _without_previews(releases: list[Release]) -> list[Release]:

@@ -1,33 +1,28 @@
 """What the names of a provider's documentation pages add to its source."""
 
 import re
-from typing import NamedTuple
 
 from rules.history import History
-from rules.provider.provider import Resource
+from rules.provider.provider import Resource, Subject
 from rules.provider.registrations import Registrations
 
-PAGES = {  # whether the directory documents data sources
-    "website/docs/r": False,
-    "website/docs/d": True,
-    "docs/resources": False,
-    "docs/data-sources": True,
-}
+# The two layouts that the Terraform Registry reads: resources, data sources and guides.
+LAYOUTS = (
+    ("website/docs/r/", "website/docs/d/", "website/docs/guides/"),
+    ("docs/resources/", "docs/data-sources/", "docs/guides/"),
+)
+# Whether each directory of pages documents data sources.
+PAGES = {layout[data_source]: data_source for layout in LAYOUTS for data_source in (False, True)}
 _STEM = re.compile(r"[a-z0-9_]+(?=\.)")
 
 
-class Name(NamedTuple):
-    name: str
-    data_source: bool
+def documented_by(path: str, prefix: str) -> Subject | None:
+    folder, _, page = path.rpartition("/")
+    directory, stem = f"{folder}/", _STEM.match(page)
+    return Subject(prefix + stem[0].removeprefix(prefix), PAGES[directory]) if stem and directory in PAGES else None
 
 
-def documented_by(path: str, prefix: str) -> Name | None:
-    directory, _, page = path.rpartition("/")
-    stem = _STEM.match(page)
-    return Name(prefix + stem[0].removeprefix(prefix), PAGES[directory]) if stem and directory in PAGES else None
-
-
-def table_of(registrations: Registrations, name: Name) -> dict[str, Resource]:
+def table_of(registrations: Registrations, name: Subject) -> dict[str, Resource]:
     return registrations.data_sources if name.data_source else registrations.resources
 
 
@@ -37,7 +32,7 @@ def with_computed(history: History, prefix: str, found: Registrations) -> Regist
     if not families:
         return found
     found = found._replace(resources=dict(found.resources), data_sources=dict(found.data_sources))
-    paths = (path for directory in PAGES for path in history.files(history.head, f"{directory}/"))
+    paths = (path for directory in PAGES for path in history.files(history.head, directory))
     for name in filter(None, (documented_by(path, prefix) for path in paths)):
         for start, package in families.items():
             if name.name.startswith(start):

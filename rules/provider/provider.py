@@ -6,6 +6,13 @@ from rules.provider.settings import Settings
 from rules.releases import Releases
 
 
+class Subject(Struct, frozen=True):
+    """Tells a resource from the data source of the same name."""
+
+    name: str
+    data_source: bool = False
+
+
 class Resource(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A resource or data source, with its paths on the default branch, or at `last_release` once it is removed."""
 

@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from rules.fixes.schema.schemas import Schemas
-from rules.fixes.schema.shape import Path, Subject, Want, Wishes
+from rules.fixes.schema.shape import Path, Want, Wishes
 from rules.fixes.schema.timeline import later_revisions
+from rules.provider.provider import Subject
 from rules.reading.arguments import RejectedValue, Unsupported, configured_arguments, rejected_values, unsupported
 from rules.reading.report import Report
 from rules.releases import Release

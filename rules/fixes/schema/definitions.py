@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from rules.fixes.schema.interpreter import Interpreter
 from rules.fixes.schema.packages import Declaration, File, Packages
-from rules.fixes.schema.shape import Subject
 from rules.fixes.schema.values import UNKNOWN, Function, Scope, Table
 from rules.go.syntax import parts, text
+from rules.provider.provider import Subject
 
 SWITCHED_OFF = object()  # written, but not registered
 

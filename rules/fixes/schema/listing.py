@@ -7,8 +7,9 @@ import msgspec
 from cachetools import LRUCache
 from msgspec import Raw, Struct
 
-from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, Shape, Subject
+from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, Shape
 from rules.history import History, HistoryError
+from rules.provider.provider import Subject
 
 LISTING = ".release/provider-schema.json"
 

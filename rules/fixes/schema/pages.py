@@ -4,16 +4,13 @@ import re
 
 from cachetools import LRUCache, cached
 
-from rules.fixes.schema.shape import ABSENT, ARGUMENT, Shape, Subject, Want
+from rules.fixes.schema.shape import ABSENT, ARGUMENT, Shape, Want
 from rules.fixes.verdict import Link
 from rules.history import History
+from rules.provider.pages import LAYOUTS
+from rules.provider.provider import Subject
 from rules.releases import Release, major_of
 
-# The two layouts that the Terraform Registry reads: resources, data sources and guides.
-_LAYOUTS = (
-    ("website/docs/r/", "website/docs/d/", "website/docs/guides/"),
-    ("docs/resources/", "docs/data-sources/", "docs/guides/"),
-)
 _LISTED = re.compile(r"^[*|-] *`(\w+)`", re.MULTILINE)
 _NESTED = re.compile(r"^(?![*|-] *`).*(?:\bblock\b|Nested Schema)", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(r"(#{1,6}) +(.+)")
@@ -25,7 +22,7 @@ _Section = tuple[list[str], list[str], str]
 @cached(LRUCache(2048), key=lambda _, revision, subject: (revision, subject))
 def page_of(history: History, revision: str, subject: Subject) -> tuple[str | None, bool]:
     """The page's path, and whether the revision documents anything at all."""
-    pages = [path for layout in _LAYOUTS for path in history.files(revision, layout[subject.data_source])]
+    pages = [path for layout in LAYOUTS for path in history.files(revision, layout[subject.data_source])]
     stems = (subject.name, subject.name.partition("_")[2])
     return next((path for path in pages if path.rpartition("/")[2].partition(".")[0] in stems), None), bool(pages)
 
@@ -51,7 +48,7 @@ def page_link(history: History, subject: Subject, release: Release | None) -> tu
 @cached(LRUCache(1024), key=lambda history, gone, release: (history.head, gone, release))
 def guide_link(history: History, gone: Want, release: Release) -> tuple[Link, ...]:
     """The section of that major version's guide, on the default branch since guides are corrected later."""
-    for path in (path for layout in _LAYOUTS for path in history.files(history.head, layout[2])):
+    for path in (path for layout in LAYOUTS for path in history.files(history.head, layout[2])):
         name = path.rpartition("/")[2]
         if _GUIDE.search(name) and re.findall(r"\d+", name)[:1] == [str(major_of(release.version))]:
             for headings, body, anchor in _sections(_text(history, history.head, path)):

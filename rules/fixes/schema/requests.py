@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from rules.fixes.schema.schemas import Schemas
-from rules.fixes.schema.shape import ARGUMENT, Path, Shape, Subject, Want, Wishes
+from rules.fixes.schema.shape import ARGUMENT, Path, Shape, Want, Wishes
 from rules.fixes.schema.timeline import later_revisions
 from rules.fixes.schema.titles import Item, items_of, words_of
 from rules.fixes.verdict import Question
+from rules.provider.provider import Subject
 from rules.reading.arguments import LANGUAGE, configured_arguments
 from rules.releases import Release
 

@@ -6,10 +6,10 @@ from cachetools import LRUCache
 
 from rules.fixes.schema.listing import listed_shape
 from rules.fixes.schema.pages import documented_shape
-from rules.fixes.schema.shape import OPAQUE, Path, Shape, Subject, Want
+from rules.fixes.schema.shape import OPAQUE, Path, Shape, Want
 from rules.fixes.schema.source import Source
 from rules.history import History
-from rules.provider.provider import Provider, Resource
+from rules.provider.provider import Provider, Resource, Subject
 
 # Keyed by commit, so they hold for any clone. A shape takes a few kilobytes.
 _CODED: LRUCache[tuple[str, Subject, Resource | None], Shape | None] = LRUCache(1500)

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from rules.provider.provider import Subject
+
 Path = tuple[str, ...]
-
-
-class Subject(Struct, frozen=True):
-    name: str
-    data_source: bool = False
 
 
 class Want(Struct, frozen=True):

@@ -8,11 +8,11 @@ from cachetools import LRUCache, cached
 from rules.fixes.schema.definitions import SWITCHED_OFF, Definitions
 from rules.fixes.schema.interpreter import Interpreter
 from rules.fixes.schema.packages import Packages
-from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, OPAQUE, Path, Shape, Subject, Want
+from rules.fixes.schema.shape import ABSENT, ARGUMENT, ATTRIBUTE, OPAQUE, Path, Shape, Want
 from rules.fixes.schema.validators import VALIDATORS, accepts
 from rules.fixes.schema.values import UNKNOWN, Function, Table
 from rules.history import Change, History
-from rules.provider.provider import Resource
+from rules.provider.provider import Resource, Subject
 from rules.reading.arguments import MAX_DEPTH
 
 _MAPS = ("Schema", "SchemaFunc", "Arguments", "Attributes", "Blocks")  # the fields that hold a block's names

@@ -1,8 +1,7 @@
 import pytest
 
-from rules.fixes.schema.shape import Subject
 from rules.fixes.schema.source import Source
-from rules.provider.provider import Resource
+from rules.provider.provider import Resource, Subject
 from tests.support.schemas import HEADER, PACKAGE, REPOSITORY, feature_flag, provider_files
 
 APP = f"{PACKAGE}/app_resource.go"
