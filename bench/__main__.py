@@ -11,7 +11,7 @@ import click
 
 from bench.figures import Figure, figure_table
 from bench.lab import Lab
-from bench.parts import backlog, check, delivery, duplicates, queries, reading, server, verdicts
+from bench.parts import backlog, check, delivery, duplicates, intake, memory, queries, reading, verdicts
 from bot.cli.options import DEFAULT_REPOSITORY, find_clone
 from bot.cli.output import print_table
 from bot.cli.progress import warn
@@ -25,8 +25,8 @@ PARTS: dict[str, Callable[[Lab], Iterator[Figure]]] = {
     "duplicates": duplicates.measure,
     "queries": queries.measure,
     "delivery": delivery.measure,
-    "intake": server.measure_intake,
-    "memory": server.measure_memory,
+    "intake": intake.measure,
+    "memory": memory.measure,
 }
 
 
@@ -43,7 +43,8 @@ def main(clone: str | None, seed: int, issues: int, parts: tuple[str, ...], mark
     """
     if not (path := find_clone(read_environment(), DEFAULT_REPOSITORY, clone, no_source=False)):
         raise click.ClickException("The benchmarks need a clone of the provider.")
-    figures, broken = [], []
+    figures: list[Figure] = []
+    broken = []
     with tempfile.TemporaryDirectory(prefix="tftriage-bench-") as directory:
         lab = Lab(path, DEFAULT_REPOSITORY, seed, issues, Path(directory))
         with closing(lab.history):

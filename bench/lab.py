@@ -9,13 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import psutil
 from msgspec import Struct
 
-from bench.tracker.generator import Generator
+from bench.tracker.generator import Fields, Generator
 from bot.history.repository import GitHistory
 
 TFTRIAGE = str(Path(sys.executable).with_name("tftriage"))
@@ -72,12 +71,12 @@ class Lab:
     def database(self, size: int) -> Path:
         return self.directory / self.tracker(size) / "tftriage.sqlite"
 
-    def write(self, name: str, issues: list[dict[str, Any]]) -> Path:
+    def write(self, name: str, issues: list[Fields]) -> Path:
         path = self.directory / name
         path.write_bytes(msgspec.json.Encoder().encode_lines(issues))
         return path
 
-    def _issues(self, size: int) -> list[dict[str, Any]]:
+    def _issues(self, size: int) -> list[Fields]:
         return list(Generator(self.repository, self.history, self.seed).issues(size))
 
     def _sync(self, size: int) -> Cost:

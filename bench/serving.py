@@ -2,24 +2,22 @@
 
 import asyncio
 import tempfile
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-import click
-import msgspec
-
-from bench.tracker.generator import Generator
-from bench.webhooks import padded
-from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName
-from bot.history.repository import GitHistory
+from bench.lab import Lab
+from bench.tracker.generator import Fields
+from bench.webhooks import BODY_SIZE, Request
 from bot.server.standing import standing
 from bot.store.database import Database
 from tests.faults.replicas import SERVE, Replica
 from tests.support.fake_github import FakeGitHub
+from tests.support.fake_github.repository import Repository
 
 
 class Serving:
-    def __init__(self, directory, github, repository):
+    def __init__(self, directory: Path, github: FakeGitHub, repository: Repository) -> None:
         self.directory = directory
         self.github = github
         self.repository = repository
@@ -31,37 +29,38 @@ class Serving:
         }
         self.replica = Replica(directory / "replica", github.variables() | variables, SERVE)
 
-    def open(self, issues):
-        """Returns the deliveries that tell of them."""
-        self.github.hooks.take()
+    def open(self, issues: list[Fields]) -> list[Request]:
+        """Returns the deliveries that tell of them, each padded to the size of a real one."""
+        hooks = self.github.hooks
+        hooks.take()
         with self.github.lock:
             for issue in issues:
                 self.repository.open_issue(issue["title"], issue["body"])
-            return [padded(self.github.hooks, delivery) for delivery in self.github.hooks.take()]
+            padded = [
+                hooks.sign(each.event, each.payload | {"padding": "x" * (BODY_SIZE - len(each.body))})
+                for each in hooks.take()
+            ]
+        return [Request(each.headers, each.body) for each in padded]
 
-    def waiting(self):
+    def waiting(self) -> dict[str, tuple[int, float]]:
         with self.database.reading() as connection:
             now = standing(connection)
         assert not now.set_aside, now.set_aside
         return now.waiting
 
-    async def until_idle(self):
+    async def until_idle(self) -> None:
         while self.waiting():  # noqa: ASYNC110
             await asyncio.sleep(0.5)
 
 
-def made_up_issues(clone, repository, count):
-    with tempfile.TemporaryDirectory() as cache, closing(GitHistory(clone, Path(cache))) as history:
-        return list(Generator(repository, history, seed=1).issues(count))
-
-
 @asynccontextmanager
-async def serving(clone, name, issues):
+async def serving(lab: Lab, issues: list[Fields]) -> AsyncIterator[Serving]:
     """Started, but not yet synced. `issues` are the tracker's past, as `bench.tracker` makes them."""
     with tempfile.TemporaryDirectory() as temporary, FakeGitHub() as github:
-        directory, repository = Path(temporary), github.add_repository(name)
-        (directory / "git" / name).parent.mkdir(parents=True)
-        (directory / "git" / name).symlink_to(clone.absolute())
+        directory, repository = Path(temporary), github.add_repository(lab.repository)
+        remote = directory / "git" / lab.repository
+        remote.parent.mkdir(parents=True)
+        remote.symlink_to(lab.clone)
         for it in issues:
             comments = [(comment["user"]["login"], comment["body"]) for comment in it["comments"]]
             repository.add_old_issue(it["title"], it["body"], it["user"]["login"], it["labels"], comments, it["state"])
@@ -72,17 +71,3 @@ async def serving(clone, name, issues):
         finally:
             served.replica.kill()
             served.database.close()
-
-
-def run_as_command(measure):
-    @click.command(help=measure.__doc__)
-    @click.argument("clone", type=click.Path(exists=True, file_okay=False, path_type=Path))
-    @click.option("--repo", type=RepositoryName(), default=DEFAULT_REPOSITORY, show_default=True)
-    @click.option(
-        "--issues", "file", type=click.File("rb"), help="JSON Lines from `bench.tracker`, to save making them."
-    )
-    def main(clone, repo, file):
-        for name, figure in measure(clone, repo, file and list(map(msgspec.json.decode, file))).items():
-            click.echo(f"{figure:>10,.2f}  {name}")
-
-    main()

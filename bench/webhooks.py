@@ -10,6 +10,7 @@ import sys
 import time
 import uuid
 from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
 
 from aiohttp import web
 from gidgethub import routing, sansio
@@ -20,29 +21,28 @@ CONNECTIONS = 32
 BODY_SIZE = 12_288  # bytes, which is what an `issues.opened` of GitHub's examples comes to
 
 
+class Request(NamedTuple):
+    headers: dict[str, str]
+    body: bytes
+
+
 class Result(Struct):
     count: int
     per_second: float
     p99_ms: float
 
 
-def padded(hooks, delivery):
-    padding = max(0, BODY_SIZE - len(delivery.body))
-    return hooks.sign(delivery.event, delivery.payload | {"padding": "x" * padding})
-
-
-async def flood(url, deliveries, seconds=float("inf"), count=None):
+async def flood(url: str, requests: list[Request], seconds: float = float("inf"), count: int | None = None) -> Result:
     """Sends them round and round, each time under a new id, from a process that does nothing else."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        requests = [(each.headers, each.body) for each in deliveries]
         return await asyncio.wrap_future(process.submit(_run, url, requests, seconds, count))
 
 
-def _run(*arguments):
-    return asyncio.run(_flood(*arguments))
+def _run(url: str, requests: list[Request], seconds: float, count: int | None) -> Result:
+    return asyncio.run(_flood(url, requests, seconds, count))
 
 
-async def _flood(url, requests, seconds, count):
+async def _flood(url: str, requests: list[Request], seconds: float, count: int | None) -> Result:
     prepared = []
     for headers, body in requests:
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if name != "X-GitHub-Delivery")
@@ -50,7 +50,7 @@ async def _flood(url, requests, seconds, count):
         prepared.append((head.encode(), b"\r\n\r\n" + body))
     waiting, latencies, started = itertools.islice(itertools.cycle(prepared), count), [], time.perf_counter()
 
-    async def connection():
+    async def connection() -> None:
         # Raw, because aiohttp's client costs more than the servers that it would measure.
         reader, writer = await asyncio.open_connection(URL(url).host, URL(url).port)
         for head, rest in waiting:
@@ -58,7 +58,7 @@ async def _flood(url, requests, seconds, count):
                 break
             writer.write(head + str(uuid.uuid4()).encode() + rest)
             answer = await reader.readuntil(b"\r\n\r\n")
-            body = await reader.readexactly(int(re.search(rb"Content-Length: (\d+)", answer)[1]))
+            body = await reader.readexactly(int(re.findall(rb"Content-Length: (\d+)", answer)[0]))
             assert body in {b"stored", b"dropped"}, answer + body
             latencies.append(time.perf_counter() - sent)
         writer.close()
@@ -68,10 +68,10 @@ async def _flood(url, requests, seconds, count):
     return Result(done, done / (time.perf_counter() - started), sorted(latencies)[done * 99 // 100] * 1e3)
 
 
-async def _serve_nothing():
+async def _serve_nothing() -> None:
     secret, router = os.environ["TFTRIAGE_WEBHOOK_SECRET"], routing.Router()
 
-    async def receive(request):
+    async def receive(request: web.Request) -> web.Response:
         await router.dispatch(sansio.Event.from_http(request.headers, await request.read(), secret=secret))
         return web.Response(status=202, text="dropped")
 

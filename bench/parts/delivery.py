@@ -27,7 +27,7 @@ def measure(lab: Lab) -> Iterator[Figure]:
 
 async def _measure(lab: Lab, size: int) -> list[Figure]:
     lab.sync(size)
-    async with serving(lab.clone, lab.repository, lab.issues(size)) as served:
+    async with serving(lab, lab.issues(size)) as served:
         await _restart_synced(served, lab, size)
         reports = []
         for index in range(WARM_UP + min(REPORTS, size // 10)):

@@ -56,7 +56,7 @@ def _padded(body: str, size: int) -> str:
 
 
 def _labeler(lab: Lab, issues: list[Issue]) -> float:
-    patterns = {}
+    patterns: dict[str, list[str]] = {}
     for path, blob in lab.history.files(lab.history.head, ".github/").items():
         if "labeler-issue" in path:
             patterns |= yaml.safe_load(lab.history.blob(blob))

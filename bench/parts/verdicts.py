@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from statistics import median
-from typing import Any
 
 from bench.figures import Figure, milliseconds, percentile
 from bench.lab import Lab
 from bench.tracker.crashes import Site
+from bench.tracker.generator import Fields
 from bot.analysis.analyst import Analyst
 from bot.analysis.source import open_source
 from bot.environment import Environment
@@ -27,7 +27,7 @@ def measure(lab: Lab) -> Iterator[Figure]:
     environment = Environment(home=lab.directory / "verdicts", database_url="")
     analyst, generator = Analyst(open_source(environment, lab.repository, lab.clone)), lab.generator
 
-    def verdict(fields: dict[str, Any]) -> None:
+    def verdict(fields: Fields) -> None:
         reading = analyst.read(Case(parse_issue(fields)))
         triage = analyst.conclude(Question(issue=reading.case.issue, report=reading.report), Conventions())
         assert not triage.degraded, triage.fix.problem

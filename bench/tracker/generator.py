@@ -19,7 +19,7 @@ REPEATED_CRASHES = 0.4
 OPEN_AT_FIRST, OPEN_AT_LAST = 0.02, 0.45  # of the oldest issues and the newest, which leaves a fifth open
 RELEASES = 300  # the newest so many; a provider's first releases had few reporters
 
-_Fields = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class Generator:
@@ -31,7 +31,7 @@ class Generator:
         self._releases = self.material.releases[-RELEASES:]
         self._sites: list[Site] = []
 
-    def issues(self, count: int) -> Iterator[_Fields]:
+    def issues(self, count: int) -> Iterator[Fields]:
         for index in range(count):
             [kind] = self._random.choices(list(KINDS), list(KINDS.values()))
             yield self.issue(index + 1, kind, index / count)
@@ -39,7 +39,7 @@ class Generator:
     def site(self) -> Site:
         return pick_site(self.material, self._random.choice(self._releases), self._random)
 
-    def issue(self, number: int, kind: str, age: float, site: Site | None = None) -> _Fields:
+    def issue(self, number: int, kind: str, age: float, site: Site | None = None) -> Fields:
         """`age` runs from 0 at the first release to 1 at the last. A crash is at `site`, if one is given."""
         random, newest = self._random, min(int(age * len(self._releases)), len(self._releases) - 1)
         release = self._releases[max(0, newest - int(random.expovariate(0.4)))]
@@ -83,7 +83,7 @@ class Generator:
         self._sites.append(site)
         return site
 
-    def _blanks(self, page: Page, release: Release) -> _Fields:
+    def _blanks(self, page: Page, release: Release) -> Fields:
         random = self._random
         (argument, description), (other, _) = random.choices(page.arguments, k=2)
         today = self.material.page(self._releases[-1].commit, page.resource) or page
@@ -106,7 +106,7 @@ class Generator:
             "value": random.choice(phrases.VALUES),
         }
 
-    def _report(self, page: Page, blanks: _Fields, site: Site | None) -> dict[str, str]:
+    def _report(self, page: Page, blanks: Fields, site: Site | None) -> dict[str, str]:
         random = self._random
         [error] = random.choices(list(phrases.ERRORS), list(phrases.ERRORS.values()))
         log_length = int(random.expovariate(0.05)) if random.random() < 0.3 else 0
@@ -125,7 +125,7 @@ class Generator:
             "Steps to Reproduce": "1. `terraform apply`",
         }
 
-    def _request(self, page: Page, blanks: _Fields) -> dict[str, str]:
+    def _request(self, page: Page, blanks: Fields) -> dict[str, str]:
         wanted = f'resource "{page.resource}" "example" {{\n  name = "example"\n  {blanks["later"]} = true\n}}'
         return {
             "Community Note": phrases.COMMUNITY_NOTE,
@@ -134,10 +134,10 @@ class Generator:
             "Potential Terraform Configuration": f"```hcl\n{wanted}\n```",
         }
 
-    def _prose(self, blanks: _Fields) -> str:
+    def _prose(self, blanks: Fields) -> str:
         return " ".join(self._random.sample(phrases.SENTENCES, self._random.randint(1, 4))).format_map(blanks)
 
-    def _comment(self, number: int, index: int, created: datetime, blanks: _Fields) -> _Fields:
+    def _comment(self, number: int, index: int, created: datetime, blanks: Fields) -> Fields:
         return {
             "id": number * 1000 + index,
             "user": {"login": self._login()},
