@@ -58,9 +58,8 @@ def choose(tracker: Tracker, known: KnownIssue, text: TextHits, below: int | Non
             candidates.append(_Candidate(number, end, likeness(tracker, pair, text.scores.get(number, 0))))
     candidates.sort(key=lambda each: (each.likeness.strength != Strength.STATED, -each.likeness.score, each.number))
 
-    stated = _distinct([*_confirmed(tracker, known, refused), *_stated(tracker, known, candidates, informed)])[
-        :MAX_STATED
-    ]
+    proven = (*_confirmed(tracker, known, refused), *_stated(tracker, known, candidates, informed))
+    stated = _distinct(proven)[:MAX_STATED]
     taken = {canonical(tracker, match.number) for match in stated}
     hints = [each for each in candidates if each.likeness.strength == Strength.HINTED and each.canonical not in taken]
     hinted = _distinct(_match(tracker, known, each) for each in hints)[:MAX_HINTED]

@@ -123,11 +123,8 @@ def _status(case: Case) -> Literal["open", "fixed", "closed"]:
     if issue.state == "open":
         return "open"
     merged = any(pull.state == "merged" for pull in issue.closing_pulls)
-    return (
-        "fixed"
-        if (merged or corrections.fixed_by_pr or corrections.fixed_in) and not corrections.not_fixed
-        else "closed"
-    )
+    has_fix = merged or corrections.fixed_by_pr or corrections.fixed_in
+    return "fixed" if has_fix and not corrections.not_fixed else "closed"
 
 
 def _attributes(text: str, arguments: list[Argument], resource_words: set[str], provider: Provider) -> list[str]:

@@ -23,7 +23,7 @@ class Pair:
         self.subjects = [subject for subject in new.subjects if subject in old.subjects]
         self.causes = [cause for cause in new.causes if cause in old.causes]
         self.attributes = [*_attributes_in(new, old), *_attributes_in(old, new)]
-        self.apart = releases_apart(new, old)
+        self.apart = _releases_apart(new, old)
 
     def are_comparable(self) -> bool:
         """A request is no bug, and a crash is no other bug, however alike their words."""
@@ -73,7 +73,7 @@ class Pair:
         return {word for word in text.split() if "_" not in word} - EVERYDAY - set(words(" ".join(self.subjects)))
 
 
-def releases_apart(one: KnownIssue, other: KnownIssue) -> int:
+def _releases_apart(one: KnownIssue, other: KnownIssue) -> int:
     """In minor versions. Without versions a week stands for a release, which is azurerm's pace."""
     days = abs(one.created_at - other.created_at).days if one.created_at and other.created_at else None
     if not (one.provider_version and other.provider_version):

@@ -15,7 +15,7 @@ _NOT_IN_A_NAME = re.compile(r"[^\w.]")
 _DIGEST_LENGTH = 6  # 16 million values, among the few functions whose names are shortened alike
 
 
-def site_name(frame: Frame) -> str:
+def _site_name(frame: Frame) -> str:
     """The declared function, however the compiler printed it: "compute.GalleryResource.Read"."""
     declared = _CLOSURE.split(_TYPE_ARGUMENTS.sub("", frame.function), maxsplit=1)[0]
     return _NOT_IN_A_NAME.sub("", declared).rstrip(".")
@@ -23,7 +23,7 @@ def site_name(frame: Frame) -> str:
 
 def panic_label(frame: Frame, room: int = MAX_NAME) -> str:
     """A name that is too long, or that other functions may share, ends in a digest of all that tells them apart."""
-    name = f"panic/{site_name(frame)}"
+    name = f"panic/{_site_name(frame)}"
     scope = _scope(frame, name)
     if len(name) <= room and not scope:
         return name
@@ -33,7 +33,7 @@ def panic_label(frame: Frame, room: int = MAX_NAME) -> str:
 
 def panic_description(frame: Frame) -> str:
     """Without a line, which is another one in each release."""
-    name = site_name(frame)
+    name = _site_name(frame)
     wordings = (f"Panics in {name} ({frame.file})", f"Panics in {name} ({basename(frame.file)})", f"Panics in {name}")
     return next((text for text in wordings if len(text) <= MAX_DESCRIPTION), _shortened(name, MAX_DESCRIPTION))
 

@@ -46,7 +46,7 @@ def stated_label(provider: Provider, path: str) -> str | None:
 
 
 @lru_cache(maxsize=32)
-def services_of(provider: Provider) -> frozenset[str]:
+def _services_of(provider: Provider) -> frozenset[str]:
     """Today's service directories; none unless most resources are kept in one."""
     registered = (*provider.resources.values(), *provider.data_sources.values())
     services = [service_of(path_of(resource)) for resource in registered if not resource.last_release]
@@ -60,7 +60,7 @@ def _of_crash(crash: Crash, affected: list[Resource], provider: Provider, conven
         service = service_of(file)
         resource = resource_of_file(provider, file)
         # A file from a flat layout, or from a service since renamed, counts where its resource is kept today.
-        moved = service not in services_of(provider) and not stated_label(provider, file)
+        moved = service not in _services_of(provider) and not stated_label(provider, file)
         if moved and not resource and crash.in_source is False:
             continue
         path = path_of(resource) if resource and moved else file
@@ -78,7 +78,7 @@ def _label(
     service = service_of(path)
     name = stated = stated_label(provider, path)
     # Without a source, the path alone shows the layout.
-    if not name and service and (services_of(provider) or not provider.resources):
+    if not name and service and (_services_of(provider) or not provider.resources):
         name = conventions.services.get(resource.name) if resource else None
         name = name or f"service/{service}"[:MAX_NAME]
     elif not name:
@@ -90,5 +90,5 @@ def _label(
         description=f"Issues in the {service} service"[:MAX_DESCRIPTION] if service else "",
         colour=COLOUR,
         # Anyone can type a path, and a service that is gone needs no new label.
-        may_create=service in services_of(provider) or stated is not None,
+        may_create=service in _services_of(provider) or stated is not None,
     )

@@ -13,7 +13,7 @@ _SEPARATORS = str.maketrans("", "", "-_ ")
 _SYNONYMS = {"feature": "enhancement", "featurerequest": "enhancement", "docs": "documentation"}
 
 
-def version_name(major: int) -> str:
+def _version_name(major: int) -> str:
     """Our own name for a major version's label, which the settings can rename."""
     return f"v/{major}.x"
 
@@ -21,7 +21,7 @@ def version_name(major: int) -> str:
 def meaning(name: str) -> str:
     """Equal for names that differ only in style: `Type: Bug` and `bug`, `service/keyvault` and `service/key-vault`."""
     if version := _VERSION_LABEL.fullmatch(name):
-        return version_name(int(version[2]))
+        return _version_name(int(version[2]))
     lower = name.casefold()
     kind = _KIND_PREFIX.match(lower)
     plain = lower[kind.end() if kind else 0 :].translate(_SEPARATORS)
@@ -58,7 +58,7 @@ class Spelling:
 
     def major_version(self, major: int) -> str | None:
         """None where the repository does not label versions. A new major is spelt like the one before it."""
-        if known := self.known(version_name(major)):
+        if known := self.known(_version_name(major)):
             return known
         if self._newest_version and major == self._newest_version[0] + 1:
             return f"{self._newest_version[1]}{major}.x"

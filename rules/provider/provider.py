@@ -61,3 +61,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     settings: Settings = field(default_factory=Settings)
     settings_problem: str | None = None  # the file is broken, so the last good one is in force
     problem: str | None = None  # why part of the source could not be read, so a triage with this is degraded
+
+    @property
+    def all_templates(self) -> tuple[Template, ...]:
+        return *self.templates, *self.former_templates

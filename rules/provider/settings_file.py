@@ -9,6 +9,7 @@ import yaml
 from msgspec import Struct
 
 from rules.history import History, HistoryError
+from rules.labels.label import MAX_NAME
 from rules.markup import one_line
 from rules.provider.bounded_yaml import YamlError, compose, line_of
 from rules.provider.settings import SETTINGS_PATH, Behaviours, Settings
@@ -17,7 +18,7 @@ from rules.suggestions import nearest
 Key = tuple[str, ...]  # ("behaviours", "comment")
 
 _KNOWN_KEYS = {(): Settings.__struct_fields__, ("behaviours",): Behaviours.__struct_fields__}
-_LABEL = "a label name of 1 to 50 characters"
+_LABEL = f"a label name of 1 to {MAX_NAME} characters"
 _EXPECTED = {  # by section: what it holds, and what each of its entries holds
     "labels": ("`name: new name` entries", _LABEL),
     "services": ("`directory: label` entries", _LABEL),

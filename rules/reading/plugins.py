@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from rules.reading.text import line_before
 
+PRINTED_VERSION = r"[0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?[0-9]{0,8})?"
 BINARY = re.compile(
     r"terraform-provider-([a-zA-Z0-9-]{1,60}+)"
-    r"(?:_v?([0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?[0-9]{0,8})?)"
+    rf"(?:_v?({PRINTED_VERSION})"
     r"(?=[_\s:\"]|\.exe)|(?=\.exe|:| plugin))"
 )
 _CRASHED = re.compile(" plugin crashed")

@@ -125,7 +125,7 @@ def _bare(line: str) -> str:
 
 @lru_cache(maxsize=16)
 def _boilerplate(provider: Provider) -> frozenset[str]:
-    templates = (*provider.templates, *provider.former_templates)
+    templates = provider.all_templates
     lines = [line for template in templates for line in template.boilerplate]
     lines += [line for template in templates for field in template.fields for line in field.placeholder.split("\n")]
     return frozenset(map(_bare, lines))

@@ -63,6 +63,7 @@ def read_report(case: Case, provider: Provider) -> Report:
     kind = read_kind(title, posts[0], errors, crash, provider)
     if says_it_crashed and (not kind or not kind.certain):
         kind = Fact("bug", "the crash")
+    needs = () if _is_elsewhere(crash, posts, provider) else tuple(_needs(kind, versions, crash, says_it_crashed, case))
     return Report(
         kind=kind,
         terraform_version=versions.terraform,
@@ -74,9 +75,7 @@ def read_report(case: Case, provider: Provider) -> Report:
         configured=resources.configured,
         crash=crash,
         other_crashes=_other_crashes((each for found in traces for each in found), crash),
-        needs=()
-        if _is_elsewhere(crash, posts, provider)
-        else tuple(_needs(kind, versions, crash, says_it_crashed, case)),
+        needs=needs,
         notes=tuple(dict.fromkeys(_notes(case, sources, traces))),
         prose="\n".join(post.prose for post in posts if post.prose),
         errors=errors,

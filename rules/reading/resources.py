@@ -88,8 +88,7 @@ def _examples_left_in(field: str, named: set[str], provider: Provider) -> set[st
     """A template's examples, where all of them still stand under its "for example"."""
     if "for example" not in field:
         return set()
-    templates = (*provider.templates, *provider.former_templates)
-    placeholders = (each.placeholder for form in templates for each in form.fields)
+    placeholders = (each.placeholder for form in provider.all_templates for each in form.fields)
     examples = ({each.name for each in _prefixed(text, provider)} for text in placeholders if "for example" in text)
     return {name for names in examples if names <= named for name in names}
 

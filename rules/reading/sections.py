@@ -129,8 +129,7 @@ def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] 
 
 @lru_cache(maxsize=16)
 def _template_headings(provider: Provider) -> frozenset[str]:
-    templates = (*provider.templates, *provider.former_templates)
-    return frozenset(normal_heading(field.heading) for template in templates for field in template.fields)
+    return frozenset(normal_heading(field.heading) for template in provider.all_templates for field in template.fields)
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from rules.provider.provider import Provider
 from rules.reading.mentions import Mention, read_mentions
 from rules.reading.owners import is_ours
-from rules.reading.plugins import BINARY, crashed_plugins
+from rules.reading.plugins import BINARY, PRINTED_VERSION, crashed_plugins
 from rules.reading.posts import DESCRIPTION, UNANSWERED, Post
 from rules.reading.report import Crash, Fact
 from rules.reading.sections import Role, normal_heading
@@ -20,7 +20,7 @@ from rules.releases import is_version, major_of, version_key
 _MAX_HITS = 200  # a log names its plugins on every line, and the same ones each time
 _LONGEST_FIELD = 5_000
 _LONGEST_ANSWER = 30  # characters; a longer comment may speak of any version
-_NUMBER = r"([0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?[0-9]{0,8})?)(?![0-9]|\.[0-9])"
+_NUMBER = rf"({PRINTED_VERSION})(?![0-9]|\.[0-9])"
 _PRINTED_TERRAFORM = (
     re.compile(rf"Terraform(?: v|(?<=\[INFO\] Terraform) version: |(?<=\[INFO\]  Terraform) version: ){_NUMBER}"),
     re.compile(rf"OpenTofu(?: v| version: ){_NUMBER}"),
@@ -160,8 +160,7 @@ def _terraform_evidence(posts: Sequence[Post], typed: list[_Typed]) -> Iterator[
 
 
 def _exact(mentions: Iterable[Mention]) -> list[str]:
-    exact = [each for each in mentions if not each.is_constraint]
-    return [each.version for each in exact if not each.worked]
+    return [each.version for each in mentions if not (each.is_constraint or each.worked)]
 
 
 def _provider_evidence(

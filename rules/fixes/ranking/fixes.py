@@ -28,7 +28,7 @@ def ranked_fix_evidence(question: Question, provider: Provider, history: History
     baseline = _baseline(question, history)
     complaint = complaint_of(question, provider)
     archive = archive_of(provider, history)
-    matches = later_matches(question, complaint, baseline, archive)
+    matches = _later_matches(question, complaint, baseline, archive)
     if not matches:
         return
     newer_than = baseline.version if baseline else None
@@ -53,7 +53,7 @@ def likely_fix(question: Question, provider: Provider, history: History) -> Cand
     return next((each.candidates[0] for each in found if each.verdict == "possibly_fixed"), None)
 
 
-def later_matches(question: Question, complaint: Complaint, baseline: Release | None, archive: Archive) -> list[Match]:
+def _later_matches(question: Question, complaint: Complaint, baseline: Release | None, archive: Archive) -> list[Match]:
     """The changes that the baseline lacks, best first; without one, all of them."""
     next_release = len(archive.history.releases.up_to(baseline.version)) if baseline else 0
 

@@ -20,7 +20,7 @@ _Section = tuple[list[str], list[str], str]
 
 
 @cached(LRUCache(2048), key=lambda _, revision, subject: (revision, subject))
-def page_of(history: History, revision: str, subject: Subject) -> tuple[str | None, bool]:
+def _page_of(history: History, revision: str, subject: Subject) -> tuple[str | None, bool]:
     """The page's path, and whether the revision documents anything at all."""
     pages = [path for layout in LAYOUTS for path in history.files(revision, layout[subject.data_source])]
     stems = (subject.name, subject.name.partition("_")[2])
@@ -30,7 +30,7 @@ def page_of(history: History, revision: str, subject: Subject) -> tuple[str | No
 @cached(LRUCache(64), key=lambda _, revision, subject: (revision, subject))
 def documented_shape(history: History, revision: str, subject: Subject) -> Shape | None:
     """Only the names listed before the first nested block: after it, pages do not show what belongs where."""
-    path, documents = page_of(history, revision, subject)
+    path, documents = _page_of(history, revision, subject)
     if not path:
         return ABSENT if documents else None
     page = _text(history, revision, path)
@@ -40,7 +40,7 @@ def documented_shape(history: History, revision: str, subject: Subject) -> Shape
 
 
 def page_link(history: History, subject: Subject, release: Release | None) -> tuple[Link, ...]:
-    path, _ = page_of(history, release.commit if release else history.head, subject)
+    path, _ = _page_of(history, release.commit if release else history.head, subject)
     text = f"documentation of {subject.name}"
     return (Link(text, release.tag if release else history.head, path),) if path else ()
 

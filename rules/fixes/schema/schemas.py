@@ -6,7 +6,7 @@ from cachetools import LRUCache
 
 from rules.fixes.schema.listing import listed_shape
 from rules.fixes.schema.pages import documented_shape
-from rules.fixes.schema.shape import OPAQUE, Path, Shape, Want
+from rules.fixes.schema.shape import OPAQUE, Path, Shape, Want, all_hold
 from rules.fixes.schema.source import Source
 from rules.history import History
 from rules.provider.provider import Provider, Resource, Subject
@@ -25,14 +25,14 @@ class Schemas:
 
     def guess(self, revision: str, wants: Iterable[Want]) -> bool | None:
         """By the listing where there is one, which is quick but proves nothing."""
-        return _all(self._guess(revision, want) for want in wants)
+        return all_hold(self._guess(revision, want) for want in wants)
 
     def have(self, revision: str, wants: Iterable[Want]) -> bool | None:
-        return _all(self._has(revision, want) for want in wants)
+        return all_hold(self._has(revision, want) for want in wants)
 
     def coded(self, revision: str, wants: Iterable[Want]) -> bool | None:
         """By the source alone, which is all that holds between releases."""
-        return _all(self._in_source(revision, want) for want in wants)
+        return all_hold(self._in_source(revision, want) for want in wants)
 
     def outline(self, revision: str, subject: Subject) -> Shape | None:
         """The quickest account of a resource's names."""
@@ -100,12 +100,3 @@ class Schemas:
 
     def _documented(self, revision: str, subject: Subject) -> Shape | None:
         return documented_shape(self.history, revision, subject)
-
-
-def _all(answers: Iterable[bool | None]) -> bool | None:
-    result: bool | None = True
-    for answer in answers:
-        if answer is False:
-            return False
-        result = result and answer
-    return result

@@ -1,6 +1,6 @@
 """The names that a resource takes, and the things that a report can want of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -55,3 +55,13 @@ ABSENT = Shape(exists=False)
 OPAQUE = Shape(complete=False)
 ARGUMENT = Shape()
 ATTRIBUTE = Shape(read_only=True)
+
+
+def all_hold(answers: Iterable[bool | None]) -> bool | None:
+    """`all`, where None is an answer that cannot be told."""
+    result: bool | None = True
+    for answer in answers:
+        if answer is False:
+            return False
+        result = result and answer
+    return result

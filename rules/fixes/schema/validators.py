@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 
+from rules.fixes.schema.shape import all_hold
 from rules.fixes.schema.values import Validator
 
 
 def accepts(checks: Iterable[object], value: str) -> bool | None:
     """Every check must pass; None stands for no check."""
-    answers = {_passes(check, value) for check in checks}
-    return False if False in answers else None if None in answers else True
+    return all_hold(_passes(check, value) for check in checks)
 
 
 def _passes(check: object, value: str) -> bool | None:
