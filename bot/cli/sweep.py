@@ -9,11 +9,12 @@ from bot.analysis.pipeline import Pipeline
 from bot.backlog.apply import Application, chosen_numbers
 from bot.backlog.rounds import Listener
 from bot.backlog.sweep import Findings, find, has_history, lacking_source, triage_backlog
+from bot.cli.connection import connected, require_credentials
 from bot.cli.findings import print_findings
 from bot.cli.options import RepositoryName, find_clone, source_options
 from bot.cli.output import format_options
 from bot.cli.progress import log_only_warnings, progress_bar, warn
-from bot.cli.runs import connected, counted, fail_if_any, require_credentials, tally
+from bot.cli.runs import fail_if_any, tally
 from bot.cli.stored import stored_repository
 from bot.environment import read_environment
 from bot.store.asynchronous import AsyncDatabase
@@ -22,6 +23,7 @@ from bot.store.runs import begin_run, writes_of
 from bot.workspace import Workspace
 from rules.actions.actions import PARTS, Part
 from rules.history import HistoryError
+from rules.language.plurals import counted
 from rules.markup import one_line
 from rules.queries.parser import QueryError, parse_query
 from rules.queries.worklists import WORKLISTS
@@ -106,7 +108,7 @@ async def _apply(
     workspace: Workspace, stored: Repository, pipeline: Pipeline, chosen: Findings, part: Part, to_stderr: bool
 ) -> None:
     database, dry_run = AsyncDatabase(workspace.database), workspace.environment.dry_run
-    async with connected(workspace, stored) as (github, repository):
+    async with connected(workspace, stored.name) as (github, repository):
         application = Application(workspace, github, repository, pipeline)
         numbers = await application.outstanding(chosen_numbers(chosen, part), part)
         run = await database.write(begin_run, repository.id, part, dry_run)

@@ -7,14 +7,13 @@ import click
 from msgspec.structs import replace
 
 from bot.backlog.sync import Synced, load_issues, sync_repository
+from bot.cli.connection import connected, require_credentials
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
 from bot.cli.progress import log_only_warnings, progress_bar, warn
 from bot.environment import read_environment
-from bot.github.client import GitHub
-from bot.github.errors import GitHubError, RetryLater
+from bot.github.errors import RetryLater
 from bot.inputs import InputError, read_issues
 from bot.reconcile.sources import pipeline_as_it_is
-from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import all_repositories, ensure_repository
 from bot.workspace import Workspace
 from rules.issue import Issue
@@ -41,10 +40,8 @@ def command(repo: str | None, files: tuple[str, ...], source: str | None, no_sou
     environment = read_environment()
     try:
         issues = [issue for file in files for issue in _numbered_issues(file)]
-        if not files and not GitHub(environment).has_credentials:
-            raise click.ClickException(
-                "Set TFTRIAGE_GITHUB_TOKEN, or TFTRIAGE_APP_ID and TFTRIAGE_PRIVATE_KEY; or load a file with --from."
-            )
+        if not files:
+            require_credentials(environment, alternative="load a file with --from")
         with closing(Workspace(environment)) as workspace:
             names = [repo] if repo else _default_repositories(workspace)
             if len(names) > 1 and (files or source):
@@ -56,7 +53,7 @@ def command(repo: str | None, files: tuple[str, ...], source: str | None, no_sou
                     synced = asyncio.run(_sync(workspace, name, source, no_source))
                 deleted = f", {synced.deleted:,} deleted" if synced.deleted else ""
                 click.echo(f"{name}: {synced.issues:,} stored, {synced.triaged:,} triaged{deleted}")
-    except (InputError, GitHubError) as error:
+    except InputError as error:
         raise click.ClickException(str(error)) from None
 
 
@@ -89,10 +86,7 @@ def _load(workspace: Workspace, name: str, issues: list[Issue], source: str | No
 
 
 async def _sync(workspace: Workspace, name: str, source: str | None, no_source: bool) -> Synced:
-    async with GitHub(workspace.environment, workspace.database) as github:
-        found = await github.find_repository(name)
-        database = AsyncDatabase(workspace.database)
-        repository = await database.write(ensure_repository, found.name, found.github_id, found.installation_id)
+    async with connected(workspace, name) as (github, repository):
         for_git = replace(workspace.environment, github_token=await github.git_token(repository))
         pipeline = workspace.pipeline_from(repository, find_clone(for_git, repository.name, source, no_source))
         with progress_bar() as update:

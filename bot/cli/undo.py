@@ -8,9 +8,10 @@ import click
 
 from bot.backlog.rounds import Listener
 from bot.backlog.undo import Undoing
+from bot.cli.connection import connected, require_credentials
 from bot.cli.output import print_table
 from bot.cli.progress import log_only_warnings, progress_bar, warn
-from bot.cli.runs import connected, fail_if_any, require_credentials, tally
+from bot.cli.runs import fail_if_any, tally
 from bot.environment import read_environment
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, all_repositories
@@ -59,7 +60,7 @@ def _list(runs: list[Run], repositories: dict[int, Repository]) -> None:
 
 
 async def _undo(workspace: Workspace, stored: Repository, run: Run) -> None:
-    async with connected(workspace, stored) as (github, repository):
+    async with connected(workspace, stored.name) as (github, repository):
         undoing = Undoing(workspace, github, repository, run)
         with progress_bar() as update:
             failed = await undoing.undo(Listener(update, warn))

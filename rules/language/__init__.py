@@ -1,1 +1,1 @@
-"""The words in which reports, commit messages and code are compared."""
+"""English: the words in which reports, commit messages and code are compared, and plurals."""
