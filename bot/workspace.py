@@ -14,7 +14,7 @@ from bot.environment import Environment
 from bot.history.clones import MAX_AGE, Clone, OnProgress
 from bot.queries import Queries
 from bot.store.database import Database
-from bot.store.repositories import Repository, update_repository
+from bot.store.repositories import Repository, save_settings
 from bot.tracker import Tracker
 from rules.history import HistoryError
 
@@ -51,7 +51,7 @@ class Workspace:
         on_progress: OnProgress | None = None,
     ) -> Pipeline:
         """On a clone fetched since the last known push and within `max_age`. Raises HistoryError if there is none."""
-        needed = max(repository.pushed_at or 0, time.time() - max_age)
+        needed = _needed(repository, max_age)
         with self._fetching[repository.id]:
             pipeline, fetched_at = self._pipelines.get(repository.id, (None, 0.0))
             clone = self.clone(repository)
@@ -88,11 +88,25 @@ class Workspace:
             self.pool.close()
         self.database.close()
 
+    def _is_current(self, repository: Repository, source: Source) -> bool:
+        """Someone's own clone can be of any age."""
+        cached = self.clone(repository)
+        return source.clone == cached.path and cached.fetched_at >= _needed(repository, MAX_AGE)
+
     def _new_pipeline(self, repository: Repository, source: Source) -> Pipeline:
-        pipeline = Pipeline(self.pool, source)
-        if problem := pipeline.provider.settings_problem:
-            structlog.get_logger().warning("settings_broken", repository=repository.name, problem=problem)
-        if source.clone and (saved := pipeline.provider.settings.queries) != repository.saved_queries:
-            with self.database.writing() as connection:
-                update_repository(connection, repository.id, saved_queries=saved)
-        return pipeline
+        """A clone that is missing, damaged or behind the server's must not switch on what a repository switched off."""
+        is_kept_current = repository.settings and repository.served_since
+        if source.clone and (not is_kept_current or self._is_current(repository, source)):
+            pipeline = Pipeline(self.pool, source)
+            if problem := pipeline.provider.settings_problem:
+                structlog.get_logger().warning("settings_broken", repository=repository.name, problem=problem)
+            if pipeline.provider.settings_read:
+                with self.database.writing() as connection:
+                    save_settings(connection, repository.id, pipeline.provider.settings)
+                return pipeline
+        return Pipeline(self.pool, source.with_settings(repository.settings))
+
+
+def _needed(repository: Repository, max_age: float) -> float:
+    """The time before which a fetch is out of date."""
+    return max(repository.pushed_at or 0, time.time() - max_age)

@@ -4,6 +4,7 @@ import weakref
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
+from msgspec import json
 from msgspec.structs import replace
 
 from bot.analysis.answers import Answers
@@ -24,6 +25,7 @@ from rules.labels.choose import choose_labels
 from rules.labels.label import Conventions
 from rules.provider.discovery import discover
 from rules.provider.provider import Provider
+from rules.provider.settings import Settings
 from rules.reading.links import log_excerpt
 from rules.reading.reader import read_report
 from rules.reading.report import Crash
@@ -35,6 +37,8 @@ class Analyst:
         self._source = source
         self._answers = Answers(source)
         self._provider = self._answers.get("provider", lambda: discover(source.repository, self._history))
+        if source.settings:
+            self._provider = replace(self._provider, settings=json.decode(source.settings, type=Settings))
 
     @cached_property
     def _history(self) -> GitHistory | None:

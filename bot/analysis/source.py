@@ -3,10 +3,12 @@
 from contextlib import closing
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, json
+from msgspec.structs import replace
 
 from bot.environment import Environment
 from bot.history.repository import GitHistory
+from rules.provider.settings import Settings
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -16,6 +18,10 @@ class Source(Struct, frozen=True, kw_only=True):
     clone: Path | None = None
     head: str | None = None
     state: str | None = None  # changes with the head and the tags
+    settings: bytes | None = None  # to use instead of the clone's; JSON, since a Source is hashed
+
+    def with_settings(self, settings: Settings | None) -> "Source":
+        return replace(self, settings=json.encode(settings) if settings else None)
 
 
 def open_source(environment: Environment, repository: str, clone: Path | None) -> Source:

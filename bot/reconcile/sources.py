@@ -49,6 +49,6 @@ class Sources:
 
 
 def pipeline_as_it_is(workspace: Workspace, repository: Repository) -> Pipeline:
-    """Without fetching. An old clone beats none, since it holds the repository's settings."""
+    """Without fetching: an old clone beats none."""
     clone = workspace.clone(repository)
     return workspace.pipeline_from(repository, clone.path if clone.fetched_at else None)

@@ -10,6 +10,7 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Integer, Tab
 from bot.store.database import upsert
 from bot.store.metadata import metadata
 from rules.actions.stock import LabelStock
+from rules.provider.settings import Settings
 
 repositories = Table(
     "repositories",
@@ -22,7 +23,7 @@ repositories = Table(
     Column("labels", JSON, nullable=False, default=[]),
     Column("archived_labels", JSON, nullable=False, default=[]),
     Column("learned_services", JSON, nullable=False, default={}),
-    Column("saved_queries", JSON, nullable=False, default={}),
+    Column("settings", JSON),
     Column("revision", BigInteger, nullable=False, default=0),
     Column("synced_at", Float),
     Column("pushed_at", Float),
@@ -40,7 +41,7 @@ class Repository(Struct, frozen=True, kw_only=True):
     installation_id: int | None
     labels: tuple[str, ...]  # the label names that exist on GitHub
     learned_services: dict[str, str]
-    saved_queries: dict[str, str]  # copied from its settings, so that a query needs no clone
+    settings: Settings | None  # as last read from its source, for when there is no clone or only an old one
     revision: int  # rises with every change to its issues
     synced_at: float | None  # None until the first sync is done
     pushed_at: float | None  # a clone fetched before this is out of date
@@ -48,6 +49,10 @@ class Repository(Struct, frozen=True, kw_only=True):
     listed_as: str | None = None  # its entry in TFTRIAGE_REPOS, which keeps it served after a rename
     caught_up_at: float | None = None  # the server has asked for a look at every issue that changed before this
     served_since: float | None = None  # when a server first synced it; older comments hold no commands for us
+
+    @property
+    def saved_queries(self) -> dict[str, str]:
+        return self.settings.queries if self.settings else {}
 
 
 def ensure_repository(
@@ -92,6 +97,10 @@ def update_repository(connection: Connection, repository_id: int, /, **columns: 
 
 def save_labels(connection: Connection, repository_id: int, stock: LabelStock) -> None:
     update_repository(connection, repository_id, labels=stock.existing, archived_labels=stock.archived)
+
+
+def save_settings(connection: Connection, repository_id: int, settings: Settings) -> None:
+    update_repository(connection, repository_id, settings=msgspec.to_builtins(settings))
 
 
 def note_push(connection: Connection, repository_id: int) -> None:

@@ -43,10 +43,10 @@ class Sources:
 
     def pipeline(self, repository: Repository) -> Pipeline:
         environment, pool = self._workspace.environment, self._workspace.pool
-        try:
-            return Pipeline(pool, open_source(environment, repository.name, self._clone(repository)))
-        except HistoryError:
-            return Pipeline(pool, open_source(environment, repository.name, None))
+        with suppress(HistoryError):
+            if clone := self._clone(repository):
+                return Pipeline(pool, open_source(environment, repository.name, clone))
+        return self._workspace.pipeline_from(repository, None)
 
     def _clone(self, repository: Repository) -> Path | None:
         cached = self._workspace.clone(repository)

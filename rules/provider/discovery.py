@@ -65,7 +65,7 @@ def _from_profile(repository: str, name: str) -> Provider:
 
 def _with_settings(provider: Provider, history: History) -> Provider:
     settings, problem = settings_in_force(history, provider.settings)
-    return replace(provider, settings=settings, settings_problem=problem)
+    return replace(provider, settings=settings, settings_read=True, settings_problem=problem)
 
 
 def _with_resources(provider: Provider, history: History, problems: list[str]) -> Provider:

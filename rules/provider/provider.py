@@ -59,6 +59,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     label_names: tuple[str, ...] = ()  # those that the repository's labeler files and templates use
     path_labels: dict[str, tuple[PathLabel, ...]] = field(default_factory=dict)  # by service, narrowest first
     settings: Settings = field(default_factory=Settings)
+    settings_read: bool = False  # else they are only the profile's
     settings_problem: str | None = None  # the file is broken, so the last good one is in force
     problem: str | None = None  # why part of the source could not be read, so a triage with this is degraded
 

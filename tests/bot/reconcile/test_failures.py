@@ -5,7 +5,9 @@ from bot.github.reads import Reads
 from bot.links import DelayedLog
 from bot.reconcile.reconciler import Reconciler
 from bot.reconcile.sources import Sources
+from bot.store.repositories import update_repository
 from rules.issue import LinkedLog
+from rules.provider.settings import SETTINGS_PATH
 from tests.support.reconciling import FIXED, FIXED_LABELS, PLAIN_BUG, PRESENT
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
@@ -103,6 +105,25 @@ async def test_without_a_clone_it_waits_then_adds_but_takes_nothing_away(bot, st
         assert issue.labels >= FIXED_LABELS
         assert [comment.body for comment in issue.comments] == [told]
         assert "crash" in (await replica.opened(PRESENT)).labels
+
+
+@pytest.mark.parametrize("has_old_clone", [False, True])
+async def test_what_is_switched_off_stays_off_while_the_source_is_out_of_reach(bot, start_bot, tmp_path, has_old_clone):
+    bot.write(update_repository, bot.id, served_since=1)
+    async with start_bot(home=tmp_path / "other disk") as replica:
+        if has_old_clone:
+            await replica.sync()
+        bot.push("Quieten the bot", {SETTINGS_PATH: "labels: {crash: panic}\nbehaviours: {comment: false}"})
+        await bot.sync()
+        bot.provider.directory.rename(tmp_path / "away")
+        impatient = Sources(replica.workspace, replica.client, patience=0)
+        replica.reconciler = Reconciler(replica.workspace, replica.client, sources=impatient)
+        await replica.opened(FIXED)
+        again = await replica.opened(FIXED)
+    assert "panic" in again.labels
+    assert "crash" not in again.labels
+    assert not again.comments
+    assert not bot.repository.settings.behaviours.comment
 
 
 async def test_a_replica_with_an_older_clone_fetches_first(bot, start_bot, tmp_path):

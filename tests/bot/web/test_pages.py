@@ -121,7 +121,7 @@ async def test_a_hostile_title_stays_text_in_pages_and_exports(local):
 
 
 async def test_queries_saved_mistyped_and_by_number(local, world):
-    change(world, update_repository, saved_queries={"old crashes": "is:crash provider:<1.2"})
+    change(world, update_repository, settings={"queries": {"old crashes": "is:crash provider:<1.2"}})
     [saved] = re.findall(r'href="([^"]+)">\s*old crashes', await page(local, HOME))
     assert "2 issues" in await text(local, html.unescape(saved))
 

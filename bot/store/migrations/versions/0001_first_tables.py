@@ -37,7 +37,7 @@ def upgrade() -> None:
         sa.Column("labels", sa.JSON(), nullable=False),
         sa.Column("archived_labels", sa.JSON(), nullable=False),
         sa.Column("learned_services", sa.JSON(), nullable=False),
-        sa.Column("saved_queries", sa.JSON(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=True),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("synced_at", sa.Float(), nullable=True),
         sa.Column("pushed_at", sa.Float(), nullable=True),
