@@ -41,25 +41,29 @@ class Executor:
     async def carry_out(
         self, actions: Iterable[Action], *, source: str | None = None, asked_by: str | None = None
     ) -> None:
-        """In order, stopping at the first that fails; but a label that is refused holds back only other labels.
+        """In order, stopping at the first that fails; but a label that is refused holds back nothing else.
 
         After AnswerLost, read the issue again and `settle` it.
         """
         errand = self._errand
         columns: dict[str, Any] = {"repository_id": errand.repository.id, "number": errand.number, "run": errand.run}
         columns |= {"login": await self._github.login(), "source": source, "asked_by": asked_by}
-        invalid: Refused | None = None
+        refused: Refused | None = None
+        unmade: set[str] = set()  # adding one would create it, in grey
         for action in actions:
-            is_label = isinstance(action, CreateLabel | AddLabels)
             try:
-                if not (invalid and is_label):
+                if not isinstance(action, AddLabels):
                     await self._perform(action, **columns)
+                elif names := tuple(name for name in action.names if name not in unmade):
+                    await self._perform(AddLabels(names), **columns)
             except Refused as refusal:
-                if not (is_label and refusal.status == 422):
+                if isinstance(action, CreateLabel):  # the triage role, for one, can add labels and not create them
+                    unmade.add(action.name)
+                elif not (isinstance(action, AddLabels) and refusal.status == 422):
                     raise
-                invalid = refusal
-        if invalid:
-            raise invalid
+                refused = refusal
+        if refused:
+            raise refused
 
     async def settle(self, pending: Iterable[Entry], issue: Issue, repository_labels: Collection[str]) -> None:
         """Records what became of the writes that got no answer."""

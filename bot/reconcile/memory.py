@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from bot.store.actions import Entry, drop_actions_of, load_created_labels, load_entries
+from bot.store.commands import drop_commands_of
 from bot.store.corrections import load_corrections
 from bot.store.issues import delete_issue, load_cases
 from bot.store.repositories import Repository, get_repository
@@ -43,4 +44,5 @@ def forget_issue(connection: Connection, repository_id: int, number: int) -> Non
         return
     delete_issue(connection, repository_id, number, time.time())
     drop_actions_of(connection, repository_id, number)
+    drop_commands_of(connection, repository_id, number)
     stop_tending(connection, repository_id, number)

@@ -1,6 +1,7 @@
 """One look at an issue: read it as it is now, triage it, and write the difference."""
 
 import asyncio
+import time
 from collections.abc import Collection
 
 from cachetools import TTLCache
@@ -9,13 +10,13 @@ from msgspec.structs import replace
 from bot.analysis.pipeline import Pipeline
 from bot.commands.obeying import Commands
 from bot.github.client import GitHub
-from bot.github.errors import AnswerLost, RetryLater, Unavailable
+from bot.github.errors import AnswerLost, Refused, RetryLater, Unavailable
 from bot.links import DelayedLog, LogFetcher
 from bot.reconcile.executor import DryRunExecutor, Errand, Executor, StillOurs
 from bot.reconcile.memory import Memory, forget_issue, recall
 from bot.reconcile.sources import Sources
 from bot.store.asynchronous import AsyncDatabase
-from bot.store.issues import load_triages, save_triages
+from bot.store.issues import load_triages, save_own_writes
 from bot.store.repositories import Repository, get_repository, save_labels
 from bot.store.tended import tend
 from bot.workspace import Workspace
@@ -32,7 +33,7 @@ from rules.triage import Triage
 SYNC_WAIT = 2
 LOST_ANSWER_WAITS = (0.5, 2)  # for a write that may still be landing, before each check
 REFETCH_AGE = 60  # anyone can name a version that does not exist, so that fetches no more often
-LOG_WAITS = (60, 600)  # before each further try at a linked log
+LOG_TRIES = (60, 300)  # from a linked log's first failure to each further try
 
 
 class Reconciler:
@@ -47,7 +48,7 @@ class Reconciler:
         self._github = github
         self._logs = logs or LogFetcher()
         self._sources = sources or Sources(workspace, github)
-        self._log_tries: TTLCache[tuple[int, int], int] = TTLCache(10_000, 3600)
+        self._log_failed_at: TTLCache[tuple[int, int], float] = TTLCache(10_000, 3600)
 
     async def look_at(
         self,
@@ -131,9 +132,13 @@ class Reconciler:
             asked=commands.insist,
         )
         actions = plan(situation, memory.corrections, memory.parts.intersection(parts))
-        await executor.carry_out(actions, source=pipeline.source.state)
+        try:
+            await executor.carry_out(actions, source=pipeline.source.state)
+        except Refused:  # it will be refused again, and the commands have run all the same
+            await commands.answer(issue)
+            raise
         if not self._dry_run and (labels := labels_after(issue.labels, actions)) != issue.labels:
-            await self._database.write(save_triages, repository.id, [(replace(issue, labels=labels), triage)])
+            await self._database.write(save_own_writes, repository.id, replace(issue, labels=labels))
         await commands.answer(issue)
         if log_wait and memory.parts and not errand.run:
             raise RetryLater(log_wait, "a linked log")
@@ -149,17 +154,17 @@ class Reconciler:
 
     async def _linked_logs(
         self, errand: Errand, issue: Issue, pipeline: Pipeline
-    ) -> tuple[list[LinkedLog], int | None]:
+    ) -> tuple[list[LinkedLog], float | None]:
         """And the seconds after which to try again for those that could not be read just now."""
         follow = pipeline.provider.settings.behaviours.follow_links
         logs = await self._logs.fetch(log_links(issue)) if follow else ()
         read = [log for log in logs if not isinstance(log, DelayedLog)]
-        key = (errand.repository.id, errand.number)
-        tries = self._log_tries.get(key, 0)
-        if len(read) == len(logs) or tries == len(LOG_WAITS):
-            return list(logs), None
-        self._log_tries[key] = tries + 1
-        return read, LOG_WAITS[tries]
+        if len(read) < len(logs):
+            now = time.monotonic()
+            failing_for = now - self._log_failed_at.setdefault((errand.repository.id, errand.number), now)
+            if waits := [after - failing_for for after in LOG_TRIES if after > failing_for]:
+                return read, waits[0]
+        return list(logs), None
 
     async def _outdated(self, errand: Errand, issue: Issue, memory: Memory) -> list[int]:
         """Only later reports are ever named, so that looks cannot go round in a circle."""

@@ -94,8 +94,10 @@ def concerns_us(event: str, payload: Payload) -> bool:
 
 def is_our_own(payload: Payload, login: str | None) -> bool:
     """A plain token is also a person's, whose own issues and comments count like anyone's."""
-    if not payload.sender or payload.sender.login != login or not payload.issue:
+    if not payload.sender or payload.sender.login != login:
         return False
+    if not payload.issue:  # a label that we created or deleted, which is in the store already
+        return payload.sender.type == "Bot"
     if payload.comment:
         return payload.sender.type == "Bot" or marker_of(payload.comment.body or "") is not None
     return payload.action in {"labeled", "unlabeled"}

@@ -112,6 +112,11 @@ def drop_command(connection: Connection, record_id: int) -> None:
     connection.execute(commands.delete().where(commands.c.id == record_id, commands.c.state == "waiting"))
 
 
+def drop_commands_of(connection: Connection, repository_id: int, number: int) -> None:
+    """For a deleted issue, since they hold what people typed."""
+    connection.execute(commands.delete().where(commands.c.repository_id == repository_id, commands.c.number == number))
+
+
 def finish_commands(connection: Connection, record_ids: Collection[int], replied: bool) -> None:
     connection.execute(commands.update().where(commands.c.id.in_(record_ids)).values(state="finished"))
     if replied:

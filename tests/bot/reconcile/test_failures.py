@@ -45,6 +45,17 @@ async def test_an_archived_label_costs_neither_the_comment_nor_the_other_labels(
     assert issue.labels == FIXED_LABELS - {"bug"}
 
 
+@pytest.mark.parametrize("status", [403, 404, 422])
+async def test_a_label_that_cannot_be_created_costs_nothing_else(bot, github, status):
+    github.faults.add("error", "POST", "nimbus/labels", times=None, status=status)
+    bot.write(update_repository, bot.id, served_since=1)
+    issue = bot.remote.open_issue(FIXED.title, FIXED.body)
+    command = issue.comment("/triage", issue.author)
+    with pytest.raises(Refused):
+        await bot.look(issue, prompted=True)
+    assert (issue.labels, len(issue.bot_comments), len(command.reactions)) == ({"bug", "v/1.x"}, 1, 1)
+
+
 async def test_a_write_that_lands_after_its_repeat_is_removed(bot):
     issue = await bot.opened(FIXED)
     [older] = issue.comments
@@ -160,8 +171,9 @@ async def test_a_log_that_is_late_is_tried_again_without_complaint(bot):
 
     bot.reconciler = Reconciler(bot.workspace, bot.client, logs := Logs())
     issue = bot.remote.open_issue(PLAIN_BUG.title, f"{PLAIN_BUG.body}\nhttps://gist.github.com/someone/{'a' * 32}")
-    with pytest.raises(RetryLater):
-        await bot.look(issue, prompted=True)
+    for _ in range(4):  # other events bring looks, which must not use up its tries
+        with pytest.raises(RetryLater):
+            await bot.look(issue, prompted=True)
     assert "bug" in issue.labels
     assert not any("too slow" in comment.body for comment in issue.comments)
     logs.late = False

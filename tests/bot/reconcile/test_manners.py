@@ -1,5 +1,6 @@
 import pytest
 
+from bot.backlog.sweep import triage_backlog
 from bot.github.errors import RetryLater
 from bot.store.corrections import save_corrections
 from bot.store.issues import listings_since
@@ -101,6 +102,13 @@ async def test_what_a_person_removed_stays_removed_and_is_not_listed_as_missing(
 def missing_labels(bot):
     [(_, _, listing)] = bot.read(lambda connection: list(listings_since(connection, bot.id, 0)))
     return listing.missing_labels
+
+
+async def test_labels_just_added_do_not_look_taken_off_when_the_stored_issue_is_triaged_again(bot):
+    await bot.opened(FIXED)
+    triage_backlog(bot.workspace, bot.repository, bot.workspace.pipeline(bot.repository), lambda *_: None)
+    [(_, _, listing)] = bot.read(lambda connection: list(listings_since(connection, bot.id, 0)))
+    assert (set(listing.labels), listing.declined_labels) == (FIXED_LABELS, ())
 
 
 async def test_a_label_that_a_person_deleted_is_not_created_again(bot):

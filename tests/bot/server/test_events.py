@@ -48,8 +48,8 @@ async def test_the_bots_own_events_cause_no_request(world, app):
         world.open(FIXED_CRASH)
         await world.github.hooks.deliver()
         await world.idle()
-        own = [each for each in world.github.hooks.take() if each.event != "label"]
-        assert {each.event for each in own} == {"issues", "issue_comment"}
+        own = [each for each in world.github.hooks.take() if app or each.event != "label"]
+        assert {each.event for each in own} - {"label"} == {"issues", "issue_comment"}
         requests = len(world.github.requests)
         await world.github.hooks.deliver(deliveries=own)
         await world.idle()
