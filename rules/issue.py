@@ -67,6 +67,7 @@ class Corrections(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     paused: bool = False
     provider_version: str | None = None
+    version_by_triager: bool = False  # so the author cannot change it
     service_label: str | None = None
     duplicate_of: int | None = None
     not_duplicates: tuple[int, ...] = ()

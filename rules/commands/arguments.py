@@ -50,6 +50,9 @@ def release_in(argument: str, provider: Provider) -> str | None:
     if not (newest := provider.releases.newest):
         raise Mistake("The provider's releases cannot be read just now, so that version cannot be checked.")
     earlier = provider.releases.up_to(typed)
-    guess = nearest(typed, (each.version for each in (*earlier[-1:], *provider.releases.after(typed)[:1])))
+    neighbours = (each.version for each in (*earlier[-1:], *provider.releases.after(typed)[:1]))
+    digits = typed.lower().removeprefix("v").replace(".", "")
+    dot_missed = (each.version for each in provider.releases if each.version.replace(".", "") == digits)
+    guess = next(dot_missed, None) or nearest(typed, neighbours)
     advice = f"Did you mean `{guess}`?" if guess and guess != newest.version else f"The newest is `{newest.version}`."
     raise Mistake(f"The {provider.name} provider has no release `{typed}`. {advice}")

@@ -7,12 +7,16 @@ from rules.commands.command import Context, Mistake, Outcome
 
 
 def version(argument: str, context: Context) -> Outcome:
+    corrections = context.corrections
+    if corrections.version_by_triager and not context.is_triager:
+        raise Mistake(f"A triager set the version to `{corrections.provider_version}`. Only a triager can change it.")
     if is_auto(argument):
-        return Outcome(corrections=replace(context.corrections, provider_version=None))
+        return Outcome(corrections=replace(corrections, provider_version=None, version_by_triager=False))
     if not (release := release_in(argument, context.provider)):
         newest = context.provider.releases.newest
         raise Mistake(f"Give the provider's exact version, as in `/version {newest.version if newest else '4.14.0'}`.")
-    return Outcome(corrections=replace(context.corrections, provider_version=release), tends=True)
+    corrected = replace(corrections, provider_version=release, version_by_triager=context.is_triager)
+    return Outcome(corrections=corrected, tends=True)
 
 
 def fixed(argument: str, context: Context) -> Outcome:

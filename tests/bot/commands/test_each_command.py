@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.store.commands import count_corrections
+from bot.store.commands import count_corrections, load_commands
 from bot.store.repositories import all_repositories
 from rules.commands.table import COMMANDS
 from tests.support.commands import reactions, replies, say, verdict
@@ -74,6 +74,27 @@ async def test_version_and_back(served):
     assert "no release `1.9.8`. The newest is `1.2.0`" in replies(issue)[0]
     await say(served, issue, "/version auto", "reporter")
     assert "Provider `1.0.0`" in verdict(issue)
+
+
+async def test_a_triagers_version_outranks_the_authors_until_it_is_taken_back(served):
+    [issue] = await opened(served, FIXED_CRASH)
+    await say(served, issue, "/version 1.1.0")
+    await say(served, issue, "/version auto\n/version 110", "reporter")
+    assert "Provider `1.1.0`" in verdict(issue)
+    assert replies(issue)[0].count("Only a triager can change it") == 2
+    await say(served, issue, "/version auto")
+    await say(served, issue, "/version 1.10", "reporter")
+    assert "Did you mean `1.1.0`?" in replies(issue)[1]
+
+
+async def test_a_deleted_issues_commands_go_with_it(served):
+    [issue] = await opened(served, PLAIN_BUG)
+    await say(served, issue, "/query hunter2")
+    [repository] = served.read(all_repositories)
+    assert served.read(load_commands, repository.id, issue.number)
+    issue.delete()
+    await served.settle()
+    assert not served.read(load_commands, repository.id, issue.number)
 
 
 async def test_labels_by_command_are_a_persons(served):
