@@ -24,7 +24,7 @@ def fix_advice(report: Report, fix: Fix, provider: Provider) -> str | None:
     )
     if fix.verdict == "unknown":
         return headline and f"**{sentence(headline)}**"
-    usual, action = _verdict_sentences(report, fix)
+    usual, action = _verdict_sentences(report, fix, provider)
     caveats = _upgrade_caveats(report, fix, provider) if fix.verdict in ("fixed", "possibly_fixed") else ()
     return " ".join(filter(None, (f"**{sentence(headline or usual)}**", action, *caveats)))
 
@@ -48,7 +48,7 @@ def request_for_details(report: Report) -> str | None:
     return f"To help us look into this, could you edit the issue to add {wanted}?" if wanted else None
 
 
-def _verdict_sentences(report: Report, fix: Fix) -> tuple[str, str]:
+def _verdict_sentences(report: Report, fix: Fix, provider: Provider) -> tuple[str, str]:
     subject = "This crash" if report.provider_crash else "This"
     version = report.provider_version.value if report.provider_version and report.provider_version.certain else None
     behind = version and fix.release and version_key(version) < version_key(fix.release)
@@ -62,11 +62,16 @@ def _verdict_sentences(report: Report, fix: Fix) -> tuple[str, str]:
         case "fixed", release:
             return f"{subject} is fixed in v{release}.", f"{please} upgrade and tell us if {outcome}."
         case "fixed_unreleased", _:
-            return f"{subject} is fixed, but not released yet.", "We will tell you here when the fix ships."
+            will_tell = provider.settings.behaviours.release_notices
+            promise = "We will tell you here when the fix ships." if will_tell else ""
+            return f"{subject} is fixed, but not released yet.", promise
         case "possibly_fixed", None:
             return f"{subject} may be fixed in the next release.", ""
         case "possibly_fixed", release:
-            return f"{subject} may be fixed in v{release}.", f"{please} try that release and tell us if it helps."
+            return (
+                f"{subject} may be fixed in v{release}.",
+                f"{please} try v{release} or later and tell us if it helps.",
+            )
         case "regression", release:
             fixed = f"fixed in v{release}" if release else "fixed before"
             return (

@@ -8,9 +8,11 @@ from rules.markup import code, sentence
 from rules.reading.report import Fact, Report
 from rules.triage import Triage
 
+CURED = ("fixed", "fixed_unreleased")
 MAX_RESOURCES = 5
 DETAILS_START = "<details><summary>What was read, and how to correct it</summary>"
 
+_WHOSE: dict[str | None, str] = {"core": " of Terraform itself", "other": " of another provider"}
 _HOW_TO_CORRECT = (
     "Wrong? Edit the issue, or comment `/version X.Y.Z`. Maintainers can also use `/not-fixed` and `/not-duplicate`;"
     " `/triage help` lists all commands."
@@ -33,7 +35,7 @@ def explanation(triage: Triage, pages: RepositoryPages) -> str:
             *(describe_evidence(evidence, pages) for evidence in fix.evidence),
             *(["The provider's history could not be read."] if triage.degraded else []),
         ),
-        "Possible fixes": (_candidate(candidate, pages) for candidate in fix.candidates),
+        "Possible fixes": () if fix.verdict in CURED else (_candidate(each, pages) for each in fix.candidates),
         "Possible causes": (_candidate(suspect, pages) for suspect in fix.suspects),
         "Duplicates": (f"#{match.number}: {sentence(match.why)}" for match in duplicates.stated),
         "Possibly related": (f"#{match.number}: {sentence(match.why)}" for match in duplicates.hinted),
@@ -57,7 +59,7 @@ def _read(report: Report) -> Iterator[str]:
     for resource in report.resources[:MAX_RESOURCES]:
         yield f"Resource {_fact(resource)}"
     if report.crash:
-        yield f"A stack trace, found in {sentence(report.crash.where)}"
+        yield f"A stack trace{_WHOSE.get(report.crash.origin, '')}, found in {sentence(report.crash.where)}"
 
 
 def _fact(fact: Fact) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from rules.comment.advice import fix_advice, foreign_crash_advice, request_for_details
-from rules.comment.details import describe_evidence, folded_details
+from rules.comment.details import CURED, describe_evidence, folded_details
 from rules.comment.links import RepositoryPages, site_link
 from rules.duplicates.matches import Match
 from rules.fixes.verdict import Fix
@@ -12,7 +12,6 @@ from rules.provider.provider import Provider
 from rules.triage import Triage
 
 _STATUS = {"open": "open", "fixed": "closed as fixed", "closed": "closed without a known fix"}
-_CURED = ("fixed", "fixed_unreleased")
 
 
 def write_comment(triage: Triage, provider: Provider, web_url: str) -> str | None:
@@ -25,14 +24,14 @@ def write_comment(triage: Triage, provider: Provider, web_url: str) -> str | Non
         advice, stated = _duplicate_advice(stated[0]), stated[1:]
     if stated:
         findings.append(f"Also reported in {_issues(stated)}.")
-    if triage.duplicates.hinted and not triage.duplicates.stated and fix.verdict not in _CURED:
+    if triage.duplicates.hinted and not triage.duplicates.stated and fix.verdict not in CURED:
         findings.append(f"Possibly related: {_issues(triage.duplicates.hinted, with_reasons=True)}.")
-    request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in _CURED else None
+    request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in CURED else None
     notes = " ".join(sentence(note) for note in report.notes)
     if not behaviours.comment or not (advice or findings or request or notes):
         return None
     if site := site_link(report, provider):
-        findings.insert(0, f"It panics in {pages.markdown(site)}.")
+        findings.insert(0, f"{'It' if advice else 'The provider'} panics in {pages.markdown(site)}.")
     paragraphs = (advice, request, " ".join(findings), notes, folded_details(report, behaviours.commands))
     return "\n\n".join(filter(None, paragraphs))
 
@@ -43,7 +42,7 @@ def _fix_findings(fix: Fix, pages: RepositoryPages) -> Iterator[str]:
     )
     if evidence := next(shown, None):
         yield describe_evidence(evidence, pages)
-    if fix.verdict in _CURED:
+    if fix.verdict in CURED:
         return
     if fix.pending_prs:
         yield f"A fix is proposed in {', '.join(f'#{number}' for number in fix.pending_prs)}."

@@ -13,6 +13,7 @@ from bot.web.hosting import local_dashboard
 from bot.web.pages.panics import version_bars
 from bot.web.pages.paste import MAX_FORM
 from rules.actions import actions
+from rules.actions.undo import UNDO
 from rules.fixes.verdict import Candidate, Evidence, Fix
 from rules.queries.worklists import WORKLISTS
 from tests.support.dashboard import HOME, HOSTILE, client, page
@@ -142,7 +143,9 @@ async def test_an_issue_shows_its_evidence_and_log(local, world):
         columns = {"repository_id": find_repository(connection, REPOSITORY).id, "number": 1, "login": "bot"}
         log_action(connection, actions.CloseAsDuplicate(3, 33), "failed", error="Locked", asked_by="mona", **columns)
         log_action(connection, actions.PostComment("![x](http://x.test/a.png) <b>b</b>"), "pending", **columns)
+        log_action(connection, actions.RemoveLabel("bug"), "done", asked_by=UNDO, run="undo-labels-1", **columns)
     markup = await page(local, f"{HOME}/issues/1")
+    assert "Removed bug in run undo-labels-1" in words(markup)
     assert "Failed to close it as a duplicate of #3 as mona asked Failed Locked" in words(markup)
     assert not re.search('<img src="http|<b>b', markup)
 

@@ -98,3 +98,24 @@ def test_the_explanation_shows_weak_candidates_with_inert_subjects():
 
 def test_a_related_issue_comes_with_its_reason():
     assert shown(Report(), duplicates=Duplicates(hinted=(match(3),))) == "Possibly related: #3 (open; the same crash)."
+
+
+def test_no_notice_is_promised_where_notices_are_switched_off():
+    silent = replace(ACME, settings=Settings(behaviours=Behaviours(release_notices=False)))
+    assert "We will tell you" in shown(fix=fix("fixed_unreleased"))
+    assert "We will tell you" not in shown(provider=silent, fix=fix("fixed_unreleased"))
+
+
+def test_a_hint_does_not_pin_anyone_to_an_old_release():
+    assert "try v3.21.0 or later" in shown(fix=fix("possibly_fixed", "3.21.0"))
+
+
+def test_a_comment_with_no_advice_says_what_panics():
+    assert shown(duplicates=Duplicates(hinted=(match(3),))).startswith("The provider panics in")
+
+
+def test_the_explanation_drops_guesses_beside_a_proof_and_says_whose_trace_it_is():
+    proven = replace(fix("fixed", "3.21.0"), candidates=(Candidate(commit="c", pr=5),))
+    foreign, pages = replace(CRASH, crash=replace(CRASH.crash, origin="other")), RepositoryPages(WEB, "a/b")
+    assert "Possible fixes" not in explanation(Triage(report=CRASH, fix=proven), pages)
+    assert "A stack trace of another provider" in explanation(Triage(report=foreign), pages)
