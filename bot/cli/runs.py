@@ -26,7 +26,7 @@ def tally(writes: Iterable[Action], dry_run: bool) -> str:
         counts[type(write)] += len(write.names) if isinstance(write, actions.AddLabels) else 1
     done = ", ".join(f"{counted(counts[kind], noun)} {verb}" for kind, (noun, verb) in _WORDS.items() if counts[kind])
     if dry_run:
-        return f"dry run, so nothing was written{f'; otherwise {done}' if done else ''}"
+        return f"TFTRIAGE_DRY_RUN is on, so nothing was written{f'; otherwise {done}' if done else ''}"
     return done or "nothing was written"
 
 

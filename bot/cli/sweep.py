@@ -4,6 +4,7 @@ import asyncio
 from contextlib import closing
 
 import click
+from msgspec.structs import replace
 
 from bot.analysis.pipeline import Pipeline
 from bot.backlog.apply import Application, chosen_numbers
@@ -87,7 +88,10 @@ def _triage(
         if open_issues:
             warn("These are the stored verdicts. To triage again, name a clone of the provider with --source.")
         return None
-    clone = find_clone(workspace.environment, repository.name, source, no_source)
+    environment = workspace.environment
+    if applying:  # a private repository needs the App's token, and only a sweep that writes may rely on GitHub
+        environment = replace(environment, github_token=asyncio.run(_git_token(workspace, repository)))
+    clone = find_clone(environment, repository.name, source, no_source)
     with progress_bar() as update:
         update("Reading the provider's source", 0, None)
         try:
@@ -104,15 +108,23 @@ def _triage(
     return pipeline
 
 
+async def _git_token(workspace: Workspace, stored: Repository) -> str | None:
+    async with connected(workspace, stored.name) as (github, repository):
+        return await github.git_token(repository)
+
+
 async def _apply(
     workspace: Workspace, stored: Repository, pipeline: Pipeline, chosen: Findings, part: Part, to_stderr: bool
 ) -> None:
     database, dry_run = AsyncDatabase(workspace.database), workspace.environment.dry_run
     async with connected(workspace, stored.name) as (github, repository):
         application = Application(workspace, github, repository, pipeline)
-        numbers = await application.outstanding(chosen_numbers(chosen, part), part)
+        listed = chosen_numbers(chosen, part)
+        numbers = await application.outstanding(listed, part)
         run = await database.write(begin_run, repository.id, part, dry_run)
         click.echo(f"Run {run.id}: applying {part} to {counted(len(numbers), 'issue')}.", err=to_stderr)
+        if skipped := len(listed) - len(numbers):
+            warn(f"Skipping {counted(skipped, 'issue')} with nothing to write, or nothing that may be written.")
         with progress_bar() as update:
             failed = await application.apply(run, numbers, Listener(update, warn))
     writes = await database.read(writes_of, run.id, dry_run)

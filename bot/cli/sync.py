@@ -20,9 +20,7 @@ from rules.issue import Issue
 
 
 @click.command()
-@click.option(
-    "--repo", type=RepositoryName(), help="Default: those stored, else those in TFTRIAGE_REPOS, else azurerm."
-)
+@click.option("--repo", type=RepositoryName(), help="Default: those stored and those in TFTRIAGE_REPOS, else azurerm.")
 @click.option(
     "--from",
     "files",
@@ -68,8 +66,14 @@ def _numbered_issues(file: str) -> list[Issue]:
 
 def _default_repositories(workspace: Workspace) -> list[str]:
     with workspace.database.reading() as connection:
-        stored = [repository.name for repository in all_repositories(connection)]
-    return stored or [name for name in workspace.environment.repos if "/" in name] or [DEFAULT_REPOSITORY]
+        repositories = all_repositories(connection)
+    stored = [repository.name for repository in repositories]
+    listed = workspace.environment.repos
+    known = {name.lower() for name in stored} | {each.listed_as for each in repositories}
+    names = [*stored, *(name for name in listed if "/" in name and name not in known)]
+    if not names and listed:
+        raise click.UsageError("TFTRIAGE_REPOS names no single repository. Choose one with --repo OWNER/NAME.")
+    return names or [DEFAULT_REPOSITORY]
 
 
 def _load(workspace: Workspace, name: str, issues: list[Issue], source: str | None, no_source: bool) -> Synced:

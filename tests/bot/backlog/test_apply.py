@@ -12,6 +12,7 @@ from contextlib import closing
 import pytest
 
 from bot.environment import read_environment
+from bot.history.clones import Clone
 from bot.server import work
 from bot.store.database import Database
 from bot.store.jobs import Lane, finish_job, jobs
@@ -58,6 +59,7 @@ def test_labels_are_applied_without_comments_and_only_once(backlog, github):
     assert len(tftriage("query", "label:crash", "--json").stdout.splitlines()) == 3
     writes = len(github.writes)
     assert "applying labels to 0 issues" in tftriage("sweep", "--apply", "labels").stdout
+    assert "Skipping 2 issues" in tftriage("sweep", "--apply", "labels", "--list", "fixed").stderr
     assert len(github.writes) == writes
 
 
@@ -83,7 +85,8 @@ def test_an_issue_is_read_again_before_it_is_written_to(backlog):
 
 def test_a_dry_run_writes_nothing_and_does_not_count_as_done(backlog, github, monkeypatch):
     monkeypatch.setenv("TFTRIAGE_DRY_RUN", "1")
-    assert "nothing was written; otherwise 2 comments posted" in tftriage("sweep", "--apply", "comments").stdout
+    said = tftriage("sweep", "--apply", "comments").stdout
+    assert "TFTRIAGE_DRY_RUN is on, so nothing was written; otherwise 2 comments posted" in said
     assert github.writes == []
     monkeypatch.delenv("TFTRIAGE_DRY_RUN")
     run = apply("comments")
@@ -200,3 +203,12 @@ def test_a_new_sweep_may_do_again_what_was_undone(backlog):
     assert [issue.labels for issue in backlog] == applied
     assert comment_counts(backlog) == [1, 1, 0, 0]
     assert [line.split()[-1] for line in tftriage("undo").stdout.splitlines()[1:]] == 2 * ["finished"] + 2 * ["undone"]
+
+
+def test_applying_fetches_a_private_provider_as_the_app(backlog, github, monkeypatch):
+    tokens, update = [], Clone.update
+    monkeypatch.setattr(Clone, "fetched_at", 0)
+    monkeypatch.setattr(Clone, "update", lambda clone, token, _: tokens.append(token) or update(clone))
+    apply("labels")
+    [token] = tokens
+    assert token in github.tokens

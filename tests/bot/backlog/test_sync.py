@@ -154,6 +154,15 @@ async def test_the_command_loads_a_file_with_no_network(start_bot, github, tmp_p
     assert not github.requests
 
 
+async def test_the_command_follows_tftriage_repos(start_bot, github):
+    other = github.add_repository("acme/terraform-provider-cloud")
+    owner_only = await run("--no-source", env=github.variables())
+    assert "Choose one with --repo" in owner_only.output
+    async with start_bot() as bot:
+        both = await run("--no-source", env=github.variables() | {"TFTRIAGE_REPOS": other.name})
+    assert [line.partition(":")[0] for line in both.stdout.splitlines()] == [bot.remote.name, other.name]
+
+
 async def test_the_command_names_what_is_wrong(github, tmp_path):
     (file := tmp_path / "report.md").write_text("A title\n\nA body")
     assert "has no `number`" in (await run("--from", file)).output
