@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, tee
-from typing import TypeVar
+from itertools import tee
 
 import structlog
 
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.reading import Reading
+from bot.batches import batches
 from bot.search.index import IssueIndex
 from bot.store.corrections import load_corrections
 from bot.store.database import Database
@@ -21,9 +21,6 @@ from rules.labels.label import Conventions
 from rules.reading.links import log_links
 from rules.triage import Triage
 
-BATCH = 200  # issues a transaction: short enough not to keep the webhook waiting for SQLite's one writer
-
-T = TypeVar("T")
 log = structlog.get_logger()
 
 
@@ -80,11 +77,6 @@ class Tracker:
         """Triages a report against the stored issues, and stores nothing."""
         [triage] = pipeline.conclude(self._caught_up(pipeline.read([Case(issue)])), self._search, self._conventions())
         return triage
-
-    def canonical(self, number: int) -> int:
-        self.catch_up()
-        with self._lock:
-            return self._index.canonical(number)
 
     def same_crash(self, number: int) -> list[int]:
         """The other reports of this issue's crash, whose triage can change when its own does."""
@@ -148,14 +140,4 @@ class Tracker:
     def _conventions(self) -> Conventions:
         with self._database.reading() as connection:
             repository = get_repository(connection, self.repository_id)
-        return (
-            Conventions(existing=repository.labels, services=repository.learned_services)
-            if repository
-            else Conventions()
-        )
-
-
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, BATCH)):
-        yield batch
+        return repository.conventions if repository else Conventions()

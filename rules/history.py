@@ -73,9 +73,6 @@ class History(Protocol):
     def touched(self, change: Change) -> list[FileChange]:
         """Every file outside `vendor/` that the change touches."""
 
-    def diff(self, change: Change, paths: Sequence[str]) -> str:
-        """The change's unified diff for these paths, without context lines."""
-
     def change_of_pr(self, number: int) -> Change | None: ...
 
     def holds(self, release: Release, change: Change) -> bool:

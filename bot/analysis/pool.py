@@ -8,7 +8,6 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -16,6 +15,7 @@ from pebble import ProcessExpired, ProcessPool
 
 from bot.analysis.reading import Reading
 from bot.analysis.source import Source
+from bot.batches import batches
 from rules.fixes.verdict import Question
 from rules.issue import Case
 from rules.labels.label import Conventions
@@ -75,11 +75,12 @@ class AnalystPool:
     def _map(self, source: Source, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
         """In order, and reading only a little ahead."""
         running: deque[_Sent] = deque()
-        while (batch := list(islice(calls, self._sizing.batch))) or running:
-            if batch:
-                running.append(self._send(source, method, batch, self._sizing.time_limit + len(batch) - 1))
-            if not batch or len(running) > self._sizing.ahead:
+        for batch in batches(calls, self._sizing.batch):
+            running.append(self._send(source, method, batch, self._sizing.time_limit + len(batch) - 1))
+            if len(running) > self._sizing.ahead:
                 yield from self._collect(source, method, running.popleft())
+        for sent in running:
+            yield from self._collect(source, method, sent)
 
     def _collect(self, source: Source, method: str, sent: _Sent) -> list[Any]:
         try:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection
 
+from bot.batches import batches
 from bot.store.actions import load_done
 from bot.store.database import Database
 from bot.store.issues import known_since, load_cases
 from bot.store.repositories import update_repository
-from bot.tracker import BATCH
 from rules.actions.labels import our_labels
 from rules.labels.learning import Example, learn_services
 from rules.provider.provider import Provider
@@ -28,8 +28,7 @@ def _examples(connection: Connection, repository_id: int, provider: Provider) ->
         number: it.subjects for _, number, it in known_since(connection, repository_id, 0) if it and it.subjects
     }
     numbers = list(subjects)
-    for start in range(0, len(numbers), BATCH):
-        batch = numbers[start : start + BATCH]
+    for batch in batches(numbers):
         done = load_done(connection, repository_id, batch)
         for number, case in load_cases(connection, repository_id, batch).items():
             issue = case.issue

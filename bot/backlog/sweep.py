@@ -7,12 +7,12 @@ from sqlalchemy import Connection
 from bot.analysis.pipeline import Pipeline
 from bot.backlog.learning import learn_labels
 from bot.backlog.sync import OnProgress
+from bot.batches import batches
 from bot.server import work
 from bot.store.issues import issue_numbers, load_triages
 from bot.store.jobs import Lane, request_jobs
 from bot.store.repositories import Repository
 from bot.store.tended import tended_numbers
-from bot.tracker import batches
 from bot.workspace import Workspace
 from rules.queries.listing import Listing
 from rules.queries.worklists import Worklist

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from bot.analysis.pipeline import Pipeline
 from bot.backlog.learning import learn_labels
+from bot.batches import batches
 from bot.github.client import GitHub
 from bot.github.reads import Reads
 from bot.reconcile.memory import forget_issue
@@ -98,8 +99,7 @@ def load_issues(
 
 def _changed(connection: Connection, repository_id: int, issues: list[Issue]) -> list[Issue]:
     changed = []
-    for start in range(0, len(issues), STEP):
-        step = issues[start : start + STEP]
+    for step in batches(issues, STEP):
         stored = load_cases(connection, repository_id, [issue.number or 0 for issue in step])
         changed += [it for it in step if it.number not in stored or stored[it.number].issue != it]
     return changed
@@ -163,13 +163,12 @@ class _Sync:
         if this.is_full or gained_source:
             await asyncio.to_thread(learn_labels, self._workspace.database, self._id, self._pipeline.provider)
         numbers = await asyncio.to_thread(self._tracker.by_subject, sorted(this.untriaged))
-        for start in range(0, len(numbers), STEP):
-            step = numbers[start : start + STEP]
+        for step in batches(numbers, STEP):
             triages = self._tracker.conclude(self._pipeline, self._tracker.reread(self._pipeline, step))
             await asyncio.to_thread(list, triages)
             this.untriaged.difference_update(step)
             await self._save()
-            self._show("Triaging", start + len(step), len(numbers))
+            self._show("Triaging", len(numbers) - len(this.untriaged), len(numbers))
         await self._database.write(self._finish)
         return len(numbers)
 

@@ -19,7 +19,6 @@ from rules.commands.lines import Line, commands_in
 from rules.commands.table import COMMANDS
 from rules.comment.links import RepositoryPages
 from rules.issue import Corrections, Issue
-from rules.labels.label import Conventions
 
 
 class Lookups:
@@ -55,7 +54,7 @@ class Lookups:
             issue=issue,
             corrections=await self._corrections(issue.number or 0),
             provider=self._pipeline.provider,
-            conventions=Conventions(existing=repository.labels, services=repository.learned_services),
+            conventions=repository.conventions,
             pages=pages,
             is_triager=is_triager,
             triage=partial(workspace.tracker(repository).triage, self._pipeline, issue),

@@ -8,6 +8,7 @@ from typing import Any
 from aiohttp import web
 
 from bot.demo.example import REPOSITORY
+from bot.listening import listening
 from rules.issue import Issue
 
 _REPOSITORY_ID = 1
@@ -72,11 +73,5 @@ async def running_stand_in() -> AsyncIterator[StandIn]:
     application.router.add_post("/graphql", stand_in.graphql)
     application.router.add_get(f"/repos/{REPOSITORY}", stand_in.repository)
     application.router.add_get(f"/repos/{REPOSITORY}/labels", stand_in.labels)
-    runner = web.AppRunner(application, access_log=None)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        stand_in.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    async with listening(application) as stand_in.url:
         yield stand_in
-    finally:
-        await runner.cleanup()

@@ -1,4 +1,4 @@
-"""Writing a small provider history as a real git repository, for the demo, the tests and the benchmarks."""
+"""Writing a small provider history as a real git repository, for the demo and the tests."""
 
 import subprocess
 from collections.abc import Mapping

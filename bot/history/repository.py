@@ -97,10 +97,6 @@ class GitHistory:
                 self._touched[change.position] = files
         return files
 
-    def diff(self, change: Change, paths: Sequence[str]) -> str:
-        options = ("--format=", "--first-parent", "--unified=0", "--no-renames", "--no-ext-diff", "--no-textconv")
-        return self._git.run("show", *options, change.commit, "--", *(f":(top,literal){path}" for path in paths))
-
     def change_of_pr(self, number: int) -> Change | None:
         return self._mainline.change_of_pr(number)
 

@@ -3,6 +3,7 @@
 import structlog
 from sqlalchemy import Connection
 
+from bot.batches import batches
 from bot.github.client import GitHub
 from bot.github.errors import Refused
 from bot.logs import describe
@@ -14,15 +15,13 @@ from bot.store.jobs import Lane, request_jobs
 from bot.store.repositories import Repository, update_repository
 
 CLOCK_MARGIN = 60  # seconds by which our clock may be ahead of GitHub's, or its lists behind its events
-_BATCH = 200  # values a query, well under what either database allows
 
 log = structlog.get_logger()
 
 
 async def redeliver(github: GitHub, store: AsyncDatabase, since: float) -> None:
     failed = await github.failed_deliveries(since)
-    for start in range(0, len(failed), _BATCH):
-        batch = failed[start : start + _BATCH]
+    for batch in batches(failed):
         stored = await store.read(received, [each.guid for each in batch])  # only our answer was lost
         for each in (each for each in batch if each.guid not in stored):
             try:
@@ -38,9 +37,9 @@ def look_at_changes(connection: Connection, repository: Repository, asked_at: fl
     """
     since = repository.caught_up_at or asked_at
     numbers = changed_since(connection, repository.id, since)
-    for start in range(0, len(numbers), _BATCH):
+    for batch in batches(numbers):
         requests = []
-        for number, case in load_cases(connection, repository.id, numbers[start : start + _BATCH]).items():
+        for number, case in load_cases(connection, repository.id, batch).items():
             opened = case.issue.state == "open" and case.issue.created_at
             is_new = bool(opened and opened.timestamp() >= since)
             requests.append(work.look(repository.id, number, Lane.LIVE if is_new else Lane.BACKLOG, prompted=is_new))

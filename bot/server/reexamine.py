@@ -12,10 +12,9 @@ from bot.store.jobs import Lane, request_jobs
 from bot.store.repositories import Repository
 from bot.workspace import Workspace
 from rules.history import HistoryError
-from rules.labels.label import Conventions
 from rules.triage import Triage
 
-BATCH = 10  # issues at a time, which occupy one analysis process and leave the other to new issues
+BATCH = 10  # issues at a time, so that a new issue does not wait long for the analysis process
 
 
 class Reexamination:
@@ -40,7 +39,7 @@ class Reexamination:
         triages = self._pipeline.conclude(
             self._pipeline.read(cases.values()),
             lambda known: before[known.number or 0].duplicates,
-            Conventions(existing=repository.labels, services=repository.learned_services),
+            repository.conventions,
         )
         after = {number: triage for number, triage in zip(cases, triages, strict=True) if not triage.degraded}
         changed = [number for number, triage in after.items() if _gist(triage) != _gist(before[number])]

@@ -6,6 +6,7 @@ import time
 import structlog
 
 from bot.backlog.sync import sync_repository
+from bot.batches import batches
 from bot.github.client import GitHub
 from bot.github.errors import RetryLater
 from bot.logs import describe
@@ -90,6 +91,6 @@ class Runner:
         pipeline = await asyncio.to_thread(self._workspace.pipeline, repository, token)
         examination = reexamine.Reexamination(self._workspace, repository, pipeline)
         newest_first = (await self._store.read(issue_numbers, repository.id, only_open=True))[::-1]
-        for start in range(0, len(newest_first), reexamine.BATCH):
+        for batch in batches(newest_first, reexamine.BATCH):
             await still_ours()
-            await asyncio.to_thread(examination.run, newest_first[start : start + reexamine.BATCH])
+            await asyncio.to_thread(examination.run, batch)

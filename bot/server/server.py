@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 import structlog
-from aiohttp import web
 
 from bot.analysis.pool import FOR_SERVER, AnalystPool
 from bot.environment import Environment
 from bot.github.client import GitHub
+from bot.listening import listening
 from bot.logs import failure
 from bot.server import router
 from bot.server.application import build_application
@@ -70,12 +70,8 @@ class Server:
         ):
             stack.push_async_callback(_cancel, asyncio.ensure_future(loop()))
         application = build_application(self.workspace, self._github, self._store, self._intake, self._metrics)
-        runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)  # URLs can hold login codes
-        await runner.setup()
-        stack.push_async_callback(runner.cleanup)
+        self.url = await stack.enter_async_context(listening(application, self.workspace.environment.port, host))
         stack.push_async_callback(self._workers.drain)
-        await web.TCPSite(runner, host, self.workspace.environment.port).start()
-        self.url = f"http://{host or 'localhost'}:{runner.addresses[0][1]}"
 
     async def _route(self) -> None:
         self._intake.committed.clear()

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from bot.environment import Environment
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
+from bot.listening import listening
 from bot.setup.manifest import app_manifest
 
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">
@@ -67,15 +68,9 @@ async def register(environment: Environment, public_url: str, port: int, show: C
 
     application = web.Application()
     application.add_routes([web.get(f"/{state}", start), web.get("/registered", finish)])
-    runner = web.AppRunner(application, access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", port).start()
-        local_url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    async with listening(application, port) as local_url:
         show(f"{local_url}/{state}")
         return await registered
-    finally:
-        await runner.cleanup()
 
 
 async def _exchange(environment: Environment, code: str) -> App:

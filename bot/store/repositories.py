@@ -10,6 +10,7 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Integer, Tab
 from bot.store.database import upsert
 from bot.store.metadata import metadata
 from rules.actions.stock import LabelStock
+from rules.labels.label import Conventions
 from rules.provider.settings import Settings
 
 repositories = Table(
@@ -53,6 +54,10 @@ class Repository(Struct, frozen=True, kw_only=True):
     @property
     def saved_queries(self) -> dict[str, str]:
         return self.settings.queries if self.settings else {}
+
+    @property
+    def conventions(self) -> Conventions:
+        return Conventions(existing=self.labels, services=self.learned_services)
 
 
 def ensure_repository(

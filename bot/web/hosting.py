@@ -9,6 +9,7 @@ from aiohttp import web
 
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
+from bot.listening import listening
 from bot.store.repositories import Repository
 from bot.web.access.local import LocalDoor
 from bot.web.access.login import LoginDoor
@@ -48,10 +49,5 @@ async def local_dashboard(
     """Yields its URL. Port 0 is any free one. `clones` replace those in the cache, by repository id."""
     application = web.Application()
     application.add_routes(Dashboard(workspace, LocalDoor(workspace.database), Sources(workspace, clones)).routes())
-    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", port).start()
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
-    finally:
-        await runner.cleanup()
+    async with listening(application, port) as url:
+        yield url

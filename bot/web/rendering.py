@@ -17,6 +17,7 @@ from markupsafe import Markup, escape
 from rules.actions.markers import marker_of
 from rules.comment.details import DETAILS_START
 from rules.fixes.verdict import Verdict
+from rules.language.plurals import counted
 from rules.markup import one_line, spans
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS
 from rules.queries.worklists import WORKLISTS
@@ -76,10 +77,6 @@ def _verdict(verdict: Verdict, release: str | None = None) -> str:
     return _VERDICTS[verdict][bool(release)].format(release)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _asset(name: str) -> str:
     """The address changes with the content, so browsers may keep it."""
     return f"/static/{name}?v={hashlib.sha256(ASSETS[name][0]).hexdigest()[:10]}"
@@ -101,7 +98,7 @@ _templates.filters.update(
     headline=_headline,
     comment=_comment,
     verdict=_verdict,
-    counted=_counted,
+    counted=counted,
     one_line=one_line,
     thousands="{:,}".format,
     moment=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC",

@@ -50,7 +50,7 @@ def request_for_details(report: Report) -> str | None:
 
 def _verdict_sentences(report: Report, fix: Fix, provider: Provider) -> tuple[str, str]:
     subject = "This crash" if report.provider_crash else "This"
-    version = report.provider_version.value if report.provider_version and report.provider_version.certain else None
+    version = report.certain_version
     behind = version and fix.release and version_key(version) < version_key(fix.release)
     please = f"You are on v{version}; please" if behind else "Please"
     outcome = "it still happens" if report.provider_crash or report.errors else "that does not solve it"

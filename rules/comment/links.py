@@ -32,8 +32,8 @@ class RepositoryPages(Struct, frozen=True):
 
 def site_link(report: Report, provider: Provider) -> Link | None:
     """The panicking line at the reporter's release, once the source has confirmed it."""
-    crash, version = report.provider_crash, report.provider_version
-    release = provider.releases.find(version.value) if version and version.certain else None
+    crash, version = report.provider_crash, report.certain_version
+    release = provider.releases.find(version) if version else None
     if crash and crash.in_source and (site := crash.site) and release:
         return Link(f"`{site.function}`, line {site.line}", release.tag, site.file, site.line)
     return None

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from rules.duplicates.matches import Duplicates
+from rules.history import Change, History, first_release
 from rules.issue import Corrections, Issue
 from rules.reading.report import Report
 
@@ -35,6 +36,12 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pr: int | None = None
     release: str | None = None
     subject: str = ""
+
+
+def candidate_of(change: Change, history: History, newer_than: str | None = None) -> Candidate:
+    release = first_release(history, change, newer_than)
+    version = release.version if release else None
+    return Candidate(commit=change.commit, pr=change.pr, release=version, subject=change.subject)
 
 
 class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):

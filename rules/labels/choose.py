@@ -50,7 +50,9 @@ def _labels(case: Case, report: Report, fix: Fix, provider: Provider, convention
         yield from _kind(case, report, spelling)
 
     if corrected := case.corrections.service_label:
-        yield Label(name=spelling.in_existing_case(corrected), why="set by a maintainer", may_create=False)
+        yield Label(
+            name=spelling.in_existing_case(corrected), why="set by a maintainer", may_create=False, is_service=True
+        )
     elif behaviours.service_labels:
         yield from service_labels(report, provider, conventions)
 

@@ -13,6 +13,7 @@ class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
     description: str = ""  # with `colour`, for creating it
     colour: str = "ededed"
     may_create: bool = True  # False when it may be applied only if the repository already has it
+    is_service: bool = False  # its name does not tell, since settings can rename it to anything
 
 
 class Conventions(Struct, frozen=True, kw_only=True, eq=False):

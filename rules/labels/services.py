@@ -91,4 +91,5 @@ def _label(
         colour=COLOUR,
         # Anyone can type a path, and a service that is gone needs no new label.
         may_create=service in _services_of(provider) or stated is not None,
+        is_service=True,
     )

@@ -24,6 +24,7 @@ class Listing(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     labels: tuple[str, ...] = ()  # on GitHub
     missing_labels: tuple[str, ...] = ()  # derived, and not on GitHub yet
     declined_labels: tuple[str, ...] = ()  # derived, and taken off by a person
+    service_labels: tuple[str, ...] = ()  # derived, in the repository's spelling
     kind: str | None = None
     resources: tuple[str, ...] = ()
     terraform_version: str | None = None
@@ -63,6 +64,7 @@ def listing_of(issue: Issue, triage: Triage, declined_labels: Collection[str] = 
         labels=issue.labels,
         missing_labels=tuple(label.name for label in triage.labels if label.name.casefold() not in settled),
         declined_labels=tuple(label.name for label in triage.labels if label.name.casefold() in declined_labels),
+        service_labels=tuple(label.name for label in triage.labels if label.is_service),
         kind=report.kind.value if report.kind else None,
         resources=resources,
         terraform_version=report.terraform_version.value if report.terraform_version else None,

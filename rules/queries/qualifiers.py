@@ -27,7 +27,9 @@ def all_labels(listing: Listing) -> tuple[str, ...]:
 
 
 def services(listing: Listing) -> Iterator[str]:
-    return (label.partition("/")[2] for label in all_labels(listing) if label.lower().startswith(_SERVICE_FAMILIES))
+    for label in all_labels(listing):
+        if label in listing.service_labels or label.lower().startswith(_SERVICE_FAMILIES):
+            yield label.partition("/")[2] or label
 
 
 def _states(listing: Listing) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from rules.language.plurals import counted
 from rules.queries.catalog import Answer
 from rules.queries.listing import Listing
 from rules.queries.qualifiers import services
@@ -24,16 +25,16 @@ def answer_records(answer: Answer, limit: int | None = None) -> list[dict[str, A
 
 
 def answer_summary(answer: Answer, shown: int) -> str:
-    issues = f"{len(answer.issues):,} {'issue' if len(answer.issues) == 1 else 'issues'}"
+    issues = counted(len(answer.issues), "issue")
     if answer.grouped_by:
-        issues += f" in {len(answer.groups):,} {'group' if len(answer.groups) == 1 else 'groups'}"
+        issues += f" in {counted(len(answer.groups), 'group')}"
     rows = len(answer.groups if answer.grouped_by else answer.issues)
     return f"{issues}; the first {shown:,} are shown." if shown < rows else f"{issues}."
 
 
 def listing_record(listing: Listing) -> dict[str, Any]:
     record = asdict(listing)
-    del record["text"]
+    del record["text"], record["service_labels"]
     record["state"] = "open" if record.pop("is_open") else "closed"
     return record
 

@@ -44,3 +44,13 @@ async def test_all_four_agree(world):
                 "API": [each["number"] for each in (await api.json())["issues"]],
             }
             assert found == dict.fromkeys(found, expected), query
+
+
+async def test_a_service_is_found_under_a_renamed_label(world):
+    world.provider.commit("Rename", {".github/tftriage.yml": "labels:\n  service/*: area/*\n"})
+    async with world.serve():
+        issue = world.open(example_issues()[0])
+        await world.settle()
+        await say(world, issue, "/query service:compute")
+    assert "area/compute" in issue.labels
+    assert numbers(r"^\| (\d+) \|", replies(issue)[-1]) == [1]

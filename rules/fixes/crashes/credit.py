@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from rules.fixes.crashes.cures import Cure, speaks_of_crash
 from rules.fixes.crashes.lineage import Code, Lineage
 from rules.fixes.crashes.scene import Scene
-from rules.fixes.verdict import Candidate
+from rules.fixes.verdict import Candidate, candidate_of
 from rules.history import Change, History, first_release
 from rules.releases import Release, is_prerelease, version_key
 
@@ -62,9 +62,3 @@ def candidates(chosen: Cure | None, cures: list[Cure], scene: Scene, lineage: Li
         else candidate_of(change, lineage.history, scene.release.version)
         for change in best
     )
-
-
-def candidate_of(change: Change, history: History, newer_than: str | None = None) -> Candidate:
-    release = first_release(history, change, newer_than)
-    version = release.version if release else None
-    return Candidate(commit=change.commit, pr=change.pr, release=version, subject=change.subject)

@@ -1,10 +1,11 @@
 """The verdict on a crash, from the provider's history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from cachetools import LRUCache, cached
 from msgspec.structs import replace
 
-from rules.fixes.crashes.credit import candidate_of, candidates, credit_for
+from rules.fixes.crashes.credit import candidates, credit_for
 from rules.fixes.crashes.cures import Cure, Strength, best_cure, speaks_of_crash
 from rules.fixes.crashes.hazards import Hazard
 from rules.fixes.crashes.inquiry import Findings, inquire
@@ -14,21 +15,34 @@ from rules.fixes.crashes.neighbours import is_still_called
 from rules.fixes.crashes.past import introductions, undone_fix
 from rules.fixes.crashes.scene import scene_of
 from rules.fixes.crashes.wording import use_of
-from rules.fixes.verdict import Evidence, Link, Question, Verdict
+from rules.fixes.verdict import Evidence, Link, Question, Verdict, candidate_of
 from rules.go.functions import function_named
 from rules.history import Change, History, first_release
 from rules.provider.provider import Provider
+from rules.reading.report import Crash, Fact
 from rules.releases import is_version, version_key
 
 
 def crash_evidence(question: Question, provider: Provider, history: History) -> Iterable[Evidence]:
-    report = question.report
-    crash, stated = report.provider_crash, report.provider_version
+    crash, stated = question.report.provider_crash, question.report.provider_version
+    if not crash or crash.in_source is False:
+        return ()
+    files = tuple(_resource_files(question, provider))
+    return _remembered(history, replace(crash, where=""), replace(stated, where="") if stated else None, files)
+
+
+# One crash is reported many times over. A clone's releases are read anew whenever it changes, so they stand for it.
+@cached(LRUCache(500), key=lambda history, *report: (history.releases, *report))
+def _remembered(history: History, crash: Crash, stated: Fact | None, files: tuple[str, ...]) -> tuple[Evidence, ...]:
+    return tuple(_evidence(history, crash, stated, list(files)))
+
+
+def _evidence(history: History, crash: Crash, stated: Fact | None, resource_files: list[str]) -> Iterator[Evidence]:
     version = stated.value if stated else None
-    if not crash or crash.in_source is False or not (scene := scene_of(crash, version, history)):
+    if not (scene := scene_of(crash, version, history)):
         return
     lineage, past = Lineage(history, scene.release), Lineage(history, scene.release, backward=True)
-    findings = inquire(crash, scene, _resource_files(question, provider), lineage)
+    findings = inquire(crash, scene, resource_files, lineage)
     is_certain = scene.certain and stated is not None and stated.certain and crash.kind != "unknown"
     cure = best_cure(findings.cures, lineage)
     hazard = findings.fates[0].hazard if findings.fates else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rules.fixes.ranking.archive import Touch, archive_of
 from rules.fixes.ranking.complaint import complaint_of
-from rules.fixes.ranking.scoring import candidate_of, rank
+from rules.fixes.ranking.scoring import as_candidate, rank
 from rules.fixes.verdict import Evidence, Question
 from rules.history import History
 from rules.provider.provider import Provider
@@ -31,5 +31,5 @@ def introduced_by_evidence(question: Question, provider: Provider, history: Hist
         yield Evidence(
             kind="introduced_by",
             why=f"It worked on {good.tag} and fails on {bad.tag}, and the resource's code changed in between.",
-            suspects=tuple(candidate_of(match, archive, good.version) for match in matches[:SUSPECTS]),
+            suspects=tuple(as_candidate(match, archive, good.version) for match in matches[:SUSPECTS]),
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.fixes.ranking.archive import Archive, Touch, archive_of
 from rules.fixes.ranking.complaint import Complaint, complaint_of
 from rules.fixes.ranking.hints import claims_to_fix, deserves_hint, may_get_hint, reason
-from rules.fixes.ranking.scoring import Match, candidate_of, rank
+from rules.fixes.ranking.scoring import Match, as_candidate, rank
 from rules.fixes.verdict import Candidate, Evidence, Question
 from rules.history import History
 from rules.provider.provider import Provider
@@ -32,7 +32,7 @@ def ranked_fix_evidence(question: Question, provider: Provider, history: History
     if not matches:
         return
     newer_than = baseline.version if baseline else None
-    candidates = tuple(candidate_of(match, archive, newer_than) for match in matches[:CANDIDATES])
+    candidates = tuple(as_candidate(match, archive, newer_than) for match in matches[:CANDIDATES])
     if not baseline or not deserves_hint(matches, question, complaint, baseline, archive):
         yield Evidence(kind="ranked", why="These changes are the closest to the report.", candidates=candidates)
         return

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.fixes.ranking.archive import Archive, Touch
 from rules.fixes.ranking.complaint import Complaint
-from rules.fixes.verdict import Candidate
-from rules.history import first_release
+from rules.fixes.verdict import Candidate, candidate_of
 from rules.language.symptoms import CRASH
 from rules.language.terms import is_compound
 
@@ -84,11 +84,9 @@ def rank(complaint: Complaint, archive: Archive, prior: Callable[[Touch], float 
     return sorted(matches.values(), key=lambda match: -match.score)
 
 
-def candidate_of(match: Match, archive: Archive, newer_than: str | None) -> Candidate:
+def as_candidate(match: Match, archive: Archive, newer_than: str | None) -> Candidate:
     summary = match.touch.summary
-    release = first_release(archive.history, summary.change, newer_than)
-    version = release.version if release else None
-    return Candidate(commit=summary.change.commit, pr=summary.change.pr, release=version, subject=summary.title)
+    return replace(candidate_of(summary.change, archive.history, newer_than), subject=summary.title)
 
 
 def _against(touch: Touch, complaint: Complaint) -> float:
