@@ -25,8 +25,10 @@ async def test_each_command_is_refused_to_those_below_its_role(world, who):
     world.repository.create_label("upstream")
     async with world.serve():
         world.open(PLAIN_BUG)
-        issues = {name: world.open(FIXED_CRASH, author=f"author{n}") for n, name in enumerate(COMMANDS)}
-        await world.settle()
+        issues = {}
+        for n, name in enumerate(COMMANDS):  # in turn, so that no comment has a duplicate still to learn of
+            issues[name] = world.open(FIXED_CRASH, author=f"author{n}")
+            await world.settle()
         writes = len(world.github.writes)
         refused = {name: issue for name, issue in issues.items() if who == "reader" or name not in FOR_AUTHOR}
         said = [
