@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -55,6 +56,10 @@ class AnalystPool:
         self._lock = threading.Lock()
         self._workers = self._new_workers()
         self._retiring: set[ProcessPool] = set()
+
+    def warm_up(self) -> None:
+        """Starts a worker now, so that its imports overlap whatever the caller does next."""
+        self._workers.schedule(_import_rules)
 
     def provider(self, source: Source) -> Provider:
         """Also builds the history's index, so call it before the others."""
@@ -121,6 +126,10 @@ def _start_worker() -> None:
     gc.set_threshold(50_000)  # the rules make many short-lived values and few cycles
     os.nice(5)  # on a small host, acknowledging a delivery comes before reading history
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
+
+
+def _import_rules() -> None:
+    import_module("bot.analysis.analyst")
 
 
 def _run(source: Source, method: str, batch: list[_Arguments]) -> tuple[list[Any], float]:

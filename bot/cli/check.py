@@ -51,6 +51,7 @@ def command(
     cases = _with_logs(issues) if follow_links else [Case(issue) for issue in issues]
     sizing = FOR_BULK if len(cases) > FOR_BULK.batch else msgspec.structs.replace(FOR_BULK, processes=1)
     with closing(AnalystPool(sizing)) as pool:
+        pool.warm_up()
         pipeline = _pipeline(pool, environment, repository, source, no_source)
         triages = list(tracked(_triage(pipeline, cases), "Triaging", len(cases)))
     for problem in {triage.fix.problem for triage in triages if triage.fix.problem}:
