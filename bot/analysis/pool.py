@@ -39,7 +39,7 @@ class Sizing(Struct, frozen=True, kw_only=True):
 # Long batches keep one resource's issues in one worker's caches, and a deep queue hides the slow ones.
 FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 4), batch=100, ahead=12)
 # A new issue waits behind at most two short batches. With git and the server itself, this stays under 500 MB.
-FOR_SERVER = Sizing(processes=1, batch=10, ahead=1, megabytes=170)
+FOR_SERVER = Sizing(processes=1, batch=10, ahead=1, megabytes=160)
 
 
 class _Sent(NamedTuple):
@@ -55,7 +55,6 @@ class AnalystPool:
         self._sizing = sizing
         self._lock = threading.Lock()
         self._workers = self._new_workers()
-        self._retiring: set[ProcessPool] = set()
 
     def warm_up(self) -> None:
         """Starts a worker now, so that its imports overlap whatever the caller does next."""
@@ -73,8 +72,7 @@ class AnalystPool:
         return self._map(source, "conclude", ((question, conventions) for question in questions))
 
     def close(self) -> None:
-        for workers in (self._workers, *self._retiring):
-            workers.stop()  # type: ignore[no-untyped-call]
+        self._workers.stop()  # type: ignore[no-untyped-call]
         self._workers.join()
 
     def _map(self, source: Source, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
@@ -107,15 +105,10 @@ class AnalystPool:
         answers, megabytes = sent.answer.result()
         with self._lock:
             if megabytes > self._sizing.megabytes and sent.workers is self._workers:
+                sent.workers.close()  # type: ignore[no-untyped-call]
+                sent.workers.join()  # they finish what they were sent; others beside them would double the memory
                 self._workers = self._new_workers()
-                self._retiring.add(sent.workers)
-                threading.Thread(target=self._retire, args=[sent.workers], daemon=True).start()
         return answers
-
-    def _retire(self, workers: ProcessPool) -> None:
-        workers.close()  # type: ignore[no-untyped-call]
-        workers.join()  # they finish what they were sent
-        self._retiring.discard(workers)
 
     def _new_workers(self) -> ProcessPool:
         context = multiprocessing.get_context("spawn")  # forking a process that has threads and sockets is unsafe

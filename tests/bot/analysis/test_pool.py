@@ -42,10 +42,7 @@ def test_a_worker_that_has_grown_too_large_is_replaced_and_loses_no_answer(tmp_p
     others = set(psutil.Process().children())
     with closing(AnalystPool(replace(FOR_SERVER, batch=1, megabytes=1))) as pool:
         readings = Pipeline(pool, source).read(map(Case, example_issues()))
-        numbers = [next(readings).known.number]
-        early = [child for child in set(psutil.Process().children()) - others if "spawn_main" in str(child.cmdline())]
-        numbers += [reading.known.number for reading in readings]
-
-        assert numbers == [1, 2, 3, 4]
-        assert early
-        assert psutil.wait_procs(early, timeout=20)[1] == []
+        assert [reading.known.number for reading in readings] == [1, 2, 3, 4]
+        assert not [
+            child for child in set(psutil.Process().children()) - others if "spawn_main" in str(child.cmdline())
+        ]
