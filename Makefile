@@ -11,14 +11,17 @@ demo: $(READY)
 	@$(BIN)/tftriage demo
 
 test: $(READY)
+	tests/install-programs postgresql chromium
 	$(BIN)/pytest
 
 contract: $(READY)
+	tests/install-programs postgresql npm
 	npm install --prefix .tools/contract --silent --no-audit --no-fund --ignore-scripts \
 		@octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1
 	$(BIN)/pytest tests/contract
 
 faults: $(READY)
+	tests/install-programs postgresql
 	$(BIN)/python -m tests.faults
 
 bench: $(READY)

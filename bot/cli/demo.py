@@ -12,7 +12,7 @@ from bot.cli.dashboard import serve_dashboard
 from bot.cli.progress import log_only_warnings
 from bot.cli.view import show_comment, show_title
 from bot.demo.example import REPOSITORY, example_issues
-from bot.demo.session import running_demo
+from bot.demo.run import running_demo
 from rules.actions.actions import Action, AddLabels, PostComment
 
 
