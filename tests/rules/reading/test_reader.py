@@ -1,5 +1,6 @@
 import re
 import time
+import timeit
 
 import pytest
 from hypothesis import given, seed, settings
@@ -124,8 +125,8 @@ REPEATED = [
 def test_time_is_linear_on_text_made_to_backtrack(piece):
     def seconds(size):
         text = piece * (size // len(piece))
-        started = time.process_time()
-        read(f"{text}\n{PANIC}" + form(text, text, text, text, f"Error: {text}", text), text)
-        return time.process_time() - started
+        body = f"{text}\n{PANIC}" + form(text, text, text, text, f"Error: {text}", text)
+        # timeit holds off the garbage collector, whose pauses grow with the whole test run's heap.
+        return min(timeit.repeat(lambda: read(body, text), timer=time.process_time, number=1, repeat=2))
 
     assert seconds(32_000) < 16 * seconds(4_000) + 0.05  # eight times the text; quadratic would take 64 times as long
