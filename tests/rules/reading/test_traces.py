@@ -207,7 +207,7 @@ def test_a_beta_edition_is_ours():
         frame(
             f"{MODULE}/vendor/github.com/cloud/sdk/disk.Get", f"/src/{MODULE}/vendor/github.com/cloud/sdk/disk/a.go:1"
         ),
-        frame("github.com/cloud/sdk/disk.Get", "/build/terraform-provider-acme/vendor/github.com/cloud/sdk/disk/a.go:1"),
+        frame("github.com/cloud/sdk/disk.Get", "/go/terraform-provider-acme/vendor/github.com/cloud/sdk/disk/a.go:1"),
         frame(f"{MODULE}/internal/services/disk.read.Map[...].func1", "github.com/cloud/sdk@v1.0.0/pointer/map.go:1"),
         frame("reflect.Value.IsNil", "/usr/local/go/src/reflect/value.go:1086"),
         frame("github.com/hashicorp/terraform/helper/schema.Get", "github.com/hashicorp/terraform@v0.12.0/a.go:1"),
