@@ -9,7 +9,7 @@ import structlog
 
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.pool import AnalystPool
-from bot.analysis.source import Source, open_source
+from bot.analysis.snapshot import Snapshot, take_snapshot
 from bot.environment import Environment
 from bot.history.clones import MAX_AGE, Clone, OnProgress
 from bot.queries import Queries
@@ -61,7 +61,7 @@ class Workspace:
                 clone.update(token, on_progress)
             fetched_at = clone.fetched_at
             try:
-                source = open_source(self.environment, repository.name, clone.path)
+                source = take_snapshot(self.environment, repository.name, clone.path)
                 if not pipeline or pipeline.source != source:
                     pipeline = self._new_pipeline(repository, source)
             except HistoryError:
@@ -72,7 +72,7 @@ class Workspace:
 
     def pipeline_from(self, repository: Repository, clone: Path | None) -> Pipeline:
         """On someone else's clone as it is, or on no source at all."""
-        return self._new_pipeline(repository, open_source(self.environment, repository.name, clone))
+        return self._new_pipeline(repository, take_snapshot(self.environment, repository.name, clone))
 
     def forget(self, repository: Repository) -> None:
         """Drops this replica's caches of a repository that was uninstalled."""
@@ -88,12 +88,12 @@ class Workspace:
             self.pool.close()
         self.database.close()
 
-    def _is_current(self, repository: Repository, source: Source) -> bool:
+    def _is_current(self, repository: Repository, source: Snapshot) -> bool:
         """Someone's own clone can be of any age."""
         cached = self.clone(repository)
         return source.clone == cached.path and cached.fetched_at >= _needed(repository, MAX_AGE)
 
-    def _new_pipeline(self, repository: Repository, source: Source) -> Pipeline:
+    def _new_pipeline(self, repository: Repository, source: Snapshot) -> Pipeline:
         """A clone that is missing, damaged or behind the server's must not switch on what a repository switched off."""
         is_kept_current = repository.settings and repository.served_since
         if source.clone and (not is_kept_current or self._is_current(repository, source)):

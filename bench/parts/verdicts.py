@@ -9,7 +9,7 @@ from bench.lab import Lab
 from bench.tracker.crashes import Site
 from bench.tracker.generator import Fields
 from bot.analysis.analyst import Analyst
-from bot.analysis.source import open_source
+from bot.analysis.snapshot import take_snapshot
 from bot.environment import Environment
 from bot.history.git import Git
 from bot.inputs import parse_issue
@@ -25,7 +25,7 @@ BLAMED = 20  # of the crashes, since blame can take seconds
 def measure(lab: Lab) -> Iterator[Figure]:
     """The history is indexed first, as it is once for each clone. Reading the report is counted in."""
     environment = Environment(home=lab.directory / "verdicts", database_url="")
-    analyst, generator = Analyst(open_source(environment, lab.repository, lab.clone)), lab.generator
+    analyst, generator = Analyst(take_snapshot(environment, lab.repository, lab.clone)), lab.generator
 
     def verdict(fields: Fields) -> None:
         reading = analyst.read(Case(parse_issue(fields)))

@@ -11,6 +11,7 @@ from rules.history import History
 from rules.provider.discovery import discover
 from rules.provider.layout import resource_of_file
 from rules.releases import Release, is_prerelease
+from rules.source.source import Source
 
 _PAGES = ("website/docs/r/{}.html.markdown", "docs/resources/{}.md")
 _ARGUMENT = re.compile(r"^[*-] `(\w+)` (?:- )?(?:\([^)\n]*\) )?(.{20,})", re.MULTILINE)
@@ -29,7 +30,7 @@ class Page(Struct, frozen=True):
 class Material:
     def __init__(self, repository: str, history: History, random: Random) -> None:
         self.history = history
-        self.provider = discover(repository, history)
+        self.provider = discover(repository, Source(history))
         final = (each for each in history.releases if not is_prerelease(each.version) and not history.is_stray(each))
         self.releases = sorted(final, key=lambda release: release.date)
         self._random = random

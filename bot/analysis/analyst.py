@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.analysis.answers import Answers
 from bot.analysis.reading import Reading
-from bot.analysis.source import Source
+from bot.analysis.snapshot import Snapshot
 from bot.history.repository import GitHistory
 from rules.comment.text import write_comment
 from rules.duplicates.known import describe
@@ -29,25 +29,26 @@ from rules.provider.settings import Settings
 from rules.reading.links import log_excerpt
 from rules.reading.reader import read_report
 from rules.reading.report import Crash
+from rules.source.source import Source
 from rules.triage import Triage
 
 
 class Analyst:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._answers = Answers(source)
-        self._provider = self._answers.get("provider", lambda: discover(source.repository, self._history))
-        if source.settings:
-            self._provider = replace(self._provider, settings=json.decode(source.settings, type=Settings))
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._answers = Answers(snapshot)
+        self._provider = self._answers.get("provider", lambda: discover(snapshot.repository, self._source))
+        if snapshot.settings:
+            self._provider = replace(self._provider, settings=json.decode(snapshot.settings, type=Settings))
 
     @cached_property
-    def _history(self) -> GitHistory | None:
+    def _source(self) -> Source | None:
         """Opened at first need: cached answers, and those given after a time limit, must not wait for git."""
-        if not self._source.clone:
+        if not self._snapshot.clone:
             return None
-        history = GitHistory(self._source.clone, self._source.cache)
+        history = GitHistory(self._snapshot.clone, self._snapshot.cache)
         weakref.finalize(self, history.close)
-        return history
+        return Source(history)
 
     def provider(self) -> Provider:
         return self._provider
@@ -81,34 +82,34 @@ class Analyst:
             fix=fix,
             source_commit=provider.commit,
         )
-        return replace(triage, comment=write_comment(triage, provider, self._source.web_url))
+        return replace(triage, comment=write_comment(triage, provider, self._snapshot.web_url))
 
     def _locate(self, crash: Crash, version: str | None) -> Crash:
         if crash.origin == "provider":
             with suppress(HistoryError):  # the verdict meets the same fault and reports it
                 return self._answers.get(
-                    (crash, version), lambda: locate(crash, version, self._history) if self._history else crash
+                    (crash, version), lambda: locate(crash, version, self._source) if self._source else crash
                 )
         return crash
 
     def _likely_fix(self, question: Question) -> Candidate | None:
         def work_out() -> Candidate | None:
-            return likely_fix(question, self._provider, self._history) if self._history else None
+            return likely_fix(question, self._provider, self._source) if self._source else None
 
-        if self._source.clone and may_get_hint(question.report):
+        if self._snapshot.clone and may_get_hint(question.report):
             with suppress(HistoryError):  # the verdict meets the same fault and reports it
                 return self._answers.get(("likely fix", question), work_out)
         return None
 
     def _judge(self, question: Question, problem: str | None) -> Fix:
-        if self._source.clone and not problem:
+        if self._snapshot.clone and not problem:
             try:
-                return self._answers.get(question, lambda: judge(question, self._provider, self._history))
+                return self._answers.get(question, lambda: judge(question, self._provider, self._source))
             except HistoryError as error:
                 problem = str(error)
         return replace(judge(question, self._provider, None), problem=problem)
 
 
 @lru_cache(maxsize=3)  # repositories that one process keeps warm
-def analyst_of(source: Source) -> Analyst:
-    return Analyst(source)
+def analyst_of(snapshot: Snapshot) -> Analyst:
+    return Analyst(snapshot)

@@ -12,7 +12,7 @@ import msgspec
 
 import bot.history
 import rules
-from bot.analysis.source import Source
+from bot.analysis.snapshot import Snapshot
 
 MAX_ANSWERS = 50_000  # above the largest tracker, so that a sweep finds what the sync worked out
 
@@ -20,10 +20,10 @@ T = TypeVar("T")
 
 
 class Answers:
-    def __init__(self, source: Source) -> None:
-        self._state = f"{source.repository} {source.state} {_code_fingerprint()}"
-        source.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._store = sqlite3.connect(source.cache / "answers.sqlite", timeout=30, isolation_level=None)
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._state = f"{snapshot.repository} {snapshot.state} {_code_fingerprint()}"
+        snapshot.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._store = sqlite3.connect(snapshot.cache / "answers.sqlite", timeout=30, isolation_level=None)
         self._store.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS answer (key BLOB UNIQUE, value BLOB)"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from bot.analysis.pool import AnalystPool
 from bot.analysis.reading import Reading
-from bot.analysis.source import Source
+from bot.analysis.snapshot import Snapshot
 from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
 from rules.fixes.verdict import Question
@@ -18,7 +18,7 @@ Search = Callable[[KnownIssue], Duplicates]
 class Pipeline:
     """For one state of one provider's source. Between `read` and `conclude` the caller makes the issue searchable."""
 
-    def __init__(self, pool: AnalystPool, source: Source) -> None:
+    def __init__(self, pool: AnalystPool, source: Snapshot) -> None:
         self._pool = pool
         self.source = source
         self.provider = pool.provider(source)

@@ -15,7 +15,7 @@ from msgspec import Struct
 from pebble import ProcessExpired, ProcessPool
 
 from bot.analysis.reading import Reading
-from bot.analysis.source import Source
+from bot.analysis.snapshot import Snapshot
 from bot.batches import batches
 from rules.fixes.verdict import Question
 from rules.issue import Case
@@ -60,45 +60,45 @@ class AnalystPool:
         """Starts a worker now, so that its imports overlap whatever the caller does next."""
         self._workers.schedule(_import_rules)
 
-    def provider(self, source: Source) -> Provider:
+    def provider(self, snapshot: Snapshot) -> Provider:
         """Also builds the history's index, so call it before the others."""
-        provider: Provider = self._receive(self._send(source, "provider", [()], DISCOVERY_TIME_LIMIT))[0]
+        provider: Provider = self._receive(self._send(snapshot, "provider", [()], DISCOVERY_TIME_LIMIT))[0]
         return provider
 
-    def read(self, source: Source, cases: Iterable[Case]) -> Iterator[Reading]:
-        return self._map(source, "read", ((case,) for case in cases))
+    def read(self, snapshot: Snapshot, cases: Iterable[Case]) -> Iterator[Reading]:
+        return self._map(snapshot, "read", ((case,) for case in cases))
 
-    def conclude(self, source: Source, questions: Iterable[Question], conventions: Conventions) -> Iterator[Triage]:
-        return self._map(source, "conclude", ((question, conventions) for question in questions))
+    def conclude(self, snapshot: Snapshot, questions: Iterable[Question], conventions: Conventions) -> Iterator[Triage]:
+        return self._map(snapshot, "conclude", ((question, conventions) for question in questions))
 
     def close(self) -> None:
         self._workers.stop()  # type: ignore[no-untyped-call]
         self._workers.join()
 
-    def _map(self, source: Source, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
+    def _map(self, snapshot: Snapshot, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
         """In order, and reading only a little ahead."""
         running: deque[_Sent] = deque()
         for batch in batches(calls, self._sizing.batch):
-            running.append(self._send(source, method, batch, self._sizing.time_limit + len(batch) - 1))
+            running.append(self._send(snapshot, method, batch, self._sizing.time_limit + len(batch) - 1))
             if len(running) > self._sizing.ahead:
-                yield from self._collect(source, method, running.popleft())
+                yield from self._collect(snapshot, method, running.popleft())
         for sent in running:
-            yield from self._collect(source, method, sent)
+            yield from self._collect(snapshot, method, sent)
 
-    def _collect(self, source: Source, method: str, sent: _Sent) -> list[Any]:
+    def _collect(self, snapshot: Snapshot, method: str, sent: _Sent) -> list[Any]:
         try:
             return self._receive(sent)
         except (TimeoutError, ProcessExpired) as error:
             if len(sent.batch) > 1:  # one slow issue must not cost its neighbours their answers
-                return [answer for call in sent.batch for answer in self._map(source, method, iter([call]))]
+                return [answer for call in sent.batch for answer in self._map(snapshot, method, iter([call]))]
             too_slow = f"reading history took over {self._sizing.time_limit} s"
             problem = too_slow if isinstance(error, TimeoutError) else "the analysis process died"
-            return self._receive(self._send(source, method, [(*sent.batch[0], problem)], DISCOVERY_TIME_LIMIT))
+            return self._receive(self._send(snapshot, method, [(*sent.batch[0], problem)], DISCOVERY_TIME_LIMIT))
 
-    def _send(self, source: Source, method: str, batch: list[_Arguments], time_limit: float) -> _Sent:
+    def _send(self, snapshot: Snapshot, method: str, batch: list[_Arguments], time_limit: float) -> _Sent:
         with self._lock:
             return _Sent(
-                batch, self._workers, self._workers.schedule(_run, [source, method, batch], timeout=time_limit)
+                batch, self._workers, self._workers.schedule(_run, [snapshot, method, batch], timeout=time_limit)
             )
 
     def _receive(self, sent: _Sent) -> list[Any]:
@@ -125,11 +125,11 @@ def _import_rules() -> None:
     import_module("bot.analysis.analyst")
 
 
-def _run(source: Source, method: str, batch: list[_Arguments]) -> tuple[list[Any], float]:
+def _run(snapshot: Snapshot, method: str, batch: list[_Arguments]) -> tuple[list[Any], float]:
     """The answers, and the worker's resident megabytes."""
     import psutil
 
     from bot.analysis.analyst import analyst_of  # only workers pay for importing the rules
 
-    call = getattr(analyst_of(source), method)
+    call = getattr(analyst_of(snapshot), method)
     return [call(*arguments) for arguments in batch], psutil.Process().memory_info().rss / 1e6

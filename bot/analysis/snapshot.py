@@ -11,20 +11,20 @@ from bot.history.repository import GitHistory
 from rules.provider.settings import Settings
 
 
-class Source(Struct, frozen=True, kw_only=True):
+class Snapshot(Struct, frozen=True, kw_only=True):
     repository: str
     web_url: str
     cache: Path
     clone: Path | None = None
     head: str | None = None
     state: str | None = None  # changes with the head and the tags
-    settings: bytes | None = None  # to use instead of the clone's; JSON, since a Source is hashed
+    settings: bytes | None = None  # to use instead of the clone's; JSON, since a Snapshot is hashed
 
-    def with_settings(self, settings: Settings | None) -> "Source":
+    def with_settings(self, settings: Settings | None) -> "Snapshot":
         return replace(self, settings=json.encode(settings) if settings else None)
 
 
-def open_source(environment: Environment, repository: str, clone: Path | None) -> Source:
+def take_snapshot(environment: Environment, repository: str, clone: Path | None) -> Snapshot:
     """Open it again after each fetch. Raises HistoryError when `clone` is no git repository."""
     cache = environment.cache_of(repository)
     head = state = None
@@ -32,4 +32,6 @@ def open_source(environment: Environment, repository: str, clone: Path | None) -
         clone = clone.absolute()
         with closing(GitHistory(clone, cache)) as history:
             head, state = history.head, history.state
-    return Source(repository=repository, web_url=environment.web_url, cache=cache, clone=clone, head=head, state=state)
+    return Snapshot(
+        repository=repository, web_url=environment.web_url, cache=cache, clone=clone, head=head, state=state
+    )

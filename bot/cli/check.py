@@ -10,7 +10,7 @@ import msgspec
 
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.pool import FOR_BULK, AnalystPool
-from bot.analysis.source import open_source
+from bot.analysis.snapshot import take_snapshot
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
 from bot.cli.progress import progress_bar, tracked, warn
 from bot.environment import Environment, read_environment
@@ -102,10 +102,10 @@ def _pipeline(
     try:
         with progress_bar() as update:
             update("Reading the provider's source", 0, None)
-            pipeline = Pipeline(pool, open_source(environment, repository, clone))
+            pipeline = Pipeline(pool, take_snapshot(environment, repository, clone))
     except HistoryError as error:
         warn(f"The provider's source cannot be read ({error}), so only answers that need no source are given.")
-        pipeline = Pipeline(pool, open_source(environment, repository, None))
+        pipeline = Pipeline(pool, take_snapshot(environment, repository, None))
     if pipeline.provider.settings_problem:
         warn(pipeline.provider.settings_problem)
     return pipeline

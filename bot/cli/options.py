@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from bot.analysis.source import open_source
+from bot.analysis.snapshot import take_snapshot
 from bot.cli.progress import progress_bar, warn
 from bot.environment import Environment
 from bot.history.clones import MAX_AGE, Clone
@@ -51,7 +51,7 @@ def find_clone(
         else:
             token = None if source else environment.github_token  # never to a host that the user merely named
             path = _fetched(Clone(source or f"{environment.git_url}/{repository}", environment.home), token, max_age)
-        open_source(environment, repository, path)
+        take_snapshot(environment, repository, path)
     except HistoryError as error:
         warn(f"The provider's source cannot be read ({error}), so only answers that need no source are given.")
         return None

@@ -8,7 +8,7 @@ from pathlib import Path
 from cachetools import TTLCache, cachedmethod
 
 from bot.analysis.pipeline import Pipeline
-from bot.analysis.source import open_source
+from bot.analysis.snapshot import take_snapshot
 from bot.history.repository import GitHistory
 from bot.store.repositories import Repository
 from bot.workspace import Workspace
@@ -45,7 +45,7 @@ class Sources:
         environment, pool = self._workspace.environment, self._workspace.pool
         with suppress(HistoryError):
             if clone := self._clone(repository):
-                return Pipeline(pool, open_source(environment, repository.name, clone))
+                return Pipeline(pool, take_snapshot(environment, repository.name, clone))
         return self._workspace.pipeline_from(repository, None)
 
     def _clone(self, repository: Repository) -> Path | None:

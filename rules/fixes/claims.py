@@ -10,6 +10,7 @@ from rules.history import Change, History, first_release
 from rules.issue import Corrections, Pull
 from rules.provider.provider import Provider
 from rules.releases import version_key
+from rules.source.source import Source
 
 
 def is_rejected(question: Question) -> bool:
@@ -41,7 +42,8 @@ def correction_evidence(question: Question, history: History | None) -> Iterator
         yield replace(claim, verdict="fixed") if claim.verdict == "regression" else claim
 
 
-def closing_pull_evidence(question: Question, provider: Provider, history: History) -> Iterator[Evidence]:
+def closing_pull_evidence(question: Question, provider: Provider, source: Source) -> Iterator[Evidence]:
+    history = source.history
     issue = question.issue
     if issue.state == "closed" and (change := _last_merged(issue.closing_pulls, history)):
         claim = _placed(Evidence(kind="closing_pull", why="It closed this issue."), change, question, history)

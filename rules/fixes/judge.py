@@ -10,10 +10,10 @@ from rules.fixes.ranking.causes import introduced_by_evidence
 from rules.fixes.ranking.fixes import ranked_fix_evidence
 from rules.fixes.schema.evidence import schema_evidence
 from rules.fixes.verdict import Candidate, Evidence, Fix, Question
-from rules.history import History
 from rules.provider.provider import Provider
+from rules.source.source import Source
 
-Finder = Callable[[Question, Provider, History], Iterable[Evidence]]
+Finder = Callable[[Question, Provider, Source], Iterable[Evidence]]
 
 # In order of authority. The first to prove a verdict decides, and those after it are not asked.
 DECIDERS: tuple[Finder, ...] = (
@@ -29,15 +29,15 @@ MAX_CANDIDATES = 3
 _UNPROVEN = ("unknown", "possibly_fixed")
 
 
-def judge(question: Question, provider: Provider, history: History | None) -> Fix:
+def judge(question: Question, provider: Provider, source: Source | None) -> Fix:
     """Without history, only people's corrections and pending pull requests count."""
-    found = list(correction_evidence(question, history))
-    if history:
+    found = list(correction_evidence(question, source.history if source else None))
+    if source:
         for find in DECIDERS:
             if any(evidence.verdict not in _UNPROVEN for evidence in found):
                 break
-            found += (_weighed(evidence, question) for evidence in find(question, provider, history))
-        found += (evidence for find in INFORMERS for evidence in find(question, provider, history))
+            found += (_weighed(evidence, question) for evidence in find(question, provider, source))
+        found += (evidence for find in INFORMERS for evidence in find(question, provider, source))
     found.sort(key=lambda evidence: (evidence.verdict in _UNPROVEN, evidence.verdict == "unknown"))
     decisive = found[0] if found and found[0].verdict != "unknown" else Evidence(kind="none", why="")
     return Fix(

@@ -16,16 +16,18 @@ from rules.provider.provider import Provider, Template
 from rules.provider.registrations import ANY_PREFIX, Registrations, find_registrations
 from rules.provider.settings_file import settings_in_force
 from rules.provider.templates import former_templates, is_template, parse_template
+from rules.source.source import Source
 
 _MODULE = re.compile(rb"^module \S*terraform-provider-([\w-]+)", re.MULTILINE)
 
 
-def discover(repository: str, history: History | None) -> Provider:
+def discover(repository: str, source: Source | None) -> Provider:
     """Never fails for a shallow or damaged clone: it gives what could be read, and `problem` says why no more."""
     name = repository.rpartition("/")[2].lower().removeprefix("terraform-provider-")
-    if history is None:
+    if source is None:
         return _from_profile(repository, name)
 
+    history = source.history
     problems: list[str] = []
     with _noting(problems):
         if module := _MODULE.search(history.read(history.head, "go.mod") or b""):

@@ -9,6 +9,7 @@ from rules.go.functions import function_at
 from rules.issue import Issue
 from rules.provider.provider import Provider
 from rules.reading.report import Crash, Fact, Frame, Report
+from rules.source.source import Source
 
 FILE = "internal/services/garden/shed_resource.go"
 NIL = ("nil_dereference", "runtime error: invalid memory address or nil pointer dereference")
@@ -53,6 +54,7 @@ def crash_of(panic, *frames):
 
 
 def evidence_for(crash, history, version="1.0.0"):
-    report = Report(crash=locate(crash, version, history), provider_version=version and Fact(version, "the test"))
+    source = Source(history)
+    report = Report(crash=locate(crash, version, source), provider_version=version and Fact(version, "the test"))
     provider = Provider(repository="example/terraform-provider-garden", name="garden", prefix="garden_")
-    return list(crash_evidence(Question(issue=Issue(title="Crash"), report=report), provider, history))
+    return list(crash_evidence(Question(issue=Issue(title="Crash"), report=report), provider, source))

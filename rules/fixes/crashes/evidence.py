@@ -21,9 +21,11 @@ from rules.history import Change, History, first_release
 from rules.provider.provider import Provider
 from rules.reading.report import Crash, Fact
 from rules.releases import is_version, version_key
+from rules.source.source import Source
 
 
-def crash_evidence(question: Question, provider: Provider, history: History) -> Iterable[Evidence]:
+def crash_evidence(question: Question, provider: Provider, source: Source) -> Iterable[Evidence]:
+    history = source.history
     crash, stated = question.report.provider_crash, question.report.provider_version
     if not crash or crash.in_source is False:
         return ()

@@ -5,12 +5,13 @@ from msgspec.structs import replace
 from rules.fixes.crashes.identity import keys_of
 from rules.fixes.crashes.lineage import Spot
 from rules.fixes.crashes.scene import scene_of
-from rules.history import History
 from rules.reading.report import Crash, Frame
+from rules.source.source import Source
 
 
-def locate(crash: Crash, version: str | None, history: History) -> Crash:
+def locate(crash: Crash, version: str | None, source: Source) -> Crash:
     """With its frames as the source has them, and with its keys."""
+    history = source.history
     if not crash.site or not history.releases:
         return crash
     scene = scene_of(crash, version, history)

@@ -6,14 +6,15 @@ from rules.fixes.ranking.archive import Touch, archive_of
 from rules.fixes.ranking.complaint import complaint_of
 from rules.fixes.ranking.scoring import as_candidate, rank
 from rules.fixes.verdict import Evidence, Question
-from rules.history import History
 from rules.provider.provider import Provider
 from rules.releases import version_key
+from rules.source.source import Source
 
 SUSPECTS = 5  # a judgement: what a maintainer will open
 
 
-def introduced_by_evidence(question: Question, provider: Provider, history: History) -> Iterator[Evidence]:
+def introduced_by_evidence(question: Question, provider: Provider, source: Source) -> Iterator[Evidence]:
+    history = source.history
     report = question.report
     if not report.worked_on or not report.provider_version:
         return

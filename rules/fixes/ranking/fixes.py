@@ -11,6 +11,7 @@ from rules.fixes.verdict import Candidate, Evidence, Question
 from rules.history import History
 from rules.provider.provider import Provider
 from rules.releases import Release
+from rules.source.source import Source
 
 CANDIDATES = 3
 
@@ -19,7 +20,8 @@ PURPOSE = {"fix": 1.0, "feature": 0.0, "other": 0.0, "chore": -1.0}
 CLAIM = 10.0  # for naming this issue as fixed, which outweighs any likeness of words
 
 
-def ranked_fix_evidence(question: Question, provider: Provider, history: History) -> Iterator[Evidence]:
+def ranked_fix_evidence(question: Question, provider: Provider, source: Source) -> Iterator[Evidence]:
+    history = source.history
     report = question.report
     if (report.crash and report.crash.origin) or report.unknown_version:
         return
@@ -47,9 +49,9 @@ def ranked_fix_evidence(question: Question, provider: Provider, history: History
     )
 
 
-def likely_fix(question: Question, provider: Provider, history: History) -> Candidate | None:
+def likely_fix(question: Question, provider: Provider, source: Source) -> Candidate | None:
     """The change that a report would be hinted, which also ties it to other reports of its bug."""
-    found = ranked_fix_evidence(question, provider, history) if may_get_hint(question.report) else ()
+    found = ranked_fix_evidence(question, provider, source) if may_get_hint(question.report) else ()
     return next((each.candidates[0] for each in found if each.verdict == "possibly_fixed"), None)
 
 

@@ -12,9 +12,9 @@ from rules.fixes.schema.shape import Wishes
 from rules.fixes.schema.shipped import shipped
 from rules.fixes.schema.timeline import last_turn
 from rules.fixes.verdict import Evidence, Question, Verdict
-from rules.history import History
 from rules.provider.provider import Provider
 from rules.releases import Release
+from rules.source.source import Source
 
 MAX_COMPLAINTS = 20  # a judgement: more errors than this are a configuration for some other version
 MAX_REMOVALS = 3  # a judgement: the upgrade guide that they link has the rest
@@ -22,7 +22,8 @@ MAX_REMOVALS = 3  # a judgement: the upgrade guide that they link has the rest
 _Wishing = Callable[[Release | None], Wishes | None]  # what the report wants, given what its reporter has
 
 
-def schema_evidence(question: Question, provider: Provider, history: History) -> Iterable[Evidence]:
+def schema_evidence(question: Question, provider: Provider, source: Source) -> Iterable[Evidence]:
+    history = source.history
     report = question.report
     if report.provider_crash or not provider.releases:
         return ()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.pool import FOR_SERVER, AnalystPool
-from bot.analysis.source import open_source
+from bot.analysis.snapshot import take_snapshot
 from bot.demo.example import REPOSITORY, build_provider, example_issues
 from bot.environment import read_environment
 from rules.duplicates.matches import Duplicates
@@ -26,7 +26,7 @@ def test_history_that_hangs_costs_only_the_verdict(tmp_path, monkeypatch):
     wrapper.chmod(0o755)
     monkeypatch.setenv("PATH", f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}")
     with closing(AnalystPool(replace(FOR_SERVER, time_limit=3))) as pool:
-        pipeline = Pipeline(pool, open_source(read_environment(), REPOSITORY, clone))
+        pipeline = Pipeline(pool, take_snapshot(read_environment(), REPOSITORY, clone))
         stuck.touch()
         readings = pipeline.read([Case(example_issues()[0])])
         [triage] = pipeline.conclude(readings, lambda _: Duplicates(), Conventions())
@@ -38,7 +38,7 @@ def test_history_that_hangs_costs_only_the_verdict(tmp_path, monkeypatch):
 
 
 def test_a_worker_that_has_grown_too_large_is_replaced_and_loses_no_answer(tmp_path):
-    source = open_source(read_environment(), REPOSITORY, build_provider(tmp_path / "provider").directory)
+    source = take_snapshot(read_environment(), REPOSITORY, build_provider(tmp_path / "provider").directory)
     others = set(psutil.Process().children())
     with closing(AnalystPool(replace(FOR_SERVER, batch=1, megabytes=1))) as pool:
         readings = Pipeline(pool, source).read(map(Case, example_issues()))

@@ -6,6 +6,7 @@ from rules.fixes.verdict import Evidence, Question
 from rules.issue import Corrections, Issue, Pull
 from rules.provider.discovery import discover
 from rules.reading.report import Fact, Report
+from rules.source.source import Source
 
 MERGED = (Pull(number=20, state="merged"),)
 
@@ -16,7 +17,7 @@ def verdict(builder, open_history):
     builder.commit("Mend it (#20)", {"a": "2"}, tag="v1.1.0")
     builder.commit("Mend more (#30)", {"a": "3"})
     history = open_history()
-    provider = discover("example/terraform-provider-acme", history)
+    provider = discover("example/terraform-provider-acme", Source(history))
 
     def judge(version="1.0.0", twin=None, certain=True, issue=None, **corrections):
         question = Question(
@@ -25,7 +26,7 @@ def verdict(builder, open_history):
             corrections=Corrections(**corrections),
             duplicates=Duplicates(stated=(twin,) if twin else ()),
         )
-        judge.fix = judging.judge(question, provider, history)
+        judge.fix = judging.judge(question, provider, Source(history))
         return judge.fix.verdict, judge.fix.release, judge.fix.pr
 
     return judge

@@ -7,6 +7,7 @@ import pytest
 from rules.provider.discovery import discover
 from rules.provider.profile import Profile, profile_of
 from rules.provider.provider import PathLabel, Resource
+from rules.source.source import Source
 
 REPOSITORY = "example/terraform-provider-acme"
 DISK = "internal/services/disk"
@@ -36,7 +37,7 @@ def discovered(builder, open_history):
     def discover_(files=None):
         if files:
             builder.commit("Add files", files)
-        return discover(REPOSITORY, open_history())
+        return discover(REPOSITORY, Source(open_history()))
 
     return discover_
 
@@ -184,7 +185,7 @@ def test_a_shallow_clone_gives_the_present(builder, open_history, tmp_path):
     files = {".github/ISSUE_TEMPLATE/bug.md": "# Version", ".github/tftriage.yml": "lables: {}"}
     builder.commit("Add", registered("disk") | files)
     subprocess.run(["git", "clone", "-q", "--depth=1", builder.directory.as_uri(), tmp_path / "shallow"], check=True)
-    provider = discover(REPOSITORY, open_history(tmp_path / "shallow"))
+    provider = discover(REPOSITORY, Source(open_history(tmp_path / "shallow")))
     assert (list(provider.resources), len(provider.templates)) == (["acme_disk"], 1)
     assert "shallow" in provider.problem
     assert provider.settings_problem.startswith(".github/tftriage.yml:1:")
@@ -229,7 +230,7 @@ def test_each_profile_is_valid_and_says_something(entry):
 
 def test_settings_lie_over_the_profile(builder, open_history):
     builder.commit("Add", {".github/tftriage.yml": "behaviours:\n  comment: off\n"})
-    behaviours = discover("hashicorp/terraform-provider-aws", open_history()).settings.behaviours
+    behaviours = discover("hashicorp/terraform-provider-aws", Source(open_history())).settings.behaviours
     assert (behaviours.comment, behaviours.create_labels, behaviours.labels) == (False, False, True)
 
 
@@ -261,4 +262,4 @@ def test_a_profiles_label_names_stand_in_for_the_source_only(builder, open_histo
     azurerm = "hashicorp/terraform-provider-azurerm"
     builder.commit("Add", {".github/labeler.yml": "v/9.x: [x]"})
     assert "v/3.x (legacy)" in discover(azurerm, None).label_names
-    assert discover(azurerm, open_history()).label_names == ("v/9.x",)
+    assert discover(azurerm, Source(open_history())).label_names == ("v/9.x",)

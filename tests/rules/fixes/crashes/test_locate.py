@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from rules.fixes.crashes.locate import locate
+from rules.source.source import Source
 from tests.support.crashes import EMPTY, FILE, NIL, NIL_STRING, crash_of, frame_at, function, go, library_frame
 
 TWO = go(function('d.Set("width", *shed.Width)\nd.Set("depth", *shed.Depth)'))
@@ -9,7 +10,7 @@ WIDTH = frame_at(TWO, "Width")
 
 
 def keys(history, version, panic, *frames):
-    return set(locate(crash_of(panic, *frames), version, history).keys)
+    return set(locate(crash_of(panic, *frames), version, Source(history)).keys)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def keys(history, version, panic, *frames):
 )
 def test_corrects_a_damaged_frame(builder, open_history, damage):
     builder.commit("Start", {FILE: TWO}, "v1.0.0")
-    located = locate(crash_of(NIL, replace(WIDTH, **damage)), "1.0.0", open_history())
+    located = locate(crash_of(NIL, replace(WIDTH, **damage)), "1.0.0", Source(open_history()))
     assert (located.in_source, located.site) == (True, WIDTH)
 
 
@@ -40,7 +41,7 @@ def test_corrects_a_damaged_frame(builder, open_history, damage):
 )
 def test_a_made_up_trace_is_not_in_the_source(builder, open_history, invention):
     builder.commit("Start", {FILE: TWO}, "v1.0.0")
-    located = locate(crash_of(NIL, replace(WIDTH, **invention)), "1.0.0", open_history())
+    located = locate(crash_of(NIL, replace(WIDTH, **invention)), "1.0.0", Source(open_history()))
     assert (located.in_source, located.keys) == (False, ())
 
 
@@ -82,7 +83,7 @@ def test_without_a_version_keys_come_only_from_an_unambiguous_fit(builder, open_
     builder.commit("Start", {FILE: TWO}, "v1.0.0")
     assert keys(open_history(), None, NIL, WIDTH) == keys(open_history(), "1.0.0", NIL, WIDTH)
     builder.commit("Shift", {FILE: TWO.replace("garden\n\n", "garden\n")}, "v1.1.0")
-    located = locate(crash_of(NIL, WIDTH), None, open_history())
+    located = locate(crash_of(NIL, WIDTH), None, Source(open_history()))
     assert (located.in_source, located.keys) == (True, ())
 
 

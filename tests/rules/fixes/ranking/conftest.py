@@ -4,6 +4,7 @@ from rules.fixes.verdict import Question
 from rules.issue import Issue
 from rules.provider.provider import Provider, Resource
 from rules.reading.report import Fact, Report
+from rules.source.source import Source
 
 PACKAGE = "internal/disk"
 RESOURCE = """package disk
@@ -82,7 +83,7 @@ class Shop:
             "resources": (Fact("acme_disk", "the form"),),
         }
         question = Question(issue=Issue(title=title, **(issue or {})), report=Report(**usual | facts))
-        found = list(rule(question, provider, history))
+        found = list(rule(question, provider, Source(history)))
         assert len(found) <= 1
         return found[0] if found else None
 

@@ -10,6 +10,7 @@ from rules.fixes.verdict import Link, Question
 from rules.issue import Issue
 from rules.provider.discovery import discover
 from rules.reading.report import Fact, Report
+from rules.source.source import Source
 from tests.support.schemas import PACKAGE, REPOSITORY, feature_flag, provider_files
 
 FILED = datetime(2024, 1, 2, 12, tzinfo=UTC)  # while v1.0.0 was the newest
@@ -72,8 +73,8 @@ def answer(request, tmp_path_factory):
     commit("Add affinity (#15)", listing=False)
 
     history = GitHistory(builder.directory, tmp_path_factory.mktemp("cache"))
-    provider = discover(REPOSITORY, history)
-    yield lambda question: next(iter(schema_evidence(question, provider, history)), None)
+    provider = discover(REPOSITORY, Source(history))
+    yield lambda question: next(iter(schema_evidence(question, provider, Source(history))), None)
     history.close()
 
 
@@ -227,7 +228,9 @@ def test_documentation_answers_where_the_source_cannot_be_read(builder, open_his
     builder.commit("Start", provider_files({"acme_app": {"name": None}}) | opaque, "v1.0.0")
     builder.commit("More", provider_files({"acme_app": {"name": None, "https_only": None}}) | opaque, "v1.1.0")
     history = open_history()
-    (found,) = schema_evidence(asking("Support for `https_only`"), discover(REPOSITORY, history), history)
+    (found,) = schema_evidence(
+        asking("Support for `https_only`"), discover(REPOSITORY, Source(history)), Source(history)
+    )
     assert (found.verdict, found.release) == ("fixed", "1.1.0")
 
 
@@ -243,9 +246,9 @@ def test_what_waits_behind_a_flag_ships_when_the_flag_does(builder, open_history
     builder.commit("Tidy", {}, "v1.2.0")
     builder.commit("Switch (#9)", feature_flag(on=True), "v2.0.0")
     history = open_history()
-    provider = discover(REPOSITORY, history)
+    provider = discover(REPOSITORY, Source(history))
     for error in (unknown_argument("https_only"), rejection("tier", "Gold")):
-        (found,) = schema_evidence(failing("1.0.0", error), provider, history)
+        (found,) = schema_evidence(failing("1.0.0", error), provider, Source(history))
         assert (found.release, found.pr) == ("2.0.0", 9)
 
 
@@ -253,6 +256,8 @@ def test_a_value_that_the_source_does_not_spell_is_not_repeated(builder, open_hi
     builder.commit("Start", provider_files({"acme_app": {"tier": ["Basic"]}}), "v1.0.0")
     builder.commit("Take anything", provider_files({"acme_app": {"tier": None}}), "v1.1.0")
     history = open_history()
-    (found,) = schema_evidence(failing("1.0.0", rejection("tier", "hunter2")), discover(REPOSITORY, history), history)
+    (found,) = schema_evidence(
+        failing("1.0.0", rejection("tier", "hunter2")), discover(REPOSITORY, Source(history)), Source(history)
+    )
     assert found.headline == "This value of `tier` is available since v1.1.0."
     assert "hunter2" not in repr(found)

@@ -1,0 +1,1 @@
+"""What the names of SDKv2, the plugin framework and one provider's libraries mean."""

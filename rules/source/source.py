@@ -1,0 +1,50 @@
+"""One state of a clone, and the caches of what has been read from it."""
+
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from cachetools import LRUCache
+
+from rules.history import History
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Source:
+    """The functions of `rules.source` take it first. Its caches end with it, so none outlives a fetch."""
+
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.caches: dict[object, LRUCache[Hashable, Any]] = {}
+
+
+def cached(
+    size: int, weigh: Callable[[Any], int] | None = None
+) -> Callable[[Callable[Concatenate[Source, P], T]], Callable[Concatenate[Source, P], T]]:
+    """Keeps a function's latest answers in its Source: `size` of them, or up to that total by `weigh`.
+
+    An error is not kept, so a question that git failed to answer is asked again.
+    """
+
+    def decorate(function: Callable[Concatenate[Source, P], T]) -> Callable[Concatenate[Source, P], T]:
+        @wraps(function)
+        def answer(source: Source, /, *arguments: P.args, **named: P.kwargs) -> T:
+            if (cache := source.caches.get(function)) is None:
+                cache = source.caches[function] = LRUCache(size, weigh)
+            key = (arguments, *named.items()) if named else arguments
+            try:
+                found: T = cache[key]
+            except KeyError:
+                pass
+            else:
+                return found
+            found = function(source, *arguments, **named)
+            if cache.getsizeof(found) <= size:
+                cache[key] = found
+            return found
+
+        return answer
+
+    return decorate
