@@ -66,6 +66,14 @@ class CloseAsDuplicate(_Action, frozen=True):
     canonical_id: int
 
 
+class CloseAsFixed(_Action, frozen=True):
+    pass
+
+
+class SetType(_Action, frozen=True):
+    name: str | None  # None takes the type off
+
+
 class Reopen(_Action, frozen=True):
     pass
 
@@ -80,6 +88,8 @@ Action = (
     | DeleteComment
     | React
     | CloseAsDuplicate
+    | CloseAsFixed
+    | SetType
     | Reopen
 )
 

@@ -31,6 +31,10 @@ def took_effect(action: Action, issue: Issue, login: str, repository_labels: Col
             return False  # it cannot be seen, and repeating it changes nothing
         case actions.CloseAsDuplicate():
             return issue.state == "closed" and issue.state_reason == "duplicate"
+        case actions.CloseAsFixed():
+            return issue.state == "closed" and issue.state_reason == "completed"
+        case actions.SetType(name):
+            return issue.type == name
         case actions.Reopen():
             return issue.state == "open"
         case _:
