@@ -19,6 +19,9 @@ from rules.provider.templates import former_templates, is_template, parse_templa
 from rules.source.source import Source
 
 _MODULE = re.compile(rb"^module \S*terraform-provider-([\w-]+)", re.MULTILINE)
+_PLUGIN_LIBRARY = re.compile(
+    rb"github\.com/hashicorp/terraform(?:-plugin-(?:sdk|framework|go))?(?:/v\d+)? v\S+(?!.*indirect)"
+)
 
 
 def discover(repository: str, source: Source | None) -> Provider:
@@ -41,7 +44,20 @@ def discover(repository: str, source: Source | None) -> Provider:
         provider = _with_github_files(provider, history, problems)
     with _noting(problems):
         provider = replace(provider, former_templates=former_templates(history, provider.templates))
+    with _noting(problems):
+        provider = replace(provider, is_provider=_is_provider(provider, history))
     return replace(provider, problem=problems[0] if problems else None)
+
+
+def _is_provider(provider: Provider, history: History) -> bool:
+    """A name is not enough, since a provider's website or examples may have such a name. Nor is a library."""
+    manifest = history.read(history.head, "go.mod") or b""
+    signs = (
+        provider.is_provider or _MODULE.search(manifest),
+        _PLUGIN_LIBRARY.search(manifest),
+        provider.resources or provider.data_sources,
+    )
+    return sum(map(bool, signs)) >= 2
 
 
 @contextmanager
@@ -57,6 +73,7 @@ def _from_profile(repository: str, name: str) -> Provider:
     return Provider(
         repository=repository,
         name=name,
+        is_provider=repository.rpartition("/")[2].lower().startswith("terraform-provider-"),
         prefix=re.split("[^a-z0-9]", name)[0] + "_",  # google-beta's resources are google_*
         aliases=profile.aliases,
         file_prefix=profile.file_prefix,

@@ -49,6 +49,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     name: str  # "azurerm"
     prefix: str  # "azurerm_"
     commit: str | None = None  # None without a source
+    is_provider: bool = True  # false for a website, a module or a library; without a source, the name decides
     releases: Releases = field(default_factory=Releases)
     resources: dict[str, Resource] = field(default_factory=dict)
     data_sources: dict[str, Resource] = field(default_factory=dict)

@@ -1,0 +1,281 @@
+"""A Go file's top-level declarations and imports, and the names that each declaration uses.
+
+Parsing a whole file is slow, and generated ones are huge. So a file is cut where gofmt starts its declarations, at the
+margin, and tree-sitter parses only those that are asked about. Where a raw string or a comment could mislead that
+cut, tree-sitter makes it.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from threading import Lock
+from typing import Literal, NamedTuple, cast
+
+import cachetools
+from msgspec import Struct
+from tree_sitter import Node, Query, QueryCursor
+
+from rules.go.syntax import GO, parse, parts, text
+from rules.source.source import Source, cached
+
+Keyword = Literal["func", "type", "var", "const"]
+
+_START = re.compile(rb"\n(?=(?:func|type|var|const)[ (])")
+_GROUP = re.compile(rb"(type|var|const) ?\([^\n)]*\n")
+_MEMBER = re.compile(rb"\n\t(?=\w)")
+_FUNCTION = re.compile(rb"func ?(?:\((?:\w+ )?\*?(\w+)[^)]*\) ?)?(\w+)")
+_SPECIFICATION = re.compile(rb"(?:(?:type|var|const) )?(\w+(?:, \w+)*)")
+_IMPORT = re.compile(rb'^(?:import |[ \t]+)(?:([\w.]+) )?"([^"\n]+)"', re.MULTILINE)
+_PACKAGE = re.compile(rb"^package (\w+)", re.MULTILINE)
+_LIKELY_PACKAGE = re.compile(r"(?:^|/)(?:go-)?(\w+)[^/]*?(?:/v\d+)?$")  # as goimports guesses it
+
+_NAMES = Query(
+    GO,
+    """
+    [(identifier) (type_identifier)] @name
+    [(selector_expression) (qualified_type)] @selector
+    (call_expression function: (_) @called)
+    (function_declaration name: (_) @own)
+    (type_spec name: (_) @own)
+    (composite_literal
+      type: [(type_identifier) (qualified_type) (generic_type)]
+      body: (literal_value (keyed_element key: (literal_element (identifier) @own))))
+    [(parameter_declaration name: (identifier) @local) (variadic_parameter_declaration name: (identifier) @local)
+     (var_spec name: (identifier) @local) (const_spec name: (identifier) @local)
+     (short_var_declaration left: (expression_list (identifier) @local))
+     (range_clause left: (expression_list (identifier) @local))
+     (type_switch_statement alias: (expression_list (identifier) @local))]
+    """,
+)
+
+
+class Reference(NamedTuple):
+    """A name as code uses it: `expand`, `schema.Resource` or `r.client.Get`."""
+
+    name: str
+    operand: str = ""  # what stands before the dot: "schema", "r.client", or "_" for more than names
+
+
+class Call(NamedTuple):
+    callee: Reference
+    row: int
+    node: Node  # the call_expression
+
+
+class Declaration(Struct, frozen=True, dict=True):
+    """A function or method, or one type, variable or constant, also where it is one of a group in parentheses."""
+
+    file: "GoFile"
+    keyword: Keyword
+    name: str  # "expandRules", "AccountResource.Read"
+    text: bytes  # without the comment above it, and in a group without the keyword
+    line: int  # of its first row in the file; rows within it count from 0
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def receiver(self) -> str:
+        """The name of a method's type."""
+        return self.name.rpartition(".")[0]
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count(b"\n")
+
+    @cached_property
+    def rows(self) -> tuple[bytes, ...]:
+        """Its lines without spacing, which gofmt changes around an edit."""
+        return tuple(self.text.replace(b"interface{}", b"any").translate(None, b" \t\r").split(b"\n"))
+
+    @property
+    def syntax(self) -> Node:
+        """The root of a tree that holds it alone."""
+        keyword = self.keyword.encode()
+        return _parsed(self.text if self.text.startswith((keyword + b" ", b"func(")) else keyword + b" " + self.text)
+
+    @property
+    def node(self) -> Node:
+        """The function_declaration, method_declaration, type_spec, type_alias, var_spec or const_spec."""
+        root = self.syntax
+        declared = (parts(root) or [root])[0]
+        return declared if self.keyword == "func" else (parts(declared) or [declared])[0]
+
+    @property
+    def calls(self) -> list[Call]:
+        """In source order. Go writes a conversion like a call, so those are among them."""
+        called = sorted(self._captures().get("called", ()), key=lambda node: node.end_byte)
+        return [
+            Call(callee, node.end_point.row, node.parent)
+            for node in called
+            if node.parent and (callee := reference_in(node))
+        ]
+
+    @property
+    def references(self) -> tuple[Reference, ...]:
+        """Each name that it uses and does not declare, once, in source order. Fields and methods are among them."""
+        return self._names[0]
+
+    @property
+    def local_names(self) -> frozenset[str]:
+        """Its receiver, parameters and variables, whatever their scope."""
+        return self._names[1]
+
+    @cached_property
+    def _names(self) -> tuple[tuple[Reference, ...], frozenset[str]]:
+        captures = self._captures()
+        local = frozenset(map(text, captures.get("local", ())))
+        selectors = captures.get("selector", [])
+        skipped = {node.start_byte for node in captures.get("own", ())}
+        plain = (node for node in captures.get("name", ()) if node.start_byte not in skipped)
+        used = map(reference_in, sorted([*plain, *selectors], key=lambda node: node.end_byte))
+        return tuple(each for each in dict.fromkeys(used) if each and (each.operand or each.name not in local)), local
+
+    def _captures(self) -> dict[str, list[Node]]:
+        return QueryCursor(_NAMES).captures(self.syntax)
+
+
+class GoFile(Struct, frozen=True, dict=True):
+    path: str
+    content: bytes
+
+    def __repr__(self) -> str:
+        return f"GoFile({self.path!r})"
+
+    @property
+    def directory(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @cached_property
+    def declarations(self) -> tuple[Declaration, ...]:
+        found, line, counted = [], 1, 0
+        for keyword, start, body in _cut(self.content):
+            line, counted = line + self.content.count(b"\n", counted, start), start
+            found += [Declaration(self, keyword, name, body, line) for name in _declared(keyword, body)]
+        return tuple(found)
+
+    @property
+    def functions(self) -> list[Declaration]:
+        """With the methods, and the variables, which may hold function literals."""
+        return [each for each in self.declarations if each.keyword in ("func", "var")]
+
+    @cached_property
+    def package(self) -> str:
+        return found[1].decode() if (found := _PACKAGE.search(self.content)) else ""
+
+    @cached_property
+    def imports(self) -> dict[str, str]:
+        """The name by which the file knows each package, to its import path. Unless given, the name is a guess."""
+        first = _START.search(self.content)
+        found = {}
+        for alias, written in _IMPORT.findall(self.content, 0, first.start() if first else len(self.content)):
+            path = written.decode(errors="replace")
+            likely = _LIKELY_PACKAGE.search(path)
+            found[alias.decode() or (likely[1] if likely else path)] = path
+        return found
+
+    def named(self, name: str) -> Declaration | None:
+        return self._by_name.get(name)
+
+    def at(self, line: int) -> Declaration | None:
+        index = bisect_right(self.declarations, line, key=lambda each: each.line) - 1
+        return self.declarations[index] if index >= 0 and line <= self.declarations[index].last_line else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, Declaration]:
+        return {each.name: each for each in reversed(self.declarations)}
+
+
+def is_go(path: str) -> bool:
+    """A Go file that is no test."""
+    return path.endswith(".go") and not path.endswith("_test.go")
+
+
+@cached(6 << 20, lambda file: len(file.content) + 1000)  # bytes: the largest packages of azurerm fit
+def go_blob(source: Source, path: str, blob: str) -> GoFile:
+    return GoFile(path, source.history.blob(blob))
+
+
+def reference_in(node: Node | None) -> Reference | None:
+    """The name that an expression or a type is, apart from `*`, `&`, parentheses and type arguments."""
+    while node:
+        match node.type:
+            case "identifier" | "type_identifier":
+                return Reference(text(node))
+            case "selector_expression" | "qualified_type":
+                before = node.children[0]
+                return Reference(text(node.children[-1]), "".join(text(before).split()) if _is_path(before) else "_")
+            case "pointer_type" | "unary_expression" | "parenthesized_expression" | "parenthesized_type":
+                node = next(iter(parts(node)), None)
+            case "generic_type" | "index_expression" | "type_instantiation_expression":
+                node = node.children[0]
+            case _:
+                break
+    return None
+
+
+def _is_path(node: Node) -> bool:
+    while node.type == "selector_expression":
+        node = node.children[0]
+    return node.type in ("identifier", "package_identifier")
+
+
+# Kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
+# A tree takes some 40 times its text.
+@cachetools.cached(cachetools.LRUCache(300_000, lambda root: root.end_byte), key=lambda body: body, lock=Lock())
+def _parsed(body: bytes) -> Node:
+    return parse(body + b"\n")
+
+
+def _declared(keyword: Keyword, body: bytes) -> list[str]:
+    if keyword == "func":
+        header = _FUNCTION.match(body)
+        return [b".".join(filter(None, header.groups())).decode()] if header else []
+    names = _SPECIFICATION.match(body)
+    return names[1].decode().split(", ") if names else []
+
+
+_Piece = tuple[Keyword, int, bytes]  # a declaration's keyword, its offset in the file, and its text
+
+
+def _cut(content: bytes) -> list[_Piece]:
+    pieces = list(_cut_at_margin(content))
+    in_raw_string = any(body.count(b"`") % 2 for _, _, body in pieces)
+    in_comment = content.find(b"\n/*", max(content.find(b"\npackage "), 0)) >= 0
+    if (in_raw_string or in_comment) and not (root := parse(content)).has_error:
+        return list(_cut_by_grammar(root, content))
+    return pieces
+
+
+def _cut_at_margin(content: bytes) -> Iterator[_Piece]:
+    for start, body in _split(_START, b"\n" + content, -1):
+        if group := _GROUP.match(body):
+            members = _split(_MEMBER, body[: body.rfind(b"\n)")], start)
+            yield from ((cast(Keyword, group[1].decode()), *member) for member in members)
+        else:
+            yield cast(Keyword, body[:5].rstrip(b"(").partition(b" ")[0].decode()), start, body
+
+
+def _split(separator: re.Pattern[bytes], content: bytes, offset: int) -> Iterator[tuple[int, bytes]]:
+    """What follows each separator, without the blank lines and comments that lead to the next."""
+    starts = [match.end() for match in separator.finditer(content)]
+    for start, end in zip(starts, [*starts[1:], len(content)], strict=False):
+        while (above := content.rfind(b"\n", start, end)) > 0 and content[above:end].lstrip()[:2] in (b"", b"//"):
+            end = above
+        yield start + offset, content[start:end].rstrip()
+
+
+def _cut_by_grammar(root: Node, content: bytes) -> Iterator[_Piece]:
+    for node in parts(root):
+        if (keyword := text(node.child(0))) in ("func", "type", "var", "const"):
+            members = [node]
+            if _GROUP.match(content, node.start_byte):
+                members = parts(node.children[1] if node.children[1].type == "var_spec_list" else node)
+            for each in members:
+                yield cast(Keyword, keyword), each.start_byte, content[each.start_byte : each.end_byte]

@@ -1,0 +1,276 @@
+"""A provider's Go packages at one revision: where a name is declared, and which declarations use it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from posixpath import normpath
+
+from tree_sitter import Node
+
+from rules.go.syntax import parts, text, walk
+from rules.source.declarations import Declaration, GoFile, Reference, go_blob, is_go, reference_in
+from rules.source.source import Source, cached
+
+_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+_REPLACED_BY_DIRECTORY = re.compile(r"^(?:replace)?[ \t]+(\S+)(?: \S+)? => (\./\S*)", re.MULTILINE)
+_BEFORE_MODULES = re.compile(r"[^/]+/[^/]+/terraform-provider-[^/]+/(.+)")
+_IDENTIFIER = re.compile(r"\w{1,200}", re.ASCII)
+
+
+@cached(64)
+def module_at(source: Source, revision: str) -> "Module":
+    return Module(source, revision)
+
+
+class Module:
+    """The provider's own packages and its vendored ones. A package is named by its directory, "" for the root."""
+
+    def __init__(self, source: Source, revision: str) -> None:
+        self.source = source
+        self.revision = revision
+
+    def files(self, directory: str) -> Mapping[str, str]:
+        """Path to blob, for a package's files without its tests."""
+        return self._package(directory).files
+
+    def file(self, path: str) -> GoFile | None:
+        blob = self.files(path.rpartition("/")[0]).get(path)
+        return go_blob(self.source, path, blob) if blob else None
+
+    def find(self, directory: str, name: str, near: GoFile | None = None) -> Declaration | None:
+        """A package's `name` or `Type.Method`. Trying the file `near` first often saves reading the others."""
+        return (near and near.named(name)) or self._package(directory).find(name)
+
+    def find_all(self, directory: str, short_name: str) -> list[Declaration]:
+        """The package's declarations of this name, with every type's method of this name."""
+        package = self._package(directory)
+        names = [short_name, *(f"{owner}.{short_name}" for owner, own in package.methods.items() if short_name in own)]
+        return list(filter(None, map(package.find, names)))
+
+    def find_anywhere(self, short_name: str) -> list[Declaration]:
+        """The functions and methods of this name in all the provider's packages. It searches the tree, so is slow."""
+        found = self._matching(short_name, rf"^func (\([^)]*\) )?{short_name}[[(]")
+        return [each for each in found if each.short_name == short_name]
+
+    def methods(self, of: Declaration) -> list[Declaration]:
+        """Those declared on the type itself."""
+        package = self._package(of.file.directory)
+        return list(filter(None, (package.find(f"{of.name}.{name}") for name in package.methods.get(of.name, ()))))
+
+    def method(self, of: Declaration, name: str) -> Declaration | None:
+        """The type's own, or one that it gets from a type that it embeds."""
+        found = (self.find(each.file.directory, f"{each.name}.{name}", each.file) for each in self.with_embedded(of))
+        return next(filter(None, found), None)
+
+    def with_embedded(self, of: Declaration) -> Iterator[Declaration]:
+        """The type, then those that it embeds or is an alias of, nearest first."""
+        types = [of]
+        for each in types:
+            yield each
+            named = [kind for name, kind in _fields(each) if not name]
+            if each.node.type == "type_alias":
+                named.append(each.node.children[-1])
+            types += [inner for node in named if (inner := self._type(each, node)) and inner not in types]
+
+    def resolve(self, user: Declaration, reference: Reference) -> Declaration | None:
+        """What a name means where it is used. None for a field, a local, and a method of an unknown type."""
+        name, operand = reference
+        if not operand:
+            if name in user.local_names:
+                return None
+            return self.find(user.file.directory, name, user.file) or self._in_import(user.file, ".", name)
+        if owner := self.type_of(user, operand):
+            return self.method(owner, name)
+        return self._in_import(user.file, operand, name)
+
+    def callees(self, caller: Declaration) -> list[Declaration]:
+        found = (self.resolve(caller, callee) for callee in dict.fromkeys(call.callee for call in caller.calls))
+        return [each for each in dict.fromkeys(found) if each and each.keyword in ("func", "var")]
+
+    def users(self, used: Declaration, *, anywhere: bool = False) -> list[Declaration]:
+        """Those in its package that call or name it. `anywhere` adds other packages, by a slow search of the tree."""
+        name, word = used.short_name, used.short_name.encode()
+        if anywhere and name[0].isupper():
+            naming = self._matching(name, name)
+        else:
+            files = (go_blob(self.source, *each) for each in self.files(used.file.directory).items())
+            naming = [each for file in files if word in file.content for each in file.declarations if word in each.text]
+        return [
+            user
+            for user in naming
+            if user != used and any(each.name == name and self.resolve(user, each) == used for each in user.references)
+        ]
+
+    def type_of(self, user: Declaration, operand: str) -> Declaration | None:
+        """The declared type of `r` or `r.client`, as far as signatures, literals and fields show it."""
+        variable, *fields = operand.split(".")
+        found = self._type_of_local(user, variable) if variable in user.local_names else None
+        for field in fields:
+            owners = self.with_embedded(found) if found else ()
+            declared = ((each, kind) for each in owners for name, kind in _fields(each) if field == _label(name, kind))
+            found = next((self._type(*each) for each in declared), None)
+        return found
+
+    def imported(self, file: GoFile, name: str) -> str | None:
+        """The directory of the package that a file knows by this name. Another module's is below `vendor/`."""
+        if path := file.imports.get(name):
+            return self.directory_of(path)
+        # A package need not be named after its directory.
+        own = (each for each in map(self.directory_of, file.imports.values()) if not each.startswith("vendor/"))
+        return next((each for each in own if self._package(each).name == name), None) if name.isidentifier() else None
+
+    def directory_of(self, import_path: str) -> str:
+        for module, directory in self._modules:
+            if f"{import_path}/".startswith(f"{module}/"):
+                return (directory + import_path.removeprefix(module)).strip("/")
+        own = not self._modules and _BEFORE_MODULES.fullmatch(import_path)
+        return own[1] if own and not self.files(f"vendor/{import_path}") else f"vendor/{import_path}"
+
+    @cached_property
+    def _modules(self) -> list[tuple[str, str]]:
+        """The path and directory of each module whose source is in the repository, longest path first."""
+        manifest = (self.source.history.read(self.revision, "go.mod") or b"").decode(errors="replace")
+        found = [(module, "") for module in _MODULE.findall(manifest)]
+        found += [(module, normpath(where).strip(".")) for module, where in _REPLACED_BY_DIRECTORY.findall(manifest)]
+        return sorted(found, reverse=True)
+
+    def _package(self, directory: str) -> "_Package":
+        return _package_at(self.source, self.revision, directory)
+
+    def _in_import(self, file: GoFile, package: str, name: str) -> Declaration | None:
+        directory = self.imported(file, package) if name[:1].isupper() else None
+        return None if directory is None else self.find(directory, name)
+
+    def _type(self, user: Declaration, node: Node | None) -> Declaration | None:
+        if not (reference := reference_in(node)):
+            return None
+        name, package = reference
+        found = (
+            self._in_import(user.file, package, name) if package else self.find(user.file.directory, name, user.file)
+        )
+        return found if found and found.keyword == "type" else None
+
+    def _type_of_local(self, user: Declaration, variable: str) -> Declaration | None:
+        types = {self._type_given_by(user, node) for node in _definitions(self.source, user).get(variable, ())}
+        return types.pop() if len(types) == 1 else None
+
+    def _type_given_by(self, user: Declaration, node: Node | None) -> Declaration | None:
+        """`node` is a type, or the expression that a variable starts with."""
+        if node and node.type == "unary_expression":
+            node = node.child_by_field_name("operand")
+        if node and node.type in ("composite_literal", "type_assertion_expression"):
+            return self._type(user, node.child_by_field_name("type"))
+        if not node or node.type != "call_expression":
+            return self._type(user, node)
+        callee = reference_in(node.child_by_field_name("function"))
+        if callee == Reference("new"):
+            return self._type(user, next(iter(parts(node.child_by_field_name("arguments"))), None))
+        if not callee or callee.operand.partition(".")[0] in user.local_names:
+            return None
+        function = self.resolve(user, callee)
+        if not function or function.keyword != "func":
+            return function if function and function.keyword == "type" else None
+        result = function.node.child_by_field_name("result")
+        if result and result.type == "parameter_list":
+            result = next((each.child_by_field_name("type") for each in parts(result)), None)
+        return self._type(function, result)
+
+    def _matching(self, name: str, pattern: str) -> list[Declaration]:
+        """The declarations that hold a line which git finds. The name may come from a pasted trace."""
+        lines = self.source.history.grep(self.revision, pattern, ["**/*.go"]) if _IDENTIFIER.fullmatch(name) else []
+        found = (file.at(line.number) for line in lines if (file := self.file(line.path)))
+        return list(dict.fromkeys(filter(None, found)))
+
+
+class _Package:
+    """Reads no more of its files than a question needs."""
+
+    def __init__(self, source: Source, revision: str, directory: str) -> None:
+        self._source = source
+        self.files = {path: blob for path, blob in source.history.files_in(revision, directory).items() if is_go(path)}
+        self._unread = dict.fromkeys(self.files)
+        self._declared_in: dict[str, str] = {}
+        self._last_seen = _last_seen(source, directory)
+
+    @cached_property
+    def name(self) -> str:
+        return next((go_blob(self._source, *each).package for each in self.files.items()), "")
+
+    @cached_property
+    def methods(self) -> dict[str, list[str]]:
+        """Each type's name, to those of its methods."""
+        found: dict[str, list[str]] = {}
+        for path in self.files:
+            for name in self._read(path):
+                owner, _, method = name.rpartition(".")
+                if owner:
+                    found.setdefault(owner, []).append(method)
+        return found
+
+    def find(self, name: str) -> Declaration | None:
+        if name not in self._declared_in and (likely := self._last_seen.get(name, "")) in self._unread:
+            self._read(likely)
+        while name not in self._declared_in and self._unread:
+            self._read(next(iter(self._unread)))
+        path = self._declared_in.get(name)
+        return go_blob(self._source, path, self.files[path]).named(name) if path else None
+
+    def _read(self, path: str) -> tuple[str, ...]:
+        names, conditional = _names_in(self._source, path, self.files[path])
+        if conditional:
+            # Files for different builds may declare one name. The first in order counts, whatever was asked before.
+            for earlier in [each for each in self._unread if each < path]:
+                self._read(earlier)
+        self._unread.pop(path, None)
+        for name in names:
+            self._last_seen[name] = self._declared_in.setdefault(name, path)
+        return names
+
+
+_package_at = cached(20_000, lambda package: len(package.files) + 1)(_Package)
+
+
+@cached(500)
+def _last_seen(source: Source, directory: str) -> dict[str, str]:
+    """The file that declared each name at some revision, which is the one to try first at another."""
+    return {}
+
+
+@cached(150_000, lambda found: len(found[0]) + 1)
+def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bool]:
+    """What a file declares, and whether only some builds have it. This outlasts the file's content in the cache."""
+    file = go_blob(source, path, blob)
+    header = file.content[: max(file.content.find(b"\npackage "), 0)]
+    return tuple(each.name for each in file.declarations), b"go:build" in header or b"+build" in header
+
+
+@cached(32)
+def _definitions(source: Source, user: Declaration) -> dict[str, list[Node | None]]:
+    """Each local's name, to the type or the first value in each place that declares it, where one is written."""
+    found: dict[str, list[Node | None]] = {}
+    for node in walk(user.node):
+        if node.type in ("parameter_declaration", "var_spec"):
+            names, values = node.children_by_field_name("name"), parts(node.child_by_field_name("value"))
+            if kind := node.child_by_field_name("type"):
+                values = [kind] * len(names)
+        elif node.type in ("short_var_declaration", "range_clause"):
+            names = parts(node.child_by_field_name("left"))
+            values = parts(node.child_by_field_name("right")) if node.type == "short_var_declaration" else []
+        else:
+            continue
+        for index, name in enumerate(names):
+            found.setdefault(text(name), []).append(values[index] if index < len(values) else None)
+    return found
+
+
+def _fields(of: Declaration) -> Iterator[tuple[str, Node]]:
+    """The name and type of each field of a struct. An embedded one has no name."""
+    body = of.node.child_by_field_name("type")
+    for field in parts(body.children[-1]) if body and body.type == "struct_type" else ():
+        if kind := field.child_by_field_name("type"):
+            yield from ((text(name), kind) for name in field.children_by_field_name("name") or [None])
+
+
+def _label(name: str, kind: Node) -> str:
+    """An embedded field goes by its type's name."""
+    return name or (reference_in(kind) or Reference("")).name
