@@ -14,6 +14,12 @@ class Comment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     created_at: datetime | None = None
     edited_at: datetime | None = None
     editor: str | None = None  # who edited it last; None with `edited_at` is a deleted account or an unknown one
+    our_reactions: tuple[str, ...] = ()  # by the account that read it, as REST spells them: "+1", "confused"
+
+
+class DeletedComment(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    author: str | None = None
+    actor: str | None = None  # who deleted it
 
 
 class LabelChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -23,6 +29,7 @@ class LabelChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
     added: bool
     actor: str | None = None
     by_bot: bool = False
+    at: datetime | None = None
 
 
 class Pull(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -30,6 +37,7 @@ class Pull(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     number: int
     state: Literal["open", "merged", "closed"]
+    title: str = ""
 
 
 class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -40,7 +48,12 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     author: str | None = None
     state: Literal["open", "closed"] = "open"
     state_reason: str | None = None  # completed, not_planned, duplicate or reopened
+    state_changed_by: str | None = None  # who last closed or reopened it
     locked: bool = False
+    type: str | None = None  # the name of its issue type
+    type_removed: bool = False  # someone has taken a type off it, at any time
+    assignees: tuple[str, ...] = ()
+    milestone: str | None = None  # its title
     labels: tuple[str, ...] = ()
     label_changes: tuple[LabelChange, ...] = ()  # known only for an issue read over GraphQL
     reactions: int = 0  # thumbs up, which is how maintainers set priority
@@ -49,6 +62,7 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     closed_at: datetime | None = None
     transferred_at: datetime | None = None  # when it last came from another repository
     comments: tuple[Comment, ...] = ()
+    deleted_comments: tuple[DeletedComment, ...] = ()
     closing_pulls: tuple[Pull, ...] = ()  # those that say they close it
     duplicate_of: int | None = None  # as a maintainer marked it on GitHub
 
