@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from rules.history import History, HistoryError
+from rules.provider.announcements import announces_releases
 from rules.provider.former import with_former
 from rules.provider.labelers import Labeler, is_labeler, parse_labeler, path_labels
 from rules.provider.pages import with_computed
@@ -114,6 +115,8 @@ def _with_github_files(provider: Provider, history: History, problems: list[str]
             elif is_template(path) and (template := parse_template(path, history.blob(blob))):
                 templates.append(template)
     names = [name for names in (*(template.labels for template in templates), *labelers) for name in names]
-    return replace(
-        provider, templates=tuple(templates), label_names=tuple(dict.fromkeys(names)), path_labels=path_labels(labelers)
-    )
+    workflows = (history.blob(blob) for path, blob in files.items() if path.startswith(".github/workflows/"))
+    provider = replace(provider, templates=tuple(templates), label_names=tuple(dict.fromkeys(names)))
+    with _noting(problems):
+        provider = replace(provider, announces_releases=announces_releases(workflows))
+    return replace(provider, path_labels=path_labels(labelers))

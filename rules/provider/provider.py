@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from rules.provider.announcements import Announced
 from rules.provider.settings import Settings
 from rules.releases import Releases
 
@@ -59,6 +60,7 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     file_prefix: str = ""  # what stands for `prefix` in file names: "arm_" in resource_arm_subnet.go
     label_names: tuple[str, ...] = ()  # those that the repository's labeler files and templates use
     path_labels: dict[str, tuple[PathLabel, ...]] = field(default_factory=dict)  # by service, narrowest first
+    announces_releases: Announced | None = None  # which issues its own workflows tell of a release
     settings: Settings = field(default_factory=Settings)
     settings_read: bool = False  # else they are only the profile's
     settings_problem: str | None = None  # the file is broken, so the last good one is in force

@@ -268,7 +268,7 @@ def _fields(of: Declaration) -> Iterator[tuple[str, Node]]:
     body = of.node.child_by_field_name("type")
     for field in parts(body.children[-1]) if body and body.type == "struct_type" else ():
         if kind := field.child_by_field_name("type"):
-            yield from ((text(name), kind) for name in field.children_by_field_name("name") or [None])
+            yield from ((name, kind) for name in [*map(text, field.children_by_field_name("name"))] or [""])
 
 
 def _label(name: str, kind: Node) -> str:
