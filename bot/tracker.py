@@ -12,7 +12,7 @@ from bot.batches import batches
 from bot.search.index import IssueIndex
 from bot.store.corrections import load_corrections
 from bot.store.database import Database
-from bot.store.issues import known_since, load_cases, load_triages, save_readings, save_triages
+from bot.store.issues import known_since, load_cases, save_readings, save_triages
 from bot.store.repositories import get_repository
 from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
@@ -48,21 +48,14 @@ class Tracker:
         """`record`, for issues as they are stored."""
         return self.record(pipeline, (case.issue for batch in batches(numbers) for case in self._stored(batch)))
 
-    def conclude(
-        self, pipeline: Pipeline, readings: Iterable[Reading], keep_sound: bool = False
-    ) -> Iterator[tuple[Issue, Triage]]:
-        """Triages recorded issues and stores the triages, as the result is consumed.
-
-        With `keep_sound`, for issues that have not changed, a degraded triage gives way to a stored one that is not.
-        """
+    def conclude(self, pipeline: Pipeline, readings: Iterable[Reading]) -> Iterator[tuple[Issue, Triage]]:
+        """Triages recorded issues and stores the triages, as the result is consumed."""
         ahead, behind = tee(readings)
         triages = pipeline.conclude(self._caught_up(ahead), self._search, self._conventions())
         for batch in batches(zip((reading.case.issue for reading in behind), triages, strict=True)):
             for issue, triage in batch:
                 if triage.fix.problem:
                     log.warning("history_unreadable", issue=issue.number, reason=triage.fix.problem)
-            if keep_sound:
-                batch = self._soundest(batch)
             with self._database.writing() as connection:
                 save_triages(connection, self.repository_id, batch)
             yield from batch
@@ -100,13 +93,6 @@ class Tracker:
         for batch in batches(readings):
             self.catch_up()
             yield from batch
-
-    def _soundest(self, batch: list[tuple[Issue, Triage]]) -> list[tuple[Issue, Triage]]:
-        degraded = [issue.number or 0 for issue, triage in batch if triage.degraded]
-        with self._database.reading() as connection:
-            stored = load_triages(connection, self.repository_id, degraded)
-        sound = {number: triage for number, triage in stored.items() if not triage.degraded}
-        return [(issue, sound.get(issue.number or 0, triage)) for issue, triage in batch]
 
     def _search(self, known: KnownIssue) -> Duplicates:
         with self._lock:

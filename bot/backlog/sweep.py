@@ -44,10 +44,10 @@ def triage_backlog(workspace: Workspace, repository: Repository, pipeline: Pipel
         numbers = lacking
     elif lacking:
         _read_with_source(workspace, repository, pipeline, on_progress)
-    triages = tracker.conclude(pipeline, tracker.reread(pipeline, tracker.by_subject(numbers)), keep_sound=True)
+    triages = tracker.conclude(pipeline, tracker.reread(pipeline, tracker.by_subject(numbers)))
     for done, (issue, triage) in enumerate(triages, 1):
         on_progress("Triaging", done, len(numbers))
-        if issue.number in told and told[issue.number] != _told(triage):
+        if issue.number in told and not triage.degraded and told[issue.number] != _told(triage):
             # The server keeps these true by noticing that their triage changes, which it now would not.
             with workspace.database.writing() as connection:
                 request_jobs(connection, [work.look(repository.id, issue.number, Lane.BACKLOG)])

@@ -8,7 +8,19 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec import json, structs
-from sqlalchemy import BigInteger, Boolean, Column, Connection, Float, Index, LargeBinary, Table, bindparam, select
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    Float,
+    Index,
+    LargeBinary,
+    Table,
+    bindparam,
+    false,
+    select,
+)
 
 from bot.analysis.reading import Reading
 from bot.store.actions import load_done
@@ -36,6 +48,7 @@ issues = Table(
     Column("known", LargeBinary),
     Column("triage", LargeBinary),
     Column("snapshot", LargeBinary),  # a Case
+    Column("is_stale", Boolean, nullable=False, server_default=false()),  # its triage was kept over a degraded one
     Index(None, "repository_id", "revision"),
 )
 
@@ -67,22 +80,40 @@ def save_readings(connection: Connection, repository_id: int, readings: Sequence
 
 
 def save_triages(connection: Connection, repository_id: int, triaged: Sequence[tuple[Issue, Triage]]) -> None:
+    """A degraded triage does not replace one that knows more. That one is kept, and marked to be redone."""
+    stored = load_triages(connection, repository_id, [issue.number or 0 for issue, new in triaged if new.degraded])
+    rows = []
+    for issue, new in triaged:
+        old = stored.get(issue.number or 0)
+        kept = old if old and _knows_more(old, new) else None
+        rows.append((issue, kept or new, {"triage": json.encode(kept or new), "is_stale": kept is not None}))
+    _save_listings(connection, repository_id, rows)
+
+
+def _knows_more(old: Triage, degraded: Triage) -> bool:
+    def corrections_in(triage: Triage) -> set[object]:
+        return {(it.why, it.pr or it.release) for it in triage.fix.evidence if it.kind == "correction"}
+
+    if corrections_in(degraded) - corrections_in(old):  # a maintainer has spoken since
+        return False
+    return not old.degraded or (old.fix.verdict != "unknown" and degraded.fix.verdict == "unknown")
+
+
+def _save_listings(
+    connection: Connection, repository_id: int, triaged: Sequence[tuple[Issue, Triage, dict[str, object]]]
+) -> None:
+    """Each with the other columns to set."""
     update = issues.update().where(
         issues.c.repository_id == repository_id,
         issues.c.number == bindparam("issue"),
         issues.c.updated_at <= bindparam("seen"),
     )
-    done = load_done(connection, repository_id, [issue.number or 0 for issue, _ in triaged])
-    declined = (declined_labels(issue, forgetting_undos(done[issue.number or 0])) for issue, _ in triaged)
-    rows = [
-        {
-            "issue": issue.number,
-            "seen": _updated_at(issue),
-            "triage": json.encode(triage),
-            "listing": json.encode(listing_of(issue, triage, labels)),
-        }
-        for (issue, triage), labels in zip(triaged, declined, strict=True)
-    ]
+    done = load_done(connection, repository_id, [issue.number or 0 for issue, _, _ in triaged])
+    rows = []
+    for issue, triage, columns in triaged:
+        declined = declined_labels(issue, forgetting_undos(done[issue.number or 0]))
+        listing = json.encode(listing_of(issue, triage, declined))
+        rows.append({"issue": issue.number, "seen": _updated_at(issue), "listing": listing, **columns})
     connection.execute(update.values(revision=next_revision(connection, repository_id)), rows)
 
 
@@ -95,7 +126,7 @@ def save_own_writes(connection: Connection, repository_id: int, now: Issue) -> N
     update = issues.update().where(issues.c.repository_id == repository_id, issues.c.number == number)
     connection.execute(update.values(snapshot=json.encode(structs.replace(case, issue=issue))))
     for triage in load_triages(connection, repository_id, [number]).values():
-        save_triages(connection, repository_id, [(issue, triage)])
+        _save_listings(connection, repository_id, [(issue, triage, {})])
 
 
 def delete_issue(connection: Connection, repository_id: int, number: int, deleted_at: float) -> None:
@@ -121,6 +152,12 @@ def issue_numbers(connection: Connection, repository_id: int, only_open: bool = 
     present = issues.c.is_open if only_open else issues.c.known.is_not(None)
     wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, present).order_by(issues.c.number)
     return list(connection.scalars(wanted))
+
+
+def stale_numbers(connection: Connection, repository_id: int) -> set[int]:
+    """Those whose stored triage was kept over a degraded one, and may be of an earlier text."""
+    wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, issues.c.is_stale)
+    return set(connection.scalars(wanted))
 
 
 def changed_since(connection: Connection, repository_id: int, moment: float) -> list[int]:

@@ -20,6 +20,7 @@ tended = Table(
     Column("part", Text, primary_key=True),
     Column("dry_run", Boolean, primary_key=True),
     Column("run", Text),  # the sweep that asked, if nothing else has
+    Column("newest_release", Text),  # the newest stable one when the bot began; only later ones earn a notice
 )
 
 

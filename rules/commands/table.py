@@ -1,12 +1,18 @@
 """Every command. An entry here is found in comments, authorised, run, and shown in `/triage help` and the docs."""
 
 from rules.commands import duplicates, labels, querying, triaging, verdicts
+from rules.commands.arguments import is_auto
 from rules.commands.command import Command, Outcome
 
 
 def help_table() -> str:
     rows = (f"| `{each.syntax}` | {each.who} | {each.help} | {each.undo} |" for each in COMMANDS.values())
     return "\n".join(("| Command | Who | What it does | Undo |", "| --- | --- | --- | --- |", *rows))
+
+
+def is_correction(name: str, argument: str) -> bool:
+    """Whether a command says that the bot was wrong. One that takes a correction back does not."""
+    return COMMANDS[name].corrects and not is_auto(argument)
 
 
 _HELP_NOTE = "Start a line with a command. A triager has the triage role or above; the author opened the issue."

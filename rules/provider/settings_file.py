@@ -1,5 +1,6 @@
-"""Reading `.github/tftriage.yml`: its values, its faults with their lines, and the last good revision."""
+"""Reading `.github/tftriage.yml`: its values, its faults with their lines, and what holds while it is broken."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -7,17 +8,20 @@ from typing import Any
 import msgspec
 import yaml
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.history import History, HistoryError
 from rules.labels.label import MAX_NAME
 from rules.markup import one_line
-from rules.provider.bounded_yaml import YamlError, compose, line_of
+from rules.provider.bounded_yaml import MAX_BYTES, YamlError, compose, line_of
 from rules.provider.settings import SETTINGS_PATH, Behaviours, Settings
 from rules.suggestions import nearest
 
 Key = tuple[str, ...]  # ("behaviours", "comment")
 
 _KNOWN_KEYS = {(): Settings.__struct_fields__, ("behaviours",): Behaviours.__struct_fields__}
+_YAML_COMMENT = re.compile(r"(?<!\S)#.*")
+_SWITCHED_OFF = re.compile(r"""\b([\w-]{1,50})["']?[ \t]*[:=][ \t]*["']?(?:false|no|off)\b""", re.IGNORECASE)
 _LABEL = f"a label name of 1 to {MAX_NAME} characters"
 _EXPECTED = {  # by section: what it holds, and what each of its entries holds
     "labels": ("`name: new name` entries", _LABEL),
@@ -98,17 +102,30 @@ class SettingsFile:
 
 def settings_in_force(history: History, profile: Settings) -> tuple[Settings, str | None]:
     """The settings, and what is wrong with the file on the default branch."""
-    current = SettingsFile(history.read(history.head, SETTINGS_PATH) or b"")
+    content = history.read(history.head, SETTINGS_PATH) or b""
+    current = SettingsFile(content)
     if not current.problems:
         return current.over(profile), None
+    settings = current.over(_last_good(history, profile))
+    behaviours = replace(settings.behaviours, **dict.fromkeys(_switched_off(content), False))
     first = current.problems[0]
-    problem = f"{SETTINGS_PATH}:{first.line}: {first.cause}"
+    return replace(settings, behaviours=behaviours), f"{SETTINGS_PATH}:{first.line}: {first.cause}"
+
+
+def _last_good(history: History, profile: Settings) -> Settings:
     with suppress(HistoryError):  # a shallow clone has no earlier revision to offer
         for change in reversed(history.changes([SETTINGS_PATH])):
             earlier = SettingsFile(history.read(change.commit, SETTINGS_PATH) or b"")
             if not earlier.problems:
-                return earlier.over(profile), problem
-    return profile, problem
+                return earlier.over(profile)
+    return profile
+
+
+def _switched_off(content: bytes) -> set[str]:
+    """The behaviours that a broken file tries to switch off, however it is indented, quoted or spelt."""
+    text = content[:MAX_BYTES].replace(b"\0", b"").decode(errors="replace")  # without its zeros, UTF-16 reads too
+    typed = set(_SWITCHED_OFF.findall(_YAML_COMMENT.sub("", text)))
+    return {name for each in typed if (name := nearest(each, Behaviours.__struct_fields__))}
 
 
 def _is_empty(node: yaml.Node) -> bool:

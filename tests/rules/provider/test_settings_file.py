@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rules.provider.settings import Behaviours, Settings
-from rules.provider.settings_file import SettingsFile
+from rules.provider.settings import SETTINGS_PATH, Behaviours, Settings
+from rules.provider.settings_file import SettingsFile, settings_in_force
 
 GOOD = "labels:\n  bug: defect\nservices:\nwaiting_labels: []\nbehaviours:\n  comment: no\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
@@ -63,3 +63,29 @@ def test_any_file_gives_settings_and_problems_on_its_own_lines(pieces):
     file = SettingsFile(text.encode())
     assert isinstance(file.over(Settings()), Settings)
     assert all(1 <= problem.line <= text.count("\n") + 2 for problem in file.problems)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "behaviours:\n  comment: false\nlables:\n  bug: defect\n",
+        "behaviours:\n\tcomment: false\n",
+        "behaviors:\n  comment: false\n",
+        "behaviours:\n  comments: no\n  # labels: false\n",
+        "behaviours: {comment: 'false'",
+        "behaviours:\n  comment:false\n",
+        "comment: Off\n",
+    ],
+)
+def test_an_off_switch_holds_in_a_broken_file_that_has_no_good_revision(builder, open_history, content):
+    builder.commit("Add settings", {SETTINGS_PATH: content})
+    in_force, problem = settings_in_force(open_history(), Settings())
+    assert in_force.behaviours == Behaviours(comment=False)
+    assert problem.startswith(f"{SETTINGS_PATH}:")
+
+
+def test_what_a_broken_file_says_clearly_is_laid_over_its_last_good_revision(builder, open_history):
+    builder.commit("Add settings", {SETTINGS_PATH: "labels: {bug: defect}\nbehaviours: {fixes: false}"})
+    builder.commit("Break them", {SETTINGS_PATH: "labels: {crash: panic}\nbehaviours: {fixes: ture}"})
+    in_force, _ = settings_in_force(open_history(), Settings())
+    assert in_force == Settings(labels={"bug": "defect", "crash": "panic"}, behaviours=Behaviours(fixes=False))
