@@ -11,7 +11,7 @@ demo: $(READY)
 	@$(BIN)/tftriage demo
 
 test: $(READY)
-	tests/install-programs postgresql chromium
+	tests/install-programs postgresql chromium nginx
 	$(BIN)/pytest
 
 contract: $(READY)

@@ -4,9 +4,11 @@ from datetime import datetime
 from typing import Any
 
 from rules.actions.markers import marker_of
-from rules.issue import Comment, Issue, LabelChange, Pull
+from rules.issue import Comment, DeletedComment, Issue, LabelChange, Pull
 
 Node = dict[str, Any]
+
+_REACTIONS = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}  # REST spells the others in lower case
 
 
 def nodes_of(connection: Node | None) -> list[Node]:
@@ -16,7 +18,7 @@ def nodes_of(connection: Node | None) -> list[Node]:
 
 def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
     events = nodes_of(node["timelineItems"])
-    transfers = [event for event in events if event["__typename"] == "TransferredEvent"]
+    transfers, state_changes = _of_type(events, "TransferredEvent"), _of_type(events, "ClosedEvent", "ReopenedEvent")
     closed_as = _number_here(node["duplicateOf"], repository_id) if node["stateReason"] == "DUPLICATE" else None
     return Issue(
         number=node["number"],
@@ -26,7 +28,12 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
         author=_login(node["author"]),
         state=node["state"].lower(),
         state_reason=node["stateReason"] and node["stateReason"].lower(),
+        state_changed_by=_login(state_changes[-1]["actor"]) if state_changes else None,
         locked=node["locked"],
+        type=(node["issueType"] or {}).get("name"),
+        type_removed=bool(_of_type(events, "IssueTypeRemovedEvent")),
+        assignees=tuple(user["login"] for user in nodes_of(node["assignees"])),
+        milestone=(node["milestone"] or {}).get("title"),
         labels=tuple(label["name"] for label in nodes_of(node["labels"])),
         label_changes=_label_changes(events),
         reactions=node["reactions"]["totalCount"],
@@ -35,13 +42,21 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
         closed_at=_moment(node["closedAt"]),
         transferred_at=_moment(transfers[-1]["createdAt"]) if transfers else None,
         comments=tuple(map(_comment, comments)),
+        deleted_comments=tuple(
+            DeletedComment(author=_login(event["deletedCommentAuthor"]), actor=_login(event["actor"]))
+            for event in _of_type(events, "CommentDeletedEvent")
+        ),
         closing_pulls=tuple(
-            Pull(number=pull["number"], state=pull["state"].lower())
+            Pull(number=pull["number"], state=pull["state"].lower(), title=pull["title"])
             for pull in nodes_of(node["closedByPullRequestsReferences"])
             if _number_here(pull, repository_id)
         ),
         duplicate_of=closed_as or _marked_as(node["number"], events, repository_id),
     )
+
+
+def _of_type(events: list[Node], *types: str) -> list[Node]:
+    return [event for event in events if event["__typename"] in types]
 
 
 def _comment(node: Node) -> Comment:
@@ -53,17 +68,23 @@ def _comment(node: Node) -> Comment:
         created_at=_moment(node["createdAt"]),
         edited_at=_moment(node["lastEditedAt"]),
         editor=_login(node["editor"]),
+        our_reactions=tuple(
+            _REACTIONS.get(group["content"], group["content"].lower())
+            for group in node["reactionGroups"] or ()
+            if group["viewerHasReacted"]
+        ),
     )
 
 
 def _label_changes(events: list[Node]) -> tuple[LabelChange, ...]:
-    last = {event["label"]["name"]: event for event in events if "label" in event}
+    last = {event["label"]["name"]: event for event in events if event.get("label")}  # null once deleted
     return tuple(
         LabelChange(
             name=name,
             added=event["__typename"] == "LabeledEvent",
             actor=_login(event["actor"]),
             by_bot=_is_bot(event["actor"]),
+            at=_moment(event["createdAt"]),
         )
         for name, event in last.items()
     )

@@ -1,9 +1,12 @@
-"""The GraphQL queries. A page of 100 issues has four connections an issue, so it costs 4 points."""
+"""The GraphQL queries. A page of 100 issues has five connections an issue, so it costs 5 points."""
 
 _COMMENTS = """
 fragment comments on IssueCommentConnection {
   pageInfo { hasNextPage endCursor }
-  nodes { fullDatabaseId body createdAt lastEditedAt author { __typename login } editor { __typename login } }
+  nodes {
+    fullDatabaseId body createdAt lastEditedAt author { __typename login } editor { __typename login }
+    reactionGroups { content viewerHasReacted }
+  }
 }
 """
 
@@ -12,22 +15,28 @@ fragment reference on Issue { number repository { databaseId } }
 fragment issue on Issue {
   number fullDatabaseId title body state stateReason locked createdAt updatedAt closedAt
   author { __typename login }
+  issueType { name }
+  milestone { title }
+  assignees(first: 10) { nodes { login } }
   reactions(content: THUMBS_UP) { totalCount }
   labels(first: 100) { nodes { name } }
   comments(first: 100) { ...comments }
   closedByPullRequestsReferences(first: 10, includeClosedPrs: true) {
-    nodes { number state repository { databaseId } }
+    nodes { number title state repository { databaseId } }
   }
   duplicateOf { ...reference }
   timelineItems(
     last: 100
     itemTypes: [LABELED_EVENT, UNLABELED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT,
-      TRANSFERRED_EVENT]
+      TRANSFERRED_EVENT, CLOSED_EVENT, REOPENED_EVENT, COMMENT_DELETED_EVENT, ISSUE_TYPE_REMOVED_EVENT]
   ) {
     nodes {
       __typename
-      ... on LabeledEvent { label { name } actor { __typename login } }
-      ... on UnlabeledEvent { label { name } actor { __typename login } }
+      ... on LabeledEvent { createdAt label { name } actor { __typename login } }
+      ... on UnlabeledEvent { createdAt label { name } actor { __typename login } }
+      ... on ClosedEvent { actor { __typename login } }
+      ... on ReopenedEvent { actor { __typename login } }
+      ... on CommentDeletedEvent { actor { __typename login } deletedCommentAuthor { __typename login } }
       ... on TransferredEvent { createdAt }
       ... on MarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }
       ... on UnmarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }

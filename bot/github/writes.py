@@ -36,6 +36,12 @@ class Writes:
             case actions.CloseAsDuplicate(canonical_id=canonical_id):
                 closed = {"state": "closed", "state_reason": "duplicate", "duplicate_issue_id": canonical_id}
                 await api.patch(issue, data=closed)
+            case actions.CloseAsFixed():
+                await api.patch(issue, data={"state": "closed", "state_reason": "completed"})
+            case actions.SetType(name):
+                answer = await api.patch(issue, data={"type": name})
+                if (answer.get("type") or {}).get("name", "").casefold() != (name or "").casefold():
+                    raise Refused(422, "GitHub ignored the issue type, as it does without push access")
             case actions.Reopen():
                 await api.patch(issue, data={"state": "open"})
             case _:

@@ -89,6 +89,8 @@ async def traffic(github, pool, tmp_path):
         issue = await bot.opened(FIXED)
         issue.mark_duplicate(old)
         issue.mark_duplicate(old, marked=False)
+        issue.assign("mona")
+        issue.set_milestone("v1.3.0")
         comment = issue.comment("Hello")
         writes = [
             actions.CreateLabel("a/b c", "ededed", "For a moment"),
@@ -101,6 +103,9 @@ async def traffic(github, pool, tmp_path):
             actions.CloseAsDuplicate(old.number, old.id),
             actions.DeleteComment(comment.id, "Edited"),
             actions.Reopen(),
+            actions.SetType("Bug"),
+            actions.SetType(None),
+            actions.CloseAsFixed(),
         ]
         assert set(map(type, writes)) == set(typing.get_args(actions.Action))
         for action in writes:

@@ -24,7 +24,7 @@ async def test_a_first_sync_triages_everything_and_a_second_costs_little(start_b
         assert await bot.sync() == sync.Synced(issues=232, triaged=232)
         assert [match.number for match in bot.triage(second).duplicates.stated] == [first.number]
         assert set(bot.repository.labels) == set(bot.remote.label_names)
-        assert github.limits.spent["graphql"] == 3 * 4
+        assert github.limits.spent["graphql"] == 3 * 5
         assert not github.writes
 
         github.requests.clear()
@@ -74,11 +74,11 @@ async def test_it_goes_on_after_being_stopped(start_bot, github, monkeypatch, st
     async with start_bot() as bot:
         assert (await bot.sync()).triaged == (150 if stage == "Triaging" else 250)
         assert all(bot.triage(issue) for issue in issues)
-    assert github.limits.spent["graphql"] <= 4 * 4
+    assert github.limits.spent["graphql"] <= 4 * 5
 
 
 async def test_it_leaves_part_of_the_budget_to_new_issues_and_goes_on_later(start_bot, github):
-    github.limits.hourly["graphql"] = 8
+    github.limits.hourly["graphql"] = 10
     async with start_bot() as bot:
         fill(bot.remote, 250)
         with pytest.raises(RetryLater):
@@ -87,7 +87,7 @@ async def test_it_leaves_part_of_the_budget_to_new_issues_and_goes_on_later(star
     github.limits.hourly["graphql"] = 5000
     async with start_bot() as bot:
         assert (await bot.sync()).issues == 250
-    assert github.limits.spent["graphql"] == 3 * 4
+    assert github.limits.spent["graphql"] == 3 * 5
 
 
 async def test_pages_shrink_when_github_times_out(bot, github, no_backoff):

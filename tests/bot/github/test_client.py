@@ -1,11 +1,11 @@
 import pytest
 
 from bot.github.client import GitHub, Installed
-from bot.github.errors import GitHubError, NotFound
+from bot.github.errors import GitHubError, NotFound, Refused
 from bot.inputs import InputError
 from bot.inputs.remote import fetch_issue
-from rules.actions.actions import CloseAsDuplicate, React, Reopen
-from rules.issue import LabelChange, Pull
+from rules.actions.actions import CloseAsDuplicate, CloseAsFixed, React, Reopen, SetType
+from rules.issue import DeletedComment, Pull
 from tests.support.reconciling import always_ours
 
 
@@ -15,7 +15,7 @@ async def test_an_issue_is_read_whole(client, github, remote, repository):
     issue.comment("Beep", author="other[bot]").edit("Boop", by="mona")
     issue.label("bug", "stale", by="labeler[bot]")
     issue.unlabel("stale", by="mona")
-    issue.link_pull(40, "merged")
+    issue.link_pull(40, "merged", title="Mend it")
     issue.link_pull(41, "merged", github.add_repository("acme/fork"))
     issue.close(duplicate_of=canonical)
     read = await client.reads(repository).issue(issue.number)
@@ -26,11 +26,42 @@ async def test_an_issue_is_read_whole(client, github, remote, repository):
         True,
         "mona",
     )
-    assert read.label_changes == (
-        LabelChange(name="bug", added=True, actor="labeler[bot]", by_bot=True),
-        LabelChange(name="stale", added=False, actor="mona"),
-    )
-    assert (read.closing_pulls, read.duplicate_of) == ((Pull(number=40, state="merged"),), canonical.number)
+    assert [(it.name, it.added, it.actor, it.by_bot) for it in read.label_changes] == [
+        ("bug", True, "labeler[bot]", True),
+        ("stale", False, "mona", False),
+    ]
+    assert read.created_at < read.label_changes[0].at <= read.updated_at
+    assert read.closing_pulls == (Pull(number=40, state="merged", title="Mend it"),)
+    assert (read.duplicate_of, read.state_changed_by) == (canonical.number, "maintainer")
+
+
+async def test_what_people_and_the_bot_did_to_an_issue_is_read_back(client, remote, repository):
+    issue, writes = remote.open_issue("Title"), client.writes(repository, always_ours)
+    issue.assign("mona")
+    issue.set_milestone("v1.3.0")
+    issue.comment("Beep", author="tftriage[bot]").delete(by="mona")
+    issue.comment("/triage").reactions.append(("mona", "heart"))
+    for action in (
+        React(issue.comments[0].id, "confused"),
+        React(issue.comments[0].id),
+        SetType("bug"),
+        CloseAsFixed(),
+    ):
+        await writes.perform(1, action)
+    read = await client.reads(repository).issue(1)
+    assert (read.assignees, read.milestone, read.type, read.type_removed) == (("mona",), "v1.3.0", "Bug", False)
+    assert (read.state, read.state_reason, read.state_changed_by) == ("closed", "completed", "tftriage[bot]")
+    assert read.deleted_comments == (DeletedComment(author="tftriage[bot]", actor="mona"),)
+    assert read.comments[0].our_reactions == ("+1", "confused")
+    issue.set_type(None)
+    read = await client.reads(repository).issue(1)
+    assert (read.type, read.type_removed) == (None, True)
+
+
+async def test_a_type_that_github_silently_drops_is_a_refusal(client, github, remote, repository):
+    remote.roles[github.bot_login] = "triage"
+    with pytest.raises(Refused, match="push access"):
+        await client.writes(repository, always_ours).perform(remote.open_issue("Title").number, SetType("Bug"))
 
 
 async def test_duplicate_marks_count_one_way_within_the_repository_until_undone(client, github, remote, repository):

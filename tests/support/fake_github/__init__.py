@@ -4,10 +4,12 @@
     issue = repository.open_issue("Crash", body, author="reporter")  # add_old_issue: in the past, with no webhook
     issue.comment("/triage", author="mona").edit("/triage off", by="mona")
     issue.label("bug", by="mona"); issue.close(); issue.lock(); issue.transfer(other); issue.delete()
+    issue.set_type("Bug"); issue.assign("mona"); issue.set_milestone("v1.3.0"); repository.release("v1.3.0")
     issue.labels, issue.comments, issue.bot_comments, issue.state    # what a maintainer would see
 
     github.variables()                   # environment variables for a bot, as an App or with `app=False`
     github.environment(dry_run=True)     # the same as an Environment
+    github.environment(app=False, github_token=github.workflow_token)   # as github-actions[bot]
     await github.hooks.deliver(url)      # sends the signed webhooks in `github.hooks.outbox`
     github.requests, github.writes       # the request log
     github.faults.add("error_after", "POST", "/comments")   # or `times=None, chance=0.1`

@@ -31,6 +31,8 @@ class FakeGitHub:
     bot_login = "tftriage[bot]"
     token = "ghp_plain0token0of0a0machine0user0000000"
     token_login = "triage-machine"
+    workflow_token = "ghs_15368_eyJhbGciOi.workflow.c2ln"
+    workflow_login = "github-actions[bot]"
 
     def __init__(self, enterprise=False, seed=0):
         self.lock = threading.RLock()
@@ -40,6 +42,7 @@ class FakeGitHub:
         self.permissions = {"issues": "write", "contents": "read", "metadata": "read"}
         self.events = ["issues", "issue_comment", "label", "push", "release", "repository"]
         self.tokens = {self.token: Caller("user", self.token_login)}
+        self.tokens[self.workflow_token] = Caller("workflow", self.workflow_login)
         self.requests = []
         self.hooks = Hooks(self)
         self.faults = Faults(seed)

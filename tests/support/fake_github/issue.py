@@ -50,6 +50,7 @@ class Comment:
     @locked
     def delete(self, by="maintainer"):
         self.issue.comments.remove(self)
+        self.issue.note("CommentDeletedEvent", by, self.author)
         self.emit("deleted", by)
 
     def emit(self, action, by, **payload):
@@ -69,8 +70,10 @@ class Issue:
         self.thumbs_up = 0
         self.applied = []
         self.comments = []
-        self.timeline = []  # (GraphQL type, actor, label or issue or time)
-        self.closing_pulls = []  # (number, state, repository)
+        self.type = self.milestone = None
+        self.assignees = []
+        self.timeline = []  # (GraphQL type, actor, what it is about, time)
+        self.closing_pulls = []  # (number, state, repository, title)
         self.duplicate_of = None
 
     @property
@@ -79,7 +82,11 @@ class Issue:
 
     @property
     def bot_comments(self):
-        return [each for each in self.comments if each.author in (self.github.bot_login, self.github.token_login)]
+        logins = (self.github.bot_login, self.github.token_login, self.github.workflow_login)
+        return [each for each in self.comments if each.author in logins]
+
+    def note(self, event, by, subject=None, at=None):
+        self.timeline.append((event, by, subject, at or self.github.now()))
 
     def emit(self, action, by, event="issues", **payload):
         self.updated_at = int(self.github.now())
@@ -110,40 +117,60 @@ class Issue:
                 self.apply(label, by)
                 self.emit("labeled", by, label=shapes.label(self.repository, label))
 
-    def apply(self, label, by):
+    def apply(self, label, by, at=None):
         self.applied.append(label)
-        self.timeline.append(("LabeledEvent", by, label))
+        self.note("LabeledEvent", by, label, at)
 
     @locked
     def unlabel(self, name, by="maintainer"):
         label = self.repository.labels[name.casefold()]
         self.applied.remove(label)
-        self.timeline.append(("UnlabeledEvent", by, label))
+        self.note("UnlabeledEvent", by, label)
         self.emit("unlabeled", by, label=shapes.label(self.repository, label))
 
     @locked
     def close(self, reason="completed", duplicate_of=None, by="maintainer"):
         self.state, self.closed_at = "closed", int(self.github.now())
         self.state_reason, self.duplicate_of = "duplicate" if duplicate_of else reason, duplicate_of
+        self.note("ClosedEvent", by)
         self.emit("closed", by)
 
     @locked
     def reopen(self, by="maintainer"):
         self.state, self.state_reason, self.closed_at, self.duplicate_of = "open", "reopened", None, None
+        self.note("ReopenedEvent", by)
         self.emit("reopened", by)
+
+    @locked
+    def set_type(self, name, by="maintainer"):
+        """None takes it off."""
+        before, self.type = self.type, name
+        if name != before:
+            self.note(f"IssueType{'Removed' if not name else 'Changed' if before else 'Added'}Event", by)
+            self.emit("typed" if name else "untyped", by, type=shapes.issue_type(name or before))
+
+    @locked
+    def assign(self, login, by="maintainer"):
+        self.assignees.append(login)
+        self.emit("assigned", by, assignee=shapes.user(self.github, login))
+
+    @locked
+    def set_milestone(self, title, by="maintainer"):
+        """None takes it off."""
+        before, self.milestone = self.milestone, title
+        self.emit("milestoned" if title else "demilestoned", by, milestone=shapes.milestone(self, title or before))
 
     @locked
     def mark_duplicate(self, canonical, marked=True, by="maintainer"):
         """What a "Duplicate of #N" comment does, and its undo. The event shows on both issues."""
-        event = ("MarkedAsDuplicateEvent" if marked else "UnmarkedAsDuplicateEvent", by, (self, canonical))
         for issue in (self, canonical):
-            issue.timeline.append(event)
+            issue.note("MarkedAsDuplicateEvent" if marked else "UnmarkedAsDuplicateEvent", by, (self, canonical))
             issue.updated_at = int(self.github.now())
 
     @locked
-    def link_pull(self, number, state="merged", repository=None):
+    def link_pull(self, number, state="merged", repository=None, title="A pull request"):
         """A pull request that says it closes this issue."""
-        self.closing_pulls.append((number, state, repository or self.repository))
+        self.closing_pulls.append((number, state, repository or self.repository, title))
         self.updated_at = int(self.github.now())
 
     @locked
@@ -161,7 +188,7 @@ class Issue:
     def transfer(self, target, by="maintainer"):
         moved = copy.copy(self)
         target.adopt(moved)
-        moved.timeline = [*self.timeline, ("TransferredEvent", by, self.github.now())]
+        moved.timeline = [*self.timeline, ("TransferredEvent", by, None, self.github.now())]
         moved.applied = [target.labels[key] for each in self.applied if (key := each.name.casefold()) in target.labels]
         for comment in moved.comments:
             comment.issue = moved

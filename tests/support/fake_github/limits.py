@@ -51,7 +51,7 @@ class Limits:
         return None
 
     def _limit(self, caller, resource):
-        return 60 if caller.kind == "anonymous" else self.hourly[resource]
+        return min(self.hourly[resource], {"anonymous": 60, "workflow": 1000}.get(caller.kind, math.inf))
 
     def _window(self, caller, resource):
         key, now = (caller.account, resource), self._github.now()

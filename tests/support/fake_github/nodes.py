@@ -7,6 +7,8 @@ from functools import partial
 
 from tests.support.fake_github.shapes import moment
 
+REACTIONS = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
+
 
 @dataclass
 class Failure:
@@ -18,17 +20,17 @@ def root(call):
     def repository(owner, name):
         found = call.github.repository(f"{owner}/{name}")
         if found and call.caller.can_see(found):
-            return _repository(found)
+            return _repository(found, call.caller.login)
         return Failure(f"Could not resolve to a Repository with the name '{owner}/{name}'.")
 
     return {"repository": repository, "viewer": {"login": call.caller.login}}
 
 
-def _repository(it):
+def _repository(it, viewer=None):
     def issue(number):
         found = it.issues.get(number)
         if found and not found.pull_request:
-            return _issue(found)
+            return _issue(found, viewer)
         return Failure(f"Could not resolve to an Issue with the number of {number}.")
 
     def issues(orderBy=None, filterBy=None, **page):
@@ -37,7 +39,7 @@ def _repository(it):
         found = [each for each in it.issues.values() if each.updated_at >= since and not each.pull_request]
         assert not orderBy or orderBy["direction"] == "ASC"
         key = _by_update if orderBy and orderBy["field"] == "UPDATED_AT" else _by_id
-        return _connection(sorted(found, key=key), _issue, key, **page)
+        return _connection(sorted(found, key=key), partial(_issue, viewer=viewer), key, **page)
 
     return {
         "__typename": "Repository",
@@ -50,7 +52,7 @@ def _repository(it):
     }
 
 
-def _issue(it):
+def _issue(it, viewer=None):
     def closing_pulls(includeClosedPrs=False, **page):
         return _connection([each for each in it.closing_pulls if includeClosedPrs or each[1] == "open"], _pull, **page)
 
@@ -68,20 +70,23 @@ def _issue(it):
         "state": it.state.upper(),
         "stateReason": it.state_reason and it.state_reason.upper(),
         "locked": it.locked,
+        "issueType": it.type and {"name": it.type},
+        "milestone": it.milestone and {"title": it.milestone},
+        "assignees": partial(_connection, it.assignees, _actor),
         "createdAt": moment(it.created_at),
         "updatedAt": moment(it.updated_at),
         "closedAt": moment(it.closed_at),
         "repository": partial(_repository, it.repository),
         "reactions": lambda content: {"totalCount": it.thumbs_up if content == "THUMBS_UP" else 0},
         "labels": partial(_connection, it.applied, lambda label: {"name": label.name}),
-        "comments": partial(_connection, it.comments, _comment, _by_id),
+        "comments": partial(_connection, it.comments, partial(_comment, viewer=viewer), _by_id),
         "closedByPullRequestsReferences": closing_pulls,
         "duplicateOf": lambda: it.duplicate_of and _issue(it.duplicate_of),
         "timelineItems": timeline,
     }
 
 
-def _comment(it):
+def _comment(it, viewer):
     return {
         "__typename": "IssueComment",
         "fullDatabaseId": str(it.id),
@@ -90,28 +95,34 @@ def _comment(it):
         "editor": _actor(it.editor),
         "createdAt": moment(it.created_at),
         "lastEditedAt": moment(it.edited_at),
+        "reactionGroups": [  # GitHub lists all eight; one that nobody chose shows that such groups are there
+            {"content": REACTIONS.get(content, content.upper()), "viewerHasReacted": (viewer, content) in it.reactions}
+            for content in sorted({"+1", *(content for _, content in it.reactions)})
+        ],
     }
 
 
 def _pull(pull):
-    number, state, repository = pull
+    number, state, repository, title = pull
     if repository.private and "pull_requests" not in repository.github.permissions:
         return Failure("Resource not accessible by integration", "FORBIDDEN")
     return {
         "__typename": "PullRequest",
         "number": number,
+        "title": title,
         "state": state.upper(),
         "repository": _repository(repository),
     }
 
 
 def _event(event):
-    kind, actor, subject = event
-    if kind == "TransferredEvent":
-        return {"__typename": kind, "createdAt": moment(subject)}
+    kind, actor, subject, at = event
+    fields = {"__typename": kind, "actor": _actor(actor), "createdAt": moment(at)}
     if kind.endswith("DuplicateEvent"):
-        return {"__typename": kind, "duplicate": _issue(subject[0]), "canonical": _issue(subject[1])}
-    return {"__typename": kind, "actor": _actor(actor), "label": {"name": subject.name}}
+        return fields | {"duplicate": _issue(subject[0]), "canonical": _issue(subject[1])}
+    if kind == "CommentDeletedEvent":
+        return fields | {"deletedCommentAuthor": _actor(subject)}
+    return fields | {"label": subject and {"name": subject.name}}
 
 
 def _actor(login):

@@ -18,6 +18,7 @@ class Repository:
         self.roles = dict(roles)  # login, to role_name
         self.custom_roles = {}  # role_name, to the role that it is based on
         self.labels = {name.casefold(): Label(next(github.ids), name) for name in labels}
+        self.issue_types = ["Bug", "Feature", "Task"]  # an organisation's defaults; a user's repository has none
         self.issues = {}
         self.gone = {}  # number, to the issue that it became, or None when it was deleted
         self.last_number = 0
@@ -84,8 +85,11 @@ class Repository:
         self.emit("push", None, by, ref=ref, before="0" * 40, after=after, commits=[], deleted=False)
 
     @locked
-    def release(self, tag, by="maintainer"):
-        self.emit("release", "published", by, release={"tag_name": tag, "draft": False, "prerelease": False})
+    def release(self, tag, by="maintainer", prerelease=False):
+        """Only the events, of which GitHub sends several: the tag is in a git repository of the test's own."""
+        release = {"tag_name": tag, "draft": False, "prerelease": prerelease}
+        for action in ("created", "published", "prereleased" if prerelease else "released"):
+            self.emit("release", action, by, release=release)
 
     @locked
     def install(self, by="maintainer"):
@@ -111,7 +115,7 @@ class Repository:
         issue = Issue(self, title, body, author, at, pull_request)
         self.adopt(issue)
         for name in labels:
-            issue.apply(self.labels.setdefault(name.casefold(), Label(next(self.github.ids), name)), "maintainer")
+            issue.apply(self.labels.setdefault(name.casefold(), Label(next(self.github.ids), name)), "maintainer", at)
         return issue
 
     def adopt(self, issue):

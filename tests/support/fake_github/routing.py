@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 ROUTES = []
-TOKENS = ("installation", "user")
+TOKENS = ("installation", "user", "workflow")
 ANYONE = (*TOKENS, "anonymous")
 
 
@@ -30,7 +30,7 @@ class Route:
 
 @dataclass(frozen=True)
 class Caller:
-    kind: str  # app, installation, user or anonymous
+    kind: str  # app, installation, user, workflow or anonymous
     login: str | None = None
     installation_id: int | None = None
     expires_at: float = math.inf
@@ -43,7 +43,8 @@ class Caller:
         return self.can_write(repository) or not repository.private
 
     def can_write(self, repository):
-        return self.kind == "user" or (repository.installed and repository.installation_id == self.installation_id)
+        is_installed = repository.installed and repository.installation_id == self.installation_id
+        return is_installed or self.kind in ("user", "workflow")
 
 
 @dataclass

@@ -92,9 +92,10 @@ def issue(it):
         "labels": [label(it.repository, each) for each in it.applied],
         "comments": len(it.comments),
         "reactions": {"url": f"{url}/reactions", "total_count": it.thumbs_up, "+1": it.thumbs_up, **others},
-        "assignee": None,
-        "assignees": [],
-        "milestone": None,
+        "assignee": user(it.github, next(iter(it.assignees), None)),
+        "assignees": [user(it.github, login) for login in it.assignees],
+        "milestone": it.milestone and milestone(it, it.milestone),
+        "type": it.type and issue_type(it.type),
         "created_at": moment(it.created_at),
         "updated_at": moment(it.updated_at),
         "closed_at": moment(it.closed_at),
@@ -103,6 +104,27 @@ def issue(it):
         "repository_url": f"{it.github.api_url}/repos/{it.repository.name}",
         **_links(url, "labels comments events"),
         **(pull if it.pull_request else {}),
+    }
+
+
+def issue_type(name):
+    return {"id": zlib.crc32(name.encode()), "node_id": f"IT_{name}", "name": name, "description": None}
+
+
+def milestone(issue, title):
+    number = zlib.crc32(title.encode()) % 1000
+    url = f"{issue.github.api_url}/repos/{issue.repository.name}/milestones/{number}"
+    return {
+        "id": number,
+        "node_id": f"MI_{number}",
+        "number": number,
+        "title": title,
+        "state": "open",
+        "url": url,
+        **dict.fromkeys(("description", "creator", "closed_at", "due_on")),
+        **dict.fromkeys(("open_issues", "closed_issues"), 0),
+        **dict.fromkeys(("created_at", "updated_at"), _FOUNDED),
+        **_links(url, "html labels"),
     }
 
 

@@ -26,6 +26,11 @@ def update_issue(call):
         issue.close(reason or "completed", canonical, call.caller.login)
     elif (state, issue.state) == ("open", "closed"):
         issue.reopen(call.caller.login)
+    if "type" in call.json and issue.repository.roles.get(call.caller.login) != "triage":  # else silently dropped
+        known = {name.casefold(): name for name in issue.repository.issue_types}
+        if call.json["type"] and call.json["type"].casefold() not in known:
+            return refusal(422, "Validation Failed")
+        issue.set_type(call.json["type"] and known[call.json["type"].casefold()], call.caller.login)
     return shapes.issue(issue)
 
 
