@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ class Argument(Struct, frozen=True, kw_only=True):
     data_source: bool = False
     path: tuple[str, ...]  # ("site_config", "application_stack", "node_version")
     values: tuple[str, ...] = ()  # a literal, or the literals of a list, without quotes
+    in_object: bool = False  # inside `name = { … }`: a nested attribute, or only a map's key
 
 
 class RejectedValue(Struct, frozen=True, kw_only=True):
@@ -33,6 +35,13 @@ class Unsupported(Struct, frozen=True, kw_only=True):
     read: bool = False  # an expression reads it, so an exported attribute will do
 
 
+class _Scope(Struct, frozen=True):
+    """An open bracket."""
+
+    path: tuple[str, ...] | None  # None inside anything whose keys are not the provider's
+    kind: Literal["block", "dynamic", "object", "list"] = "block"
+
+
 # Every repeat below is bounded, or possessive and unable to restart inside itself, so matching is linear.
 _NAME = r"[a-z][a-z0-9_]{0,120}+"
 _QUOTE = r"""\\?["'`“”]?"""
@@ -49,9 +58,10 @@ _TOKEN = re.compile(
 _LITERAL = re.compile(r'"([^"\\$\n]{0,200}+)"|(-?\d[\d.]{0,20}+|true|false)')
 _LITERALS = re.compile(
     rf"[ \t]*+((?:{_LITERAL.pattern})|\[(?:\s{{0,80}}+(?:{_LITERAL.pattern})\s{{0,80}}+,?){{1,100}}+\s{{0,80}}+\])"
-    r"[ \t\r]*+(?=[\n#}]|//|\Z)"
+    r"[ \t\r]*+(?=[\n#},]|//|\Z)"
 )
 LANGUAGE = frozenset({"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"})
+_MAPS = frozenset({"tags", "labels", "annotations"})  # in every provider, their keys are the user's
 MAX_DEPTH = 12  # a judgement: azurerm's deepest block is at 7, and unclosed braces must not make paths quadratic
 
 _REJECTIONS = {
@@ -84,29 +94,36 @@ def configured_arguments(report: Report) -> list[Argument]:
     text = report.configuration
     found: list[Argument] = []
     resource, data_source = "", False
-    # A scope is the path of an open block, or None inside anything whose keys are not the provider's.
-    scopes: list[tuple[tuple[str, ...] | None, bool]] = []
+    scopes: list[_Scope] = []
+    assigned: _Scope | None = None  # what a bracket would open, just after `name =`
     for token in _TOKEN.finditer(text):
+        value, assigned = assigned, None
         if token["header"]:
-            resource, data_source, scopes = token["type"], token["mode"] == "data", [((), False)]
+            resource, data_source, scopes = token["type"], token["mode"] == "data", [_Scope(())]
         elif not scopes:
             continue
         elif token["close"]:
             scopes.pop()
         elif token["open"]:
-            scopes.append((None, False))
+            value = value or (scopes[-1] if scopes[-1].kind == "list" else None)
+            path = value.path if value and token["open"] != "(" else None
+            scopes.append(_Scope(path, "list" if token["open"] == "[" else "object"))
         elif token["dynamic"] or token["follows"]:
             name, opens = token["dynamic"] or token["word"], token["follows"] != "="
-            parent, in_dynamic = scopes[-1]
+            parent, in_object = scopes[-1].path, scopes[-1].kind == "object"
             path = None
-            if in_dynamic:
+            if scopes[-1].kind == "dynamic":
                 path = parent if name == "content" else None
             elif parent is not None and len(parent) < MAX_DEPTH and (parent or name not in LANGUAGE):
                 path = (*parent, name)
                 values = () if opens else _literals(text, token.end())
-                found.append(Argument(resource=resource, data_source=data_source, path=path, values=values))
+                found.append(
+                    Argument(resource=resource, data_source=data_source, path=path, values=values, in_object=in_object)
+                )
             if opens:
-                scopes.append((path, bool(token["dynamic"])))
+                scopes.append(_Scope(path, "dynamic" if token["dynamic"] else "block"))
+            elif name not in _MAPS:
+                assigned = _Scope(path)
     return found
 
 

@@ -1,4 +1,4 @@
-"""Finding the errors in a text: Terraform's diagnostics, old and new, and other languages' exceptions."""
+"""Finding the errors in a text: Terraform's diagnostics, old and new, and a log's ERROR lines."""
 
 import re
 from collections.abc import Iterator
@@ -9,18 +9,16 @@ from rules.reading.text import line_before
 
 _LONGEST = 6_000  # characters; API errors quote whole responses, and nothing tells two apart after this
 _LONGEST_PREFIX = 200
-_EXCEPTION_FRAMES = 8  # the deeper ones are the framework's
 
 # What a dying plugin makes every resource in flight say.
 _BYSTANDER = re.compile(
     r"Plugin did not respond|Request cancelled|plugin crashed|Plugin error|transport is closing|connection is shut down"
     r"|^Error applying plan:$|unexpected EOF$|code = (?:Unavailable|Canceled)|\d error(?:\(s\)|s)? occurred:$"
 )
-_ANCHOR = re.compile(r"E(?:rror(?::| [a-z]+ing )|(?:xception|rror)(?=:|$| *\n)|RROR\]? )", re.MULTILINE)
+_ANCHOR = re.compile(r"E(?:rror(?::| [a-z]+ing |(?= *$))|RROR\]? )", re.MULTILINE)
 _OLD_ITEM = re.compile(r"\* (?<!\S\* )[\w-]{1,99}+\.[\w.\[\]-]{1,300}+(?: \(\w{1,20}\))?: ")  # before Terraform 0.12
-_EXCEPTION_NAME = re.compile(r"[\w.$]*+")
+_ERROR_NAME = re.compile(r"[\w.$]*+")
 _SENTENCE = re.compile(r"\b[A-Za-z][a-z']* [a-z']+\b")
-_FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ more)")
 _LOCATION = re.compile(r"\s*(?:with \S+,$|on \S.{0,300} line \d|\d+: |[├│])")
 _ELSE = re.compile(
     r"\s*(?:Error: |Warning: |[╷╵]|Stack trace from|panic: |goroutine \d|\d{4}[-/]\d\d[-/]\d\d[T ]\d|\[(?:[A-Z]{4,5})\]"
@@ -48,19 +46,16 @@ def read_diagnostics(text: str, *, is_output: bool) -> Iterator[Diagnostic]:
 
 def _diagnostic(text: str, anchor: re.Match[str], is_output: bool) -> tuple[Diagnostic, int]:
     prefix = line_before(text, anchor.start(), _LONGEST_PREFIX)
-    name = _EXCEPTION_NAME.match(prefix[::-1])
+    name = _ERROR_NAME.match(prefix[::-1])  # a service's own, such as "ValidationError: …"
     start = anchor.start() - (name.end() if name else 0)
-    is_exception = start < anchor.start()
+    is_named = start < anchor.start()
     prefix = prefix[: len(prefix) - (anchor.start() - start)]
     first, *following = text[start : start + _LONGEST].split("\n", 60)[:60]
     is_log_line = anchor[0].startswith("ERROR")
     in_sentence = not is_output and _SENTENCE.search(prefix) is not None
-    in_sentence &= not (following and (_FRAME.match(following[0]) or _LOCATION.match(following[0])))
-    if is_log_line or in_sentence:
+    in_sentence &= not (following and _LOCATION.match(following[0]))
+    if is_log_line or in_sentence or is_named:
         kept, used = [], 0
-    elif is_exception:
-        used = next((index for index, line in enumerate(following) if not _FRAME.match(line)), len(following))
-        kept = following[: min(used, _EXCEPTION_FRAMES)]
     else:
         kept = _boxed(following) if "│" in prefix else _unboxed(following, prefix, is_output)
         used = len(kept)

@@ -49,6 +49,8 @@ _FAILS = re.compile(
 _UPGRADED_FROM = re.compile(
     r"\b(?:up(?:grad|dat)|bump|mov|migrat|went|switch)\w* (?:[\w`/]+ ){0,4}from (?:\w+ ){0,3}v?$"
 )
+_SENTENCE_END = re.compile(r"(?<!\bv)(?<!\bver)(?<!e\.g)[.!?;] ")
+_SAYS_WHOSE = re.compile(r"provider|terraform")
 _OUT_OF_DATE = re.compile(r"The latest version\s+is [\d.]+")
 
 _TERRAFORM_WORDS = frozenset({"terraform", "tf", "opentofu", "tofu", "terraform-cli", "terraform_version", "core"})
@@ -89,6 +91,8 @@ def read_mentions(text: str, provider_name: str, *, names_a_product: bool = Fals
         follows_another = gap <= len(line) and previous_end >= 0
         label = line[len(line) - gap :] if follows_another else line
         trailing = _TRAILING_NAME.match(after)
+        if _SAYS_WHOSE.search(sentence := _SENTENCE_END.split(label)[-1]):
+            label = sentence
         named = _subject(_TRAILING_NAME.sub("", label) if follows_another else label, provider_name)
         if named == "unnamed" and not follows_another:
             named = _subject(_name_above(text, major.start() - len(as_typed), label), provider_name)

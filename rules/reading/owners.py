@@ -6,9 +6,12 @@ from posixpath import basename
 
 from rules.provider.provider import Provider
 from rules.reading.calls import Call
+from rules.reading.plugins import PRINTED_VERSION
 from rules.reading.report import Frame
 
 _PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)")
+# A pseudo-version, such as v1.2.1-0.20240101000000-abcdef, is a commit between releases and does not match.
+_MODULE_VERSION = re.compile(rf"terraform-provider-[\w.-]+(?:/v\d+)?@v({PRINTED_VERSION})(?:\+incompatible)?/")
 _BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d{1,7} \+0x")
 _CORE_PACKAGE = re.compile(r"/(?:hashicorp/terraform|opentofu/opentofu|opentffoundation/opentf)(?:$|/(?!helper/))")
 _IN_A_TREE = re.compile(r"(?:\w[\w.-]*+/)*+\w[\w.-]*+")  # no `..`, and nothing that reads as an option
@@ -25,6 +28,12 @@ def plugin_of(call: Call) -> str | None:
     package = _split(call.function)[0]
     module = _PROVIDER_MODULE.search(package if package not in ("", "main") else _past_vendor(call.path))
     return module[1] if module else None
+
+
+def module_version(call: Call) -> str | None:
+    """A provider that was built with `go install`, or as another program's library, has its version in its paths."""
+    found = _MODULE_VERSION.search(call.path)
+    return found[1] if found else None
 
 
 def may_be_lost_site(call: Call, frame: Frame) -> bool:

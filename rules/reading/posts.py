@@ -25,7 +25,7 @@ _NOT_PROSE = re.compile(
     r"[│╷╵├}\])]|\{(?![{a-z])|\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d"
     r"|\[(?:DEBUG|TRACE|INFO|WARN|signal)|[-*•] \[[ xX]\]|[-=_*]{3,}$"
     r"|_?No response_?$|(?:[-+~#]|-/\+) +(?:resource \"|[\w\"]++ ++[={]|\(\d+ unchanged|\S+ (?:will|must) be )"
-    r"|[\w\"]++ ++= |[\w.]+ \{$|panic: |goroutine \d|created by \S+/|Stack trace from|at [\w.$<>]+\(|\S{40,}+$"
+    r"|[\w\"]++ ++= |[\w.]+ \{$|panic: |goroutine \d|created by \S+/|Stack trace from|\S{40,}+$"
     r"|[+•] provider[ .]|on [a-z]+_(?:amd64|arm64|386)|(?:Terraform|OpenTofu) v[\d.]+$|Plan: \d|Terraform will perform"
     r"|[^\s:]++: (?:Still |Creat|Modif|Destr|Refresh|Read)"
     r"|This is always indicative|helpful if you could|can be fixed\. The"

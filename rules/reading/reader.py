@@ -58,7 +58,7 @@ def read_report(case: Case, provider: Provider) -> Report:
     by_relevance = [posts[index] for index in sorted(range(len(posts)), key=distance.__getitem__)]
     versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
     errors = _errors(posts)
-    resources = read_resources(title, posts, errors, provider)
+    resources = read_resources(title, posts, errors, crash, provider)
     says_it_crashed = not (crash and crash.frames) and _says_it_crashed(title, posts, provider)
     kind = read_kind(title, posts[0], errors, crash, provider)
     if says_it_crashed and (not kind or not kind.certain):

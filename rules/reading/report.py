@@ -1,5 +1,6 @@
 """The facts read from an issue, each with where it was found."""
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -33,7 +34,8 @@ class Crash(Struct, frozen=True, kw_only=True, omit_defaults=True):
     frames: tuple[Frame, ...] = ()  # the panicking goroutine's, innermost first
     where: str
     plugin: str | None = None  # the crashed provider's name: "aws"
-    plugin_version: str | None = None  # from the binary's name beside this trace
+    plugin_version: str | None = None  # from the frames' own paths, or the binary's name beside this trace
+    version_in_frames: bool = False
     # Set once the site has been looked up in the provider's source:
     in_source: bool | None = None  # the site exists at the reporter's version; None when there was nothing to ask
     keys: tuple[str, ...] = ()  # two crashes that share a key are the same crash
@@ -42,6 +44,16 @@ class Crash(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def site(self) -> Frame | None:
         """The top frame in the provider's own source."""
         return next((frame for frame in self.frames if frame.owner == "provider"), None)
+
+
+class FollowUp(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What one comment says about whether the problem is still there."""
+
+    outcome: Literal["still_happens", "solved"]
+    version: str | None = None  # the release that was tried; "latest" is the newest stable one at the comment's time
+    upgraded: bool = False  # they say that they upgraded, with or without a version
+    by_reporter: bool = True
+    at: datetime | None = None
 
 
 class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -55,6 +67,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     configured: tuple[str, ...] = ()  # resource types in the pasted configuration
     crash: Crash | None = None  # the reporter's
     other_crashes: tuple[Crash, ...] = ()  # indexed for duplicate search; they relabel and prove nothing
+    follow_ups: tuple[FollowUp, ...] = ()  # oldest first, at most one a comment
     needs: tuple[Need, ...] = ()  # what a bug report lacks
     notes: tuple[str, ...] = ()  # limits that were passed and logs that could not be read, worded for the reporter
     # The reporter's own text, for the rules that compare it. It holds secrets, so it is never echoed.

@@ -1,16 +1,16 @@
 """Which resources a report is about, in whatever spelling."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
 from msgspec import Struct
 
-from rules.provider.layout import resource_named
+from rules.provider.layout import resource_named, resource_of_file
 from rules.provider.provider import Provider
 from rules.reading.posts import Post
-from rules.reading.report import Fact
+from rules.reading.report import Crash, Fact
 from rules.reading.text import line_before
 
 _MAX_NAMES = 200  # in one place; far more than the three services that can be labelled
@@ -18,8 +18,10 @@ _LONGEST_FIELD = 10_000
 _MAX_GUESSES = 20
 _DECLARED = re.compile(r'"(?:(?<=resource ")|(?<=data ")|(?<=ephemeral "))([a-z0-9]{1,40}_\w{1,120})"')
 _ADDRESSED = re.compile(
-    r'(?:with |^|Error: )(?:module\.[\w-]+(?:\[[^\]]{0,99}\])?\.){0,9}(?:data\.)?\w{1,120}\.|in \w+ "\w+"'
+    r"(?:with |changes to |(?:plan|value) for |^|Error: )"
+    r'(?:module\.[\w-]+(?:\[[^\]]{0,99}\])?\.){0,9}(?:data\.)?\w{1,120}\.|in \w+ "\w+"'
 )
+_PLANNED = re.compile(r"# ([\w.\[\]\"-]{1,300}+) (?:must be replaced|will be (?:updated|replaced)|has changed)")
 _AS_DATA_SOURCE = re.compile(r"(?:\bdata|data[ _-]?sources?|\bd/)[\s.:/`'\"*(-]{0,6}$")
 _DATA_SOURCE_AFTER = re.compile(r"[\s`'\"*(-]{0,5}data[ _-]?source")
 _ITEM = re.compile(r"[^\n,;&|()]+")
@@ -45,17 +47,23 @@ class _Named(Struct, frozen=True):
     is_data_source: bool
 
 
-def read_resources(title: str, posts: Sequence[Post], errors: Sequence[str], provider: Provider) -> Resources:
+def read_resources(
+    title: str, posts: Sequence[Post], errors: Sequence[str], crash: Crash | None, provider: Provider
+) -> Resources:
     declared = [each for post in posts for each in _declared(post.configuration, provider)]
     configured = tuple(dict.fromkeys(each.name for each in declared))
     found: dict[str, tuple[_Named, Fact]] = {}
-    for place in _places(title.lower(), posts, errors, provider):
+    for place in _places(title.lower(), posts, errors, crash, provider):
         for named, where in place:
             found.setdefault(named.name, (named, Fact(named.name, where)))
         if any(_is_known(name, provider) for name in found) or (found and not provider.resources):
             break
     if not found:
-        found = {each.name: (each, Fact(each.name, "the configuration", certain=False)) for each in declared}
+        # Every resource in flight reports a dead plugin, so even the only one that was pasted is a guess.
+        failed = (each.text for post in posts for each in post.diagnostics if each.is_bystander)
+        alone = [each for each in _if_alone(_addressed(failed, provider)) if each.name in configured or not configured]
+        where = "the error" if alone else "the configuration"
+        found = {each.name: (each, Fact(each.name, where, certain=False)) for each in alone or declared}
     as_resources = {each.name for each in declared if not each.is_data_source}
     data_sources = tuple(
         name
@@ -68,20 +76,40 @@ def read_resources(title: str, posts: Sequence[Post], errors: Sequence[str], pro
 
 
 def _places(
-    title: str, posts: Sequence[Post], errors: Sequence[str], provider: Provider
+    title: str, posts: Sequence[Post], errors: Sequence[str], crash: Crash | None, provider: Provider
 ) -> Iterator[list[tuple[_Named, str]]]:
     """Where to look, in order. Only the field and the title may name a resource that does not exist yet."""
     field = "\n".join(post.answer("resources") for post in posts)[:_LONGEST_FIELD].lower()
     in_field = list(_in_field(field, provider))
     examples = _examples_left_in(field, {each.name for each in in_field}, provider)
     yield [(each, "the affected resources field") for each in in_field if each.name not in examples]
-    addresses = "\n".join(found[0] for error in errors for found in _ADDRESSED.finditer(error))
-    yield [(each, "the title") for each in _prefixed(title, provider)] + [
-        (each, "the error") for each in _prefixed(addresses, provider) if _may_exist(each.name, provider)
-    ]
+    in_errors = [(each, "the error") for each in _addressed(errors, provider)]
+    yield [(each, "the title") for each in _prefixed(title, provider)] + in_errors
     yield [(each, "the title") for each in _unprefixed(title, provider)]
+    yield [(each, "the stack trace") for each in _in_frames(crash, provider)]
     prose = posts[0].prose.lower()
     yield [(each, "the description") for each in _prefixed(prose, provider) if _may_exist(each.name, provider)]
+    # A plan lists all that changes, so it tells only when that is one type.
+    planned = (found[1] for post in posts for found in islice(_PLANNED.finditer(post.text), _MAX_NAMES))
+    yield [(each, "the plan") for each in _if_alone(_addressed(planned, provider))]
+
+
+def _addressed(texts: Iterable[str], provider: Provider) -> list[_Named]:
+    """The types in Terraform's own addresses, such as `with module.a.acme_disk.b,`."""
+    addresses = "\n".join(found[0] for text in texts for found in _ADDRESSED.finditer(text))
+    return [each for each in _prefixed(addresses, provider) if _may_exist(each.name, provider)]
+
+
+def _if_alone(named: list[_Named]) -> list[_Named]:
+    return named if len({each.name for each in named}) == 1 else []
+
+
+def _in_frames(crash: Crash | None, provider: Provider) -> list[_Named]:
+    """The outermost frame in a resource's own code is the one that Terraform called; inner ones may be borrowed."""
+    for frame in reversed(crash.frames if crash else ()):
+        if frame.owner == "provider" and (resource := resource_of_file(provider, frame.file)):
+            return [_Named(resource.name, resource is provider.data_sources.get(resource.name))]
+    return []
 
 
 def _examples_left_in(field: str, named: set[str], provider: Provider) -> set[str]:

@@ -21,6 +21,7 @@ Role = Literal[
 ]
 
 _LONGEST_HEADING = 100
+_LONGEST_FIELD_LINE = 250
 _MOST_WORDS = 9  # in a heading without a mark; more make a sentence
 # What a heading asks for; the first match wins.
 _ROLES: tuple[tuple[Role, str], ...] = (
@@ -33,7 +34,12 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("provider_version", r"provider.*version|version.*provider|^(terraform )?provider$"),
     ("terraform_version", r"^((terraform|opentofu|tofu|tf|core|cli|or)\W*)+versions?$|^terraform$"),
     ("other_version", r"^(\S+ ){1,3}versions?$"),
-    ("resources", r"(affected|impacted|new|requested) (\w+ )?(resource|data source)|^resources?( affected| names?)?$"),
+    (
+        "resources",
+        r"([ae]ffected|impacted|new|requested|relevant|related|which|name of the) (\w+ ){0,2}(resource|data ?source)"
+        r"(?! you| group)|(resource|data ?source).* ([ae]ffected|impacted|involved)\b"
+        r"|^(terraform )?(resource|object)s?( names?| types?)?((/| or | and/or | / )data ?sources?)?$",
+    ),
     ("configuration", r"configuration|\bconfig\b|^(terraform |hcl )?(code|files)$"),
     ("output", r"\b(output|logs?|logging|stack ?trace)\b"),
 )
@@ -47,7 +53,15 @@ _COMMON_HEADING = re.compile(
     r"|(expected|actual|current) (behaviou?r|results?)|steps to reproduce|important (factoids|facts and references)"
     r"|references|description|community note|is there an existing issue for this\?|code of conduct"
 )
-_JIRA_FENCE = re.compile(r"\{(?:code|noformat)(?::[^{}\n]{0,80})?\}")
+# A version with a label of its own: in a list, after a checkbox, in a table's row, or alone on its line.
+_LABELLED_VERSION = re.compile(
+    r"(?:(?:[-*+•|]|\d\.) *+)?(?:\[[ xX]?\] *+)?(?P<label>(?:[^\d:=|?(\[]|\([^()]{0,90}\)|(?<=\w)\d(?![\d.])){1,120}+)"
+    r"(?P<answer>[\s:=|?*_`\[]*+(?:e\.?g\.?,? )?[~>=\s\"]*+(?:\S+ )?v?\d+\.\d.*)"
+)
+_LABEL_PADDING = re.compile(r"^(?:what|which|your|my)(?: is the)? |(?: (?:in use|used|are you using|is|v|-))+$")
+_REMARK = re.compile(r"\((?:[^\s()]+ ){3,}[^()]*\)|\((?:e\.?g|optional|required|if )[^()]*\)")
+_LABEL_WORDS = frozenset("terraform opentofu tofu tf core cli or of the provider version versions".split())  # noqa: SIM905
+_EXAMPLE = re.compile(r"[\[(]e\.?g\.?,? ([^\])]{1,40})[\])]")
 _INDENTS = frozenset({"", "  ", "│", "│ "})
 _DECORATION = str.maketrans("", "", "#*_`()")
 
@@ -61,12 +75,11 @@ class Block(Struct, frozen=True):
 
 @lru_cache(maxsize=1024)
 def normal_heading(text: str) -> str:
-    return " ".join(text.lower().replace("(s)", "s").translate(_DECORATION).split()).strip(": ")
+    text = _REMARK.sub(lambda remark: remark[0] if remark[0].startswith("(and ") else "", text.lower())
+    return " ".join(text.replace("(s)", "s").translate(_DECORATION).split()).strip(": ")
 
 
 def read_blocks(text: str, provider: Provider) -> list[Block]:
-    if "{code" in text or "{noformat" in text:
-        text = _JIRA_FENCE.sub("\n```\n", text)
     known = _template_headings(provider)
     blocks: list[Block] = []
     heading, fenced = "", False
@@ -80,7 +93,10 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
 
     for line in text.split("\n"):
         # Most lines can be neither a fence nor a heading, and are passed over quickly.
-        if (line[:2] in _INDENTS or (fenced and line[0] != "#")) and "```" not in line and "~~~" not in line:
+        if not fenced and role != "boilerplate" and (field := _labelled_version(line, provider)):
+            close()
+            blocks.append(field)
+        elif (line[:2] in _INDENTS or (fenced and line[0] != "#")) and "```" not in line and "~~~" not in line:
             lines.append(line)
         elif not (stripped := line.strip()):
             lines.append("")
@@ -104,6 +120,24 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
             lines.append(line)
     close()
     return blocks
+
+
+def _labelled_version(line: str, provider: Provider) -> Block | None:
+    """A field of one line. Unlike a heading, it leaves the lines below it in the section that they were in."""
+    if "." not in line or len(line) > _LONGEST_FIELD_LINE or not (found := _LABELLED_VERSION.match(line.strip())):
+        return None
+    heading = _LABEL_PADDING.sub("", normal_heading(found["label"]))
+    if not set(heading.replace("/", " ").split()) - set(provider.name.split("-")) <= _LABEL_WORDS:
+        return None
+    role = "terraform_version" if heading == "version of terraform" else _role(heading, provider.name)
+    if role not in ("terraform_version", "provider_version") or (role[0] == "p" and "provider" not in heading):
+        return None
+    answer = found["answer"].lstrip(" :=|?*_")
+    if example := _EXAMPLE.search(answer):
+        is_the_forms = any(example[0] in each for form in provider.all_templates for each in form.boilerplate)
+        rest = answer.replace(example[0], "")
+        answer = rest if is_the_forms or any(map(str.isdigit, rest)) else example[1]
+    return Block(heading, role, False, answer)
 
 
 def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] | None:

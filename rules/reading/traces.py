@@ -6,7 +6,7 @@ from itertools import islice
 
 from rules.provider.provider import Provider
 from rules.reading.calls import Call, read_calls
-from rules.reading.owners import builder_of, frame_of, is_ours, may_be_lost_site, plugin_of
+from rules.reading.owners import builder_of, frame_of, is_ours, may_be_lost_site, module_version, plugin_of
 from rules.reading.panics import GO_PANIC, Panic, read_panic
 from rules.reading.plugins import plugins_beside
 from rules.reading.report import Crash, Frame, Origin
@@ -126,6 +126,8 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
     origin: Origin | None = "core" if is_core else None
     if plugin:
         origin = "provider" if is_ours(plugin, provider) else "other"
+    in_paths = next(filter(None, (module_version(call) for call in calls if plugin_of(call) == plugin)), None)
+    in_name = next((each.version for each in beside if each.name == plugin and each.version), None)
     return Crash(
         message=panic.message if panic else None,
         kind=panic.kind if panic else "unknown",
@@ -133,7 +135,8 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
         frames=_from_the_fault(calls, frames),
         where=where,
         plugin=plugin,
-        plugin_version=next((each.version for each in beside if each.name == plugin and each.version), None),
+        plugin_version=in_paths or in_name,
+        version_in_frames=in_paths is not None,
     )
 
 

@@ -28,6 +28,7 @@ _PRINTED_TERRAFORM = (
 _PRINTED_BY = re.compile(r"(?:provider[ .](?:registry\.|$)|Install(?:ing|ed) |installed |Using |provider \")\S*$")
 _USER_AGENT = re.compile(rf"terraform-provider-(?<= terraform-provider-)([\w-]{{1,60}}+)/{_NUMBER}(?!/)")
 _CRASHED = "the crashed plugin's name"
+_FRAMES = "the stack trace"
 _FIELDS: tuple[Role, ...] = ("terraform_version", "provider_version", "versions")
 
 
@@ -67,6 +68,10 @@ def _may_be_ours(mention: Mention, provider: Provider) -> bool:
     is_a_release = mention.is_complete and provider.releases.find(mention.version) is not None
     is_nameless = mention.subject in ("unnamed", "unknown") and not _could_be_terraform(mention.version)
     return is_a_release and is_nameless and not (mention.is_constraint or mention.worked)
+
+
+def _is_nameless_release(mention: Mention, provider: Provider) -> bool:
+    return mention.subject == "unnamed" and _may_be_ours(mention, provider)
 
 
 @lru_cache(maxsize=16)
@@ -175,7 +180,7 @@ def _provider_evidence(
     if correction and is_version(correction):
         yield [Fact(correction.lstrip("vV"), "a correction")]
     if crash and crash.origin == "provider" and crash.plugin_version:
-        yield [Fact(crash.plugin_version, _CRASHED)]
+        yield [Fact(crash.plugin_version, _FRAMES if crash.version_in_frames else _CRASHED)]
     # Both editions may be installed, each at its own version.
     plugins = sorted((provider.name, *provider.aliases), key=lambda name: not crash or name != crash.plugin)
     for post, said in zip(posts, typed, strict=True):
@@ -196,6 +201,10 @@ def _provider_evidence(
         agreed = len({*in_sentences, *pinned}) == 1
         yield [Fact(each, post.where, agreed and is_plain) for each in in_sentences]
         yield [Fact(each, "the configuration's version constraint", agreed) for each in pinned - worked]
+    # "Still happens in 5.5.0" names nothing, so it is a guess, and only where no other number competes.
+    nameless = {each.version for said in typed for each in said.loose if _is_nameless_release(each, provider)}
+    if len(nameless - worked) == 1:
+        yield [Fact(each, DESCRIPTION, certain=False) for each in nameless - worked]
 
 
 def _loaded(text: str, plugin: str) -> set[str]:
@@ -243,7 +252,7 @@ def _first_released(evidence: Iterable[list[Fact]], provider: Provider) -> tuple
             is_next = major_of(fact.value) <= major_of(newest.version) + 1
             if is_next and fact.certain and version_key(fact.value) > version_key(newest.version):
                 return guess, fact.value
-            is_own_build |= fact.where == _CRASHED
+            is_own_build |= fact.where in (_CRASHED, _FRAMES)
     return guess, None
 
 

@@ -113,3 +113,21 @@ def test_repetitive_text_is_read_quickly(piece):
     report = about("acme_app", error=text, configuration=text)
     configured_arguments(report), rejected_values(report), unsupported(report)
     assert time.process_time() - started < 1
+
+
+def test_attribute_syntax_nests_like_blocks():
+    configuration = """resource "acme_app" "a" {
+      settings = { tier = "Plus", cache = { size = 2 } }
+      rules    = [{ open = true }, { port = 80 }]
+      policy   = jsonencode({ hidden = 1 })
+      empty    = {}
+    }"""
+    found = configured_arguments(about(configuration=configuration))
+    assert {".".join(each.path): each.values for each in found if each.in_object} == {
+        "settings.tier": ("Plus",),
+        "settings.cache": (),
+        "settings.cache.size": ("2",),
+        "rules.open": ("true",),
+        "rules.port": ("80",),
+    }
+    assert [each.path for each in found if not each.in_object] == [("settings",), ("rules",), ("policy",), ("empty",)]

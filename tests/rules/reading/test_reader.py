@@ -58,15 +58,6 @@ def test_errors(output, errors):
     assert read(form(output=output)).errors == errors
 
 
-def test_another_languages_trace_on_a_plain_tracker():
-    trace = "java.io.IOException: disk full\n\tat org.example.Disk.write(Disk.java:12)"
-    report = read(
-        f"Writing fails.\n{{code:java}}{trace}{{code}}\nIt throws an IOException: always.", provider=SOURCELESS
-    )
-    assert report.errors[0] == "java.io.IOException: disk full at org.example.Disk.write(Disk.java:12)"
-    assert report.prose == "Writing fails.\nIt throws an IOException: always."
-
-
 def test_a_trace_is_not_prose():
     assert read(f"It crashed on me.\n\n{TRACE}\nAny idea?").prose == "It crashed on me.\nAny idea?"
 

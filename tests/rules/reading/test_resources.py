@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.reports import EXAMPLES, SOURCELESS, form, read
+from tests.support.reports import EXAMPLES, PANIC, SOURCELESS, form, read
 
 CONFIGURATION = 'resource "acme_resource_group" "a" {\n}\ndata "acme_disk" "b" {\n}\nresource "random_id" "c" {}'
 DIAGNOSTIC = '╷\n│ Error: {}\n│\n│   with module.a["b"].acme_dns_zone.this,\n│   on main.tf line 1:\n╵'
@@ -89,3 +89,34 @@ def test_without_a_source_names_stand_as_typed():
 @pytest.mark.parametrize("rest", ["(not acme_key_vault)", "acme_mssql_*", "acme_v3.20.0"])
 def test_what_the_field_names_without_meaning_a_resource(rest):
     assert names(read(form(resources=f"acme_disk {rest}"))) == ["acme_disk"]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "What resources or data sources are affected?",
+        "Effected Terraform Resources",
+        "Affected Acme Terraform Resource(s)",
+        "Name of the resource",
+        "Object type(s)",
+    ],
+)
+def test_other_templates_headings(heading):
+    assert names(read(f"### {heading}\n\nresource:dns_zone\n\n### Notes\n\nIt follows acme_disk.")) == ["acme_dns_zone"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Error: Provider produced inconsistent result\n\nWhen applying changes to acme_dns_zone.a, provider",
+        "Error: Provider returned invalid result\n\nit still indicated an unknown value for acme_dns_zone.a.size.",
+        '  # module.a.acme_dns_zone.b["c"] must be replaced\n-/+ resource "acme_dns_zone" "b" {',
+    ],
+)
+def test_terraforms_own_addresses(output):
+    assert names(read(form(output=output, configuration=CONFIGURATION))) == ["acme_dns_zone"]
+
+
+def test_the_frames_name_the_resource_and_outrank_a_bystander():
+    report = read(form(output=f"{DIAGNOSTIC.format('Plugin did not respond')}\n{PANIC}"))
+    assert [(fact.value, fact.where) for fact in report.resources] == [("acme_disk", "the stack trace")]

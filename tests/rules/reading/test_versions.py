@@ -222,3 +222,51 @@ def test_of_two_editions_the_one_that_crashed_counts():
     both = "+ provider.acme v3.19.0\n+ provider.acme-beta v3.21.0\n"
     assert value(read(both, provider=provider).provider_version) == "3.19.0"
     assert value(read(both + PANIC.replace("-acme", "-acme-beta"), provider=provider).provider_version) == "3.21.0"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- Provider version (ideally it should be the latest one): 3.19.0",
+        " * Provider version 3.19.0",
+        "- [x] Your version of the Terraform provider: `v3.19.0`",
+        "- **Acme provider version**: 3.19.0",
+        "1. Terraform Acme Provider: v3.19.0",
+        "| Provider version | 3.19.0 |",
+        "- Provider Version [e.g. 3.0.0]: 3.19.0",
+        "- Provider Version [3.19.0]",
+        "- What is the version of the Acme Terraform Provider in use? 3.19.0",
+        "I would like `size` on `acme_disk`. Provider version 3.19.0.",
+    ],
+)
+def test_a_version_with_a_label_of_its_own(line):
+    report = read(f"**Context**\n- Acme version: 3.21.0\n{line}\n- Terraform/OpenTofu version: 1.7.4\nIt hangs.")
+    assert (report.certain_version, value(report.terraform_version)) == ("3.19.0", "1.7.4")
+    assert "It hangs." in report.prose
+
+
+def test_the_example_that_a_template_left_in_a_label_is_no_answer():
+    line = "- Provider version [e.g. v3.0.0]"
+    provider = replace(ACME, templates=(Template(name="Bug", boilerplate=(line,)),))
+    assert read(line, provider=provider).provider_version is None
+    assert read(line.replace("3.0.0", "3.19.0"), provider=provider).certain_version == "3.19.0"
+
+
+@pytest.mark.parametrize(("module", "expected"), [("@v3.19.0", "3.19.0"), ("/v3@v3.19.0", "3.19.0")])
+def test_the_version_in_the_frames_outranks_what_was_typed(module, expected):
+    trace = PANIC.replace("src/github.com/example/terraform-provider-acme/", f"mod/terraform-provider-acme{module}/")
+    report = read(form(provider="3.21.0", output=trace), title="Crash since provider 3.21.0")
+    assert (report.certain_version, report.provider_version.where) == (expected, "the stack trace")
+
+
+def test_a_pseudo_version_in_the_frames_is_no_release():
+    trace = PANIC.replace(
+        "acme/internal/services/disk/", "acme@v3.19.0-0.20240101000000-abcdef/internal/services/disk/"
+    )
+    assert read(trace).provider_version is None
+
+
+def test_the_only_release_that_a_report_names_is_a_guess():
+    guess = read("Still happens in `3.19.0`.").provider_version
+    assert (guess.value, guess.certain) == ("3.19.0", False)
+    assert read("Still happens in `3.19.0`.\nAlso in 3.20.0.").provider_version is None
