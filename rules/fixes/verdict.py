@@ -17,6 +17,7 @@ class Question(Struct, frozen=True, kw_only=True):
     report: Report
     corrections: Corrections = Corrections()
     duplicates: Duplicates = Duplicates()
+    clone_is_behind: bool = False  # the last fetch failed, or is older than a push that we were told of
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
@@ -57,6 +58,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     links: tuple[Link, ...] = ()
     candidates: tuple[Candidate, ...] = ()  # possible fixes, best first
     suspects: tuple[Candidate, ...] = ()  # possible causes, best first
+    partial: bool = False  # only part of the report is answered, or a later release dropped it again
 
 
 class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -68,4 +70,7 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
     candidates: tuple[Candidate, ...] = ()
     suspects: tuple[Candidate, ...] = ()
     pending_prs: tuple[int, ...] = ()
+    answer: Literal["still_happens", "solved"] | None = None  # the reporter's, after trying the release that we named
+    latest_version: str | None = None  # a later version on which the reporter says that it still happens
+    attribute: Link | None = None  # where the source declares what the report's first framework error names
     problem: str | None = None  # why history could not be read; a triage with one is degraded
