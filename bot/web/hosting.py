@@ -11,10 +11,9 @@ from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.listening import listening
 from bot.store.repositories import Repository
-from bot.web.access.local import LocalDoor
-from bot.web.access.login import LoginDoor
-from bot.web.guard import guarded
-from bot.web.routes import Dashboard
+from bot.web.access import LocalVisitor
+from bot.web.login import GitHubLogin
+from bot.web.routes import Dashboard, guarded
 from bot.web.sources import Sources
 from bot.workspace import Workspace
 from rules.history import HistoryError
@@ -30,14 +29,14 @@ def mount_dashboard(application: web.Application, workspace: Workspace, github: 
         with suppress(GitHubError, HistoryError):  # the clone then serves as it is
             await asyncio.to_thread(workspace.pipeline, repository, await github.git_token(repository))
 
-    door = LoginDoor(workspace, environment.client_id, environment.client_secret)
-    application.on_cleanup.append(door.close)
+    login = GitHubLogin(workspace, environment.client_id, environment.client_secret)
+    application.on_cleanup.append(login.close)
     application.add_routes(
         [
-            web.get("/login", guarded(door.start)),
-            web.get("/login/callback", guarded(door.finish)),
-            web.post("/logout", guarded(door.sign_out)),
-            *Dashboard(workspace, door, Sources(workspace, fetch=fetch)).routes(),
+            web.get("/login", guarded(login.start)),
+            web.get("/login/callback", guarded(login.finish)),
+            web.post("/logout", guarded(login.sign_out)),
+            *Dashboard(workspace, login, Sources(workspace, fetch=fetch)).routes(),
         ]
     )
 
@@ -48,6 +47,7 @@ async def local_dashboard(
 ) -> AsyncIterator[str]:
     """Yields its URL. Port 0 is any free one. `clones` replace those in the cache, by repository id."""
     application = web.Application()
-    application.add_routes(Dashboard(workspace, LocalDoor(workspace.database), Sources(workspace, clones)).routes())
+    dashboard = Dashboard(workspace, LocalVisitor(workspace.database), Sources(workspace, clones))
+    application.add_routes(dashboard.routes())
     async with listening(application, port) as url:
         yield url

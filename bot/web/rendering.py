@@ -23,7 +23,7 @@ from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS
 from rules.queries.worklists import WORKLISTS
 
 _HERE = Path(__file__).parent
-_ASSET_TYPES = {"dashboard.css": "text/css", "keys.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSET_TYPES = {"dashboard.css": "text/css", "dashboard.js": "text/javascript", "icon.svg": "image/svg+xml"}
 ASSETS = {name: ((_HERE / "static" / name).read_bytes(), kind) for name, kind in _ASSET_TYPES.items()}
 
 # Each verdict's words without a release, and with one.

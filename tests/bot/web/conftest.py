@@ -10,6 +10,15 @@ from tests.support.dashboard import HOSTILE, client
 from tests.support.fake_github.endpoints.login import Login
 from tests.support.server import FIXED_CRASH, PLAIN_BUG, PRESENT_CRASH, SAME_CRASH
 
+CHROMIUM_OPTIONS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
 
 @pytest.fixture
 def login(github):
@@ -57,7 +66,7 @@ async def browser():
     path = os.environ.get("TFTRIAGE_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     async with async_playwright() as playwright:
         try:
-            launched = await playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+            launched = await playwright.chromium.launch(executable_path=path, args=CHROMIUM_OPTIONS)
         except Error as error:
             how = "Put `chromium` on PATH, name it in TFTRIAGE_TEST_CHROMIUM, or run `playwright install chromium`."
             pytest.fail(f"Chromium cannot be started. {how}\n{error}", pytrace=False)

@@ -3,16 +3,22 @@
 import pytest
 from playwright.async_api import expect
 
+from bot.web.pages.paste import MAX_TEXT
 from tests.support.dashboard import HOME, HOSTILE
+from tests.support.proxy import https_proxy
 from tests.support.server import FIXED_CRASH, SAME_CRASH
 
 PAGES = ("", "/issues", "/issues/5", "/lists/duplicates", "/panics", "/activity", "/paste", "/issues?q=group:label")
+FIXED = "This crash is fixed in v1.2.0."
+FORWARDING = "proxy_set_header Host $http_host; proxy_set_header X-Forwarded-Proto $scheme;"
+
+expect.set_options(timeout=30_000)  # a paste may have to start the analysis processes
 
 
 @pytest.fixture
 async def tab(browser):
     """Fails the test on a dialog, a script's error, or anything that the Content-Security-Policy had to block."""
-    page, trouble = await browser.new_page(), []
+    page, trouble = await browser.new_page(ignore_https_errors=True), []
     page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
     page.on("pageerror", trouble.append)
     page.on("console", lambda message: "Content Security Policy" in message.text and trouble.append(message.text))
@@ -20,24 +26,74 @@ async def tab(browser):
     assert trouble == []
 
 
-async def test_a_signed_out_visitor_signs_in_pastes_and_signs_out(tab, server, github):
-    await tab.goto(f"{server.url}{HOME}/issues/1")
-    await expect(tab.get_by_role("heading")).to_have_text("Sign in to see the triage")
-    assert FIXED_CRASH.title not in await tab.content()
+async def be_on_github(context, github):
+    await context.add_cookies([{"name": "user_session", "value": "maintainer", "url": github.web_url}])
 
-    await tab.context.add_cookies([{"name": "user_session", "value": "maintainer", "url": github.web_url}])
-    await tab.get_by_role("link", name="Sign in with GitHub").click()
-    await expect(tab.get_by_role("heading", level=1)).to_contain_text(FIXED_CRASH.title)
-    assert "tftriage" not in await tab.evaluate("document.cookie")
 
-    await tab.get_by_role("link", name="Paste a report").click()
-    await tab.get_by_label("Report", exact=True).fill(f"</textarea>{HOSTILE}\n{SAME_CRASH.body}")
+async def paste(tab, text):
+    await tab.get_by_label("Report", exact=True).fill(text)
     await tab.get_by_role("button", name="Triage it").click()
-    await expect(tab.get_by_text("This crash is fixed in v1.2.0.")).to_be_visible(timeout=30_000)
-    await expect(tab.get_by_label("Report", exact=True)).to_have_value(f"</textarea>{HOSTILE}\n{SAME_CRASH.body}")
 
-    await tab.get_by_role("button", name="Sign out").click()
-    await expect(tab.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+
+@pytest.mark.parametrize("directives", [FORWARDING, ""], ids=["forwarding headers", "as nginx comes"])
+async def test_a_visitor_signs_in_pastes_and_signs_out_over_https(tab, server, github, login, tmp_path, directives):
+    async with https_proxy(server.url, tmp_path / "proxy", directives) as url:
+        login.callback_url = f"{url}/login/callback"
+        await tab.goto(f"{url}{HOME}/issues/1")
+        await expect(tab.get_by_role("heading")).to_have_text("Sign in to see the triage")
+        assert FIXED_CRASH.title not in await tab.content()
+
+        await be_on_github(tab.context, github)
+        await tab.get_by_role("link", name="Sign in with GitHub").click()
+        await expect(tab.get_by_role("heading", level=1)).to_contain_text(FIXED_CRASH.title)
+        assert tab.url == f"{url}{HOME}/issues/1"
+        cookies = await tab.context.cookies(url)
+        assert {(each["secure"], each["httpOnly"]) for each in cookies} == {(True, True)}
+
+        await tab.get_by_role("link", name="Paste a report").click()
+        await paste(tab, f"</textarea>{HOSTILE}\n{SAME_CRASH.body}")
+        await expect(tab.get_by_text(FIXED).first).to_be_visible()
+
+        await tab.get_by_role("button", name="Sign out").click()
+        await expect(tab.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+        assert await tab.evaluate("sessionStorage.length") == 0
+        await tab.context.add_cookies(cookies)
+        assert (await tab.goto(f"{url}{HOME}")).status == 401
+
+
+@pytest.mark.parametrize("script", [True, False], ids=["script", "no script"])
+async def test_a_paste_outlasts_a_lapsed_sign_in_and_the_back_button(browser, server, github, script):
+    context = await browser.new_context(java_script_enabled=script)
+    tab, text = await context.new_page(), f"</textarea>{HOSTILE}\n{SAME_CRASH.body}"
+    await be_on_github(context, github)
+    await tab.goto(f"{server.url}/login?next={HOME}/paste")
+    await context.clear_cookies(name="tftriage_session")
+    await paste(tab, text)
+    if script:
+        await tab.get_by_role("link", name="Sign in again").click()
+    else:
+        async with context.expect_page() as opened:
+            await tab.get_by_role("link", name="Sign in again").click()
+        await expect((await opened.value).get_by_role("button", name="Sign out")).to_be_visible()
+        await tab.get_by_role("button", name="Triage it").click()
+    await expect(tab.get_by_text(FIXED).first).to_be_visible()
+
+    await tab.locator(f"#result a[href='{HOME}/issues/1']").first.click()
+    await expect(tab.get_by_role("heading", level=1)).to_contain_text(FIXED_CRASH.title)
+    await tab.go_back()
+    await expect(tab.get_by_label("Report", exact=True)).to_have_value(text)
+    await expect(tab.get_by_text(FIXED).first).to_be_visible()
+
+
+async def test_a_paste_is_counted_and_kept_when_too_long(tab, local_url):
+    await tab.goto(f"{local_url}{HOME}/paste")
+    report = tab.get_by_label("Report", exact=True)
+    await report.fill("🙂 ok")
+    await expect(tab.locator("output")).to_have_text("This has 4.")
+    await report.evaluate("(box, length) => { box.hidden = true; box.value = 'x'.repeat(length) }", MAX_TEXT + 1)
+    await tab.get_by_role("button", name="Triage it").click()
+    await expect(tab.get_by_role("alert")).to_contain_text("at most 1,000,000 characters")
+    assert await report.evaluate("box => box.value.length") == MAX_TEXT + 1
 
 
 async def test_from_a_query_to_an_issue_by_keyboard(tab, local_url):

@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from yarl import URL
 
 from bot.demo.example import REPOSITORY
 from bot.store.repositories import ensure_repository
-from bot.web.access.login import SESSION_LIFETIME
+from bot.web.login import SESSION_LIFETIME
 from bot.web.routes import PAGES
 from tests.support.dashboard import HOME, client, page, sign_in
 
@@ -78,7 +80,7 @@ async def test_access_is_remembered_for_a_while(visitor, github):
 
 
 async def test_lost_access_is_noticed(world, serve, github, monkeypatch):
-    monkeypatch.setattr("bot.web.access.github.RECHECK_AFTER", 0)
+    monkeypatch.setattr("bot.web.login.RECHECK_AFTER", 0)
     world.repository.private = True
     async with serve() as server, client(server.url) as session:
         assert (await sign_in(session, github, "maintainer")).status == 200
@@ -130,8 +132,31 @@ async def test_a_callback_needs_the_state_and_verifier_of_the_same_browser(visit
     await page(visitor, HOME, 401)
 
 
-async def test_a_cancelled_sign_in_says_so(visitor):
-    assert "cancelled" in await page(visitor, "/login", 403)
+async def test_a_cancelled_sign_in_says_so_and_remembers_the_page(visitor, github):
+    cancelled = await page(visitor, "/login", 403, params={"next": f"{HOME}/issues/1"})
+    assert "cancelled" in cancelled
+    visitor.cookie_jar.update_cookies({"user_session": "maintainer"}, URL(github.web_url))
+    landed = await visitor.get(re.search(r'href="(/login[^"]*)"', cancelled)[1])
+    assert (landed.status, landed.url.path) == (200, f"{HOME}/issues/1")
+
+
+async def test_sign_ins_begun_in_two_tabs_both_finish(visitor, github):
+    visitor.cookie_jar.update_cookies({"user_session": "maintainer"}, URL(github.web_url))
+    abandoned, wanted = [f"{HOME}/issues?q={'x' * 2000}"] * 3, [f"{HOME}/activity", f"{HOME}/issues/1"]
+    begun = [await visitor.get("/login", params={"next": path}, allow_redirects=False) for path in abandoned + wanted]
+    assert max(len(each.headers["Set-Cookie"]) for each in begun) < 4096
+    for path, response in zip(wanted, begun[3:], strict=True):
+        landed = await visitor.get(response.headers["Location"])
+        assert (landed.status, landed.url.path) == (200, path)
+
+
+async def test_an_unknown_address_is_a_page(visitor, github):
+    for method, path in (("GET", "/nothing"), ("GET", "/login/x/y"), ("POST", HOME)):
+        response = await visitor.request(method, path)
+        assert (response.status, response.content_type) == (404, "text/html")
+    await sign_in(visitor, github, "stranger")
+    for path in ("/nothing", HOME):
+        assert re.search("stranger.*Sign out", await page(visitor, path, 404))
 
 
 async def test_the_cookie_is_sealed_and_works_on_another_replica(visitor, serve, github, monkeypatch):
@@ -148,7 +173,7 @@ async def test_the_cookie_is_sealed_and_works_on_another_replica(visitor, serve,
             await page(session, HOME, 401, headers=holding(forged))
     async with serve(client_secret="rotated") as replica, client(replica.url) as session:
         await page(session, HOME, 401, headers=holding(cookie.value))
-    monkeypatch.setattr("bot.web.access.login.SESSION_LIFETIME", -1)
+    monkeypatch.setattr("bot.web.login.SESSION_LIFETIME", -1)
     async with serve() as replica, client(replica.url) as session:
         await page(session, HOME, 401, headers=holding(cookie.value))
 
@@ -166,3 +191,25 @@ async def test_signing_out_revokes_the_token(visitor, github):
 
     assert (await visitor.post("/logout")).status == 401
     assert "maintainer" not in [caller.login for caller in github.tokens.values()]
+
+
+async def test_signing_out_ends_the_session_on_every_replica_though_github_fails(world, serve, github, database_url):
+    world.repository.private = True
+    async with (
+        serve(database_url=database_url) as replica,
+        serve(database_url=database_url) as server,
+        client(server.url) as session,
+        client(server.url) as colleague,
+        client(replica.url) as other,
+    ):
+        landed = await sign_in(session, github, "maintainer")
+        await sign_in(colleague, github, "maintainer")
+        copy = {"Cookie": f"tftriage_session={landed.history[-1].cookies['tftriage_session'].value}"}
+        await page(other, HOME, headers=copy)
+
+        github.faults.add("error", "DELETE", "/token$", times=None)
+        await session.post("/logout")
+        assert [caller.login for caller in github.tokens.values()].count("maintainer") == 2
+        for path in (HOME, f"/api{HOME}/issues", f"{server.url}{HOME}"):
+            await page(other, path, 401, headers=copy)
+        await page(colleague, HOME)

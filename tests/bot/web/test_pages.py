@@ -11,7 +11,7 @@ from bot.store.issues import load_cases, load_triages, save_triages
 from bot.store.repositories import ensure_repository, find_repository, update_repository
 from bot.web.hosting import local_dashboard
 from bot.web.pages.panics import version_bars
-from bot.web.pages.paste import MAX_FORM
+from bot.web.pages.paste import MAX_FORM, MAX_TEXT, form
 from rules.actions import actions
 from rules.actions.undo import UNDO
 from rules.fixes.verdict import Candidate, Evidence, Fix
@@ -211,3 +211,22 @@ async def test_pastes_that_are_refused(local, local_url, monkeypatch):
     assert await status("{}") == 415
     monkeypatch.setattr("bot.web.pages.paste.MAX_WAITING", 0)
     assert await status(report) == 429
+
+
+async def test_a_paste_is_limited_by_its_text_and_handed_back(local, monkeypatch):
+    monkeypatch.setattr("bot.web.pages.paste._triaged", lambda visit, _: form(visit))
+    assert (await local.post(f"{HOME}/paste", data={"body": "│\r\n" * (MAX_TEXT // 2)})).status == 200
+
+    refused = await local.post(f"{HOME}/paste", data={"title": "ab", "body": "é" * (MAX_TEXT - 1)})
+    shown = await refused.text()
+    assert (refused.status, shown.count("é")) == (413, MAX_TEXT - 1)
+    assert "This has 1,000,001 characters. A pasted report can have at most 1,000,000" in shown
+
+
+async def test_a_paste_is_told_what_it_lacks(local):
+    async def result(body):
+        return words(await (await local.post(f"{HOME}/paste", data={"title": "Crash", "body": body})).text())
+
+    assert re.search("no provider version.* no stack trace.* no resource", await result("The provider crashed."))
+    assert "1 link to a log was not followed" in await result(f"See https://gist.github.com/octocat/{'0a' * 16}")
+    assert "Missing from" not in await result(FIXED_CRASH.body)

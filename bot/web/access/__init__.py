@@ -1,1 +1,0 @@
-"""Who is asking, and which repositories they may see."""
