@@ -1,6 +1,8 @@
 """The settings that come from environment variables."""
 
 import os
+import stat
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -42,7 +44,7 @@ class Environment(Struct, frozen=True, kw_only=True):
 
 
 def read_environment() -> Environment:
-    """The variables, laid over the settings file in TFTRIAGE_HOME."""
+    """The variables, laid over the settings file in TFTRIAGE_HOME. Every command starts here, so it makes the home."""
     saved: dict[str, str | None] = {}
 
     def text(name: str) -> str | None:
@@ -50,6 +52,7 @@ def read_environment() -> Environment:
 
     data_home = Path(text("XDG_DATA_HOME") or "~/.local/share")
     home = Path(text("TFTRIAGE_HOME") or data_home / "tftriage").expanduser().absolute()
+    _make_private(home)
     if (home / SETTINGS_FILE).exists():
         from dotenv import dotenv_values  # `check` should not pay for importing it
 
@@ -82,6 +85,15 @@ def read_environment() -> Environment:
 
 def repos_of(text: str) -> tuple[str, ...]:
     return tuple(text.lower().replace(",", " ").split())
+
+
+def _make_private(home: Path) -> None:
+    """It holds private repositories' issues and source. The folders inside protect a home that has to stay shared."""
+    for folder in (home, home / "cache", home / "clones"):
+        with suppress(OSError):  # someone else's, such as a mounted volume; whatever needs to write there will say so
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not folder.stat().st_mode & stat.S_ISVTX:  # /tmp must stay open to all
+                folder.chmod(0o700)
 
 
 def _web_url(api_url: str) -> str:

@@ -2,9 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
 from functools import cached_property, partial
+from itertools import count
 from typing import Any, Self
 
 import aiohttp
@@ -17,7 +18,7 @@ from bot.environment import Environment
 from bot.github import queries
 from bot.github.accounts import Account
 from bot.github.api import Api
-from bot.github.errors import NotFound, Refused
+from bot.github.errors import NotFound, Refused, Unavailable
 from bot.github.pacing import Pacer
 from bot.github.reads import Reads
 from bot.github.writes import Writes
@@ -38,6 +39,12 @@ class Installed(Struct, frozen=True):
     name: str
     github_id: int
     installation_id: int | None
+
+
+class Installation(Struct, frozen=True):
+    id: int
+    owner: str  # in lower case
+    suspended: bool
 
 
 class FailedDelivery(Struct, frozen=True):
@@ -128,17 +135,31 @@ class GitHub:
         found = await self._api(self._account(name, installation_id)).getitem(f"/repos/{name}")
         return Installed(found["full_name"], found["id"], installation_id)
 
-    async def installed_repositories(self) -> list[Installed]:
-        """Those of the owners that this bot serves: anyone can install a public App."""
+    async def installations(self) -> list[Installation]:
+        """Anyone can install a public App, so these can be strangers'."""
+        return [
+            Installation(each["id"], (each["account"] or {}).get("login", "").lower(), bool(each["suspended_at"]))
+            async for each in self.api().getiter("/app/installations?per_page=100")
+        ]
+
+    async def repositories_of(self, installation_id: int) -> list[Installed]:
+        """All of them, or an error: NotFound for an installation that was deleted, Refused for a suspended one."""
+        api = self._api(Account("listing", mint=partial(self._mint, None, installation_id)))
+        found: dict[int, Installed] = {}
+        for page in count(1):
+            answer = await api.getitem(f"/installation/repositories?per_page=100&page={page}")
+            found |= {it["id"]: Installed(it["full_name"], it["id"], installation_id) for it in answer["repositories"]}
+            if len(found) >= answer["total_count"] or not answer["repositories"]:
+                break
+        if len(found) != answer["total_count"]:
+            raise Unavailable("an installation's repositories changed while they were being listed")
+        return list(found.values())
+
+    async def installed_repositories(self, also: Collection[int | None] = ()) -> list[Installed]:
+        """Those of the owners in TFTRIAGE_REPOS, and of the installations whose ids are in `also`."""
         owners = {name.partition("/")[0] for name in self._environment.repos}
-        found = []
-        async for installation in self.api().getiter("/app/installations?per_page=100"):
-            owner = (installation["account"] or {}).get("login", "").lower()
-            if owner in owners and not installation["suspended_at"]:
-                api = self._api(self._account(owner, installation["id"]))
-                async for each in api.getiter("/installation/repositories?per_page=100", iterable_key="repositories"):
-                    found.append(Installed(each["full_name"], each["id"], installation["id"]))
-        return found
+        ours = [it for it in await self.installations() if (it.owner in owners or it.id in also) and not it.suspended]
+        return [each for installation in ours for each in await self.repositories_of(installation.id)]
 
     async def failed_deliveries(self, since: float = 0) -> list[FailedDelivery]:
         """The App's deliveries that no attempt got through, oldest first."""
@@ -191,12 +212,12 @@ class GitHub:
             raise Refused(401, "TFTRIAGE_PRIVATE_KEY is not the App's private key in PEM form") from None
         return signed, time.time() + JWT_LIFETIME
 
-    async def _mint(self, repository: str, installation_id: int | None) -> tuple[str, float]:
-        url = f"/app/installations/{installation_id or await self._installation_id(repository)}/access_tokens"
+    async def _mint(self, repository: str | None, installation_id: int | None) -> tuple[str, float]:
+        url = f"/app/installations/{installation_id or await self._installation_id(repository or '')}/access_tokens"
         try:
             minted = await self.api().post(url, data=b"")
         except NotFound:
-            if installation_id and "/" in repository:  # installing again gives a new id
+            if installation_id and repository:  # installing again gives a new id
                 return await self._mint(repository, None)
             raise
         return minted["token"], datetime.fromisoformat(minted["expires_at"]).timestamp()

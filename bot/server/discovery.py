@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from bot.environment import Environment
 from bot.github.client import GitHub, Installed
-from bot.github.errors import Refused
+from bot.github.errors import NotFound, Refused
 from bot.logs import describe
 from bot.server import work
 from bot.server.scope import served_repositories, take_on
@@ -18,32 +18,48 @@ log = structlog.get_logger()
 
 async def discover(environment: Environment, github: GitHub, store: AsyncDatabase) -> None:
     known = await store.read(all_repositories)  # first, so that one installed meanwhile cannot look gone
-    served_ids = {each.github_id for each in await store.read(served_repositories, environment)}
-    installed = await github.installed_repositories() if github.is_app else []
+    served = await store.read(served_repositories, environment)
+    served_ids = {each.github_id for each in served}
+    installations = {each.installation_id for each in known}  # an id outlasts the renaming of its account
+    installed = await github.installed_repositories(installations) if github.is_app else []
     for each in installed:
         if environment.serves(each.name) or each.github_id in served_ids:
             await store.write(_welcome, each, None)
 
-    for name in (entry for entry in environment.repos if "/" in entry):
+    installed_ids = {each.github_id for each in installed}
+    found_by_id = {each.listed_as for each in served if each.github_id in installed_ids}
+    for name in (entry for entry in environment.repos if "/" in entry and entry not in found_by_id):
         try:
             await store.write(_welcome, await github.find_repository(name), name)  # GitHub follows a rename
         except Refused as refusal:
             log.warning("repository_out_of_reach", repository=name, error=describe(refusal))
 
-    installed_ids = {each.github_id for each in installed}
     for repository in known:
-        missing = github.is_app and repository.installation_id and repository.github_id not in installed_ids
-        if missing and await _is_gone(github, repository):
-            await store.write(delete_repository, repository.id)
-            log.info("repository_deleted", repository=repository.name)
+        if github.is_app and repository.installation_id and repository.github_id not in installed_ids:
+            await _delete_if_removed(github, store, repository)
 
 
-async def _is_gone(github: GitHub, repository: Repository) -> bool:
-    """Corrections cannot be had again, so a suspended installation or a gap in a paged list must not pass for this."""
+async def _delete_if_removed(github: GitHub, store: AsyncDatabase, repository: Repository) -> None:
+    """Only when GitHub shows, by ids, that no installation has it. A name that answers 404 may only have changed."""
+    others = [each.id for each in await github.installations() if not each.suspended]
+    for installation_id in dict.fromkeys([repository.installation_id or 0, *others]):
+        try:
+            listed = await github.repositories_of(installation_id)
+        except NotFound:
+            continue
+        except Refused:  # suspended, which hides its repositories and removes none
+            return
+        if moved := next((each for each in listed if each.github_id == repository.github_id), None):
+            await store.write(_welcome, moved, None)
+            return
     try:
-        return (await github.find_repository(repository.name)).github_id != repository.github_id
+        if (await github.find_repository(repository.name)).github_id == repository.github_id:
+            return
     except Refused as refusal:
-        return refusal.is_gone
+        if not refusal.is_gone:  # it may have been transferred to an installation that is suspended
+            return
+    await store.write(delete_repository, repository.id)
+    log.info("repository_deleted", repository=repository.name)
 
 
 def _welcome(connection: Connection, installed: Installed, listed_as: str | None) -> None:

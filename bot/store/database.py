@@ -4,7 +4,7 @@ import fcntl
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,6 +101,11 @@ def _sqlite_engine(url: URL) -> Engine:
         raise UnusableDatabase(_URL_FORMS)
     file = Path(url.database)
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not file.exists():  # opening and closing an existing one would drop this process's locks on it
+        file.touch(mode=0o600)
+    for suffix in ("", "-wal", "-shm"):  # SQLite gives new ones the database's own mode
+        with suppress(FileNotFoundError, PermissionError):
+            file.with_name(file.name + suffix).chmod(0o600)
     engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None})
 
     @event.listens_for(engine, "connect")

@@ -78,6 +78,12 @@ def ensure_repository(
         assert known
     news = {"name": name if github_id else None, "github_id": github_id, "installation_id": installation_id}
     news = {column: value for column, value in news.items() if value and value != getattr(known, column)}
+    owner = known.name.lower().partition("/")[0]
+    if github_id and installation_id and name.lower().partition("/")[0] != owner:
+        if installation_id == known.installation_id:  # the account was renamed
+            news["listed_as"] = known.listed_as or owner
+        elif "/" not in (known.listed_as or "/"):  # it was transferred away from the account that is served
+            news["listed_as"] = None
     if news or not namesake:
         update_repository(connection, known.id, key=name.lower(), **news)
     return msgspec.structs.replace(known, **news)

@@ -39,6 +39,7 @@ class FakeGitHub:
         self.ids = itertools.count(3_000_000_000)  # past 32 bits, as GitHub's are
         self.repositories = []
         self.installations = {}  # owner, to installation id
+        self.suspended = set()  # installation ids
         self.permissions = {"issues": "write", "contents": "read", "metadata": "read"}
         self.events = ["issues", "issue_comment", "label", "push", "release", "repository"]
         self.tokens = {self.token: Caller("user", self.token_login)}
@@ -82,6 +83,16 @@ class FakeGitHub:
             self.installations.setdefault(name.partition("/")[0], 100 + len(self.installations))
             self.repositories.append(Repository(self, name, labels, roles or {}, private, installed))
             return self.repositories[-1]
+
+    def rename_owner(self, old, new, redirects):
+        """GitHub's documentation says that the old name answers 404. Whether every endpoint does is not known."""
+        with self.lock:
+            self.installations[new] = self.installations.pop(old)
+            for each in (each for each in self.repositories if each.owner == old):
+                each.former_names = each.former_names | {each.name.lower()} if redirects else set()
+                each.name = f"{new}/{each.name.partition('/')[2]}"
+            changes, installation = {"login": {"from": old}}, {"id": self.installations[new]}
+            self.hooks.emit("installation_target", "renamed", changes=changes, installation=installation)
 
     def repository(self, name):
         """By its name, or by a former one that no other has taken."""

@@ -175,7 +175,8 @@ def installation(github, owner):
         "events": github.events,
         "created_at": _FOUNDED,
         "updated_at": _FOUNDED,
-        **dict.fromkeys(("single_file_name", "suspended_by", "suspended_at")),
+        "suspended_at": _FOUNDED if github.installations[owner] in github.suspended else None,
+        **dict.fromkeys(("single_file_name", "suspended_by")),
         **_links(url, "access_tokens repositories html"),
     }
 

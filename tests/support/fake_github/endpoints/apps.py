@@ -28,6 +28,8 @@ def create_token(call):
     github, installation_id = call.github, int(call.parameters["installation_id"])
     if installation_id not in _installed(github):
         return refusal(404, "Not Found")
+    if installation_id in github.suspended:
+        return refusal(403, "This installation has been suspended")
     token, expires_at = f"ghs_{github.app_id}_eyJhbGciOi.fake{next(github.ids)}.c2ln", github.now() + 3600
     github.tokens[token] = Caller("installation", github.bot_login, installation_id, expires_at)
     return Answer(201, {"token": token, "expires_at": shapes.moment(expires_at), "permissions": github.permissions})
