@@ -1,11 +1,12 @@
 """What the rules may ask of a provider's repository. `bot/history` answers from git."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Protocol
 
 from msgspec import Struct
 
-from rules.releases import Release, Releases, is_prerelease, version_key
+from rules.releases import Release, Releases, is_prerelease
 
 
 class HistoryError(Exception):
@@ -13,14 +14,15 @@ class HistoryError(Exception):
 
 
 class Change(Struct, frozen=True):
-    """One step of the default branch's first-parent line: a merge counts as all that it brought in."""
+    """A pull request, merged or squashed, or a commit that no pull request brought."""
 
-    position: int  # counts from the root; a commit's date says nothing about order
+    position: int  # orders the changes of all branches; a commit's date says nothing about order
     commit: str
     subject: str
     body: str
     pr: int | None
     authored: int = 0  # Unix time
+    is_release: bool = False  # a release's merge, or all its commits squashed into one
 
 
 class FileChange(Struct, frozen=True):
@@ -61,38 +63,58 @@ class History(Protocol):
     def grep(self, revision: str, pattern: str, globs: Sequence[str]) -> list[Line]:
         """Lines that match a POSIX extended expression, outside `vendor/` unless a glob starts there."""
 
-    def changes(self, paths: Iterable[str], after: Release | None = None) -> list[Change]:
-        """The changes to these paths that the release does not hold, oldest first. `vendor/` is not followed."""
+    def changes(self, paths: Iterable[str], after: Release | None = None, until: Release | None = None) -> list[Change]:
+        """The changes to these paths that follow one release and are held by another, oldest first.
 
-    def revisions(self, path: str) -> list[tuple[Change, FileChange]]:
-        """Every change to one file, oldest first."""
+        With neither release, those of the default branch.
+        """
+
+    def edits(self, paths: Iterable[str]) -> Mapping[Change, list[FileChange]]:
+        """Every branch's changes to these paths, oldest first.
+
+        A cherry-pick counts once. A release's merge gives way to the changes inside it. `vendor/` is not followed.
+        """
+
+    def revisions(self, path: str, release: Release | None = None) -> list[tuple[Change, FileChange]]:
+        """The successive contents of one file on the default branch, or on the line of a release that is not on it.
+
+        Each starts from the one before. So where both sides of a merge edited the file, the merge itself is listed.
+        """
 
     def merged(self, change: Change) -> list[tuple[Change, list[FileChange]]]:
-        """The steps of the branch that a merge brought in, oldest first, each with the merge's position."""
+        """The steps of the branch that a merge brought in, oldest first."""
 
     def touched(self, change: Change) -> list[FileChange]:
         """Every file outside `vendor/` that the change touches."""
+
+    def renames(self, change: Change) -> Mapping[str, str]:
+        """Old path to new, as git finds them."""
 
     def change_of_pr(self, number: int) -> Change | None: ...
 
     def holds(self, release: Release, change: Change) -> bool:
         """Whether the release has the change, cherry-picks included."""
 
+    def follows(self, release: Release, change: Change) -> bool:
+        """Whether the release lacks the change, while a later release or the default branch has it."""
+
     def is_stray(self, release: Release) -> bool:
         """Whether a version tag sits on a commit that is later than the releases that should follow it."""
+
+    def until(self, moment: datetime) -> "History":
+        """The history as it stood then."""
 
 
 def first_release(history: History, change: Change, newer_than: str | None = None) -> Release | None:
     """The earliest release that holds a change and is newer than the reporter's.
 
-    Terraform never selects a pre-release by itself, so one is named only until its version is released.
+    Terraform never selects a pre-release by itself, so one is named only while no stable release has the change.
     """
     releases = history.releases.after(newer_than) if newer_than else history.releases
-    holding = (release for release in releases if history.holds(release, change) and not history.is_stray(release))
-    first = next(holding, None)
-    final = first and is_prerelease(first.version) and history.releases.find(_final_version(first))
-    return final if final and history.holds(final, change) else first
-
-
-def _final_version(release: Release) -> str:
-    return ".".join(map(str, version_key(release.version)[:3]))
+    prerelease = None
+    for release in releases:
+        if history.holds(release, change) and not history.is_stray(release):
+            if not is_prerelease(release.version):
+                return release
+            prerelease = prerelease or release
+    return prerelease

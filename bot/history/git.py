@@ -36,11 +36,11 @@ class Git:
         self._command = ("git", f"--git-dir={self.directory}", *_READ_ONLY)
         self._objects: subprocess.Popen[bytes] | None = None
 
-    def run(self, *arguments: str, may_find_nothing: bool = False) -> str:
+    def run(self, *arguments: str, given: str = "", may_find_nothing: bool = False) -> str:
         try:
             done = subprocess.run(
                 [*self._command, *arguments],
-                stdin=subprocess.DEVNULL,
+                input=given.encode(),
                 capture_output=True,
                 timeout=TIME_LIMIT,
                 env=git_environment(),

@@ -2,17 +2,21 @@
 
 import hashlib
 import re
+import sys
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from cachetools import LRUCache
-from msgspec.structs import replace
 
+from bot.history.commits import read_commits
 from bot.history.git import Git
-from bot.history.log import read_log
-from bot.history.mainline import FORMAT, Mainline
+from bot.history.graph import CHANGE, DEFAULT_LINE, HEAD_BIT, INSIDE
+from bot.history.index import FORMAT, CommitIndex
 from rules.history import Change, FileChange, HistoryError, Line
 from rules.releases import Release, Releases, is_prerelease, is_version
 
@@ -33,12 +37,10 @@ class GitHistory:
         shallow, self.head = self._git.run("rev-parse", "--is-shallow-repository", self._default_branch()).split()
         self._shallow = shallow == "true"
         self.releases = Releases(self._read_releases())
-
-    @cached_property
-    def state(self) -> str:
-        """Changes whenever an answer could: a key for caches."""
-        tags = " ".join(f"{release.tag}={release.commit}" for release in self.releases)
-        return hashlib.sha256(f"{self.head} {self._shallow} {tags}".encode()).hexdigest()[:20]
+        self.state = self._state()  # changes whenever an answer could: a key for caches
+        self._last_position = sys.maxsize
+        self._release_bits = ~HEAD_BIT
+        self._later_bits: dict[str, int] = {}
 
     def read(self, revision: str, path: str) -> bytes | None:
         if not _is_plain(path):
@@ -59,7 +61,7 @@ class GitHistory:
         if not _is_plain(under):
             return {}
         paths = [f":(top,literal){under}"] if under else []
-        listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision, "--", *paths)
+        listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision, *paths)
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
         return {path: fields[12:] for fields, path in entries if fields[7:11] == "blob"}
 
@@ -78,48 +80,134 @@ class GitHistory:
         rows = (row.split("\0", 2) for row in found.split("\n") if row)
         return [Line(path[len(revision) + 1 :], int(number), text) for path, number, text in rows]
 
-    def changes(self, paths: Iterable[str], after: Release | None = None) -> list[Change]:
-        return [change for change in self._mainline.changes(paths) if not (after and self.holds(after, change))]
+    def changes(self, paths: Iterable[str], after: Release | None = None, until: Release | None = None) -> list[Change]:
+        def is_wanted(change: Change) -> bool:
+            if after and not self.follows(after, change):
+                return False
+            return self.holds(until, change) if until else bool(after) or self._is_on_default_branch(change.position)
 
-    def revisions(self, path: str) -> list[tuple[Change, FileChange]]:
-        return self._mainline.revisions(path)
+        return [change for change in self.edits(paths) if is_wanted(change)]
+
+    def edits(self, paths: Iterable[str]) -> dict[Change, list[FileChange]]:
+        kinds, merges = self._index.graph.kinds, self._index.graph.merges
+        found: dict[Change, list[FileChange]] = {}
+        for path in dict.fromkeys(paths):
+            edits = self._index.edits(path)
+            edited = {(change.position, file.path) for change, file in edits}
+            for change, file in edits:
+                # An edit that its merge does not show was undone on the branch, or was already on the line.
+                top = change.position
+                while merges[top] >= 0 and (merges[top], file.path) in edited:
+                    top = merges[top]
+                if kinds[change.position] == CHANGE and merges[top] < 0 and self._exists(change.position):
+                    found.setdefault(change, []).append(file)
+        return dict(sorted(found.items(), key=lambda item: item[0].position))
+
+    def revisions(self, path: str, release: Release | None = None) -> list[tuple[Change, FileChange]]:
+        graph = self._index.graph
+        line = graph.release_lines[release.commit] if release else DEFAULT_LINE
+        by_merge: dict[int, list[tuple[Change, FileChange]]] = {}
+        for change, file in sorted(self._index.edits(path), key=lambda edit: edit[0].position):
+            position = change.position
+            if graph.lines[position] == line and graph.kinds[position] != INSIDE:
+                merge = graph.merges[position]
+                if merge >= 0 or self._exists(position):
+                    by_merge.setdefault(merge, []).extend(_chained((change, file), by_merge.pop(position, [])))
+        return by_merge.get(-1, [])
 
     def merged(self, change: Change) -> list[tuple[Change, list[FileChange]]]:
-        if not self._git.read_object(f"{change.commit}^2"):
-            return []
-        steps = read_log(self._git, "--first-parent", f"{change.commit}^1..{change.commit}^2")
-        return [(replace(step, position=change.position), files) for step, files in steps]
+        merges = self._index.graph.merges
+        inside = takewhile(lambda each: 0 <= merges[each] <= change.position, range(change.position - 1, -1, -1))
+        steps = sorted(each for each in inside if merges[each] == change.position)
+        return list(zip(map(self._index.change, steps), self._index.touched(steps), strict=True))
 
     def touched(self, change: Change) -> list[FileChange]:
         if (files := self._touched.get(change.position)) is None:
-            files = self._mainline.touched(change)
+            [files] = self._index.touched([change.position])
             if SWEEP_FILES <= len(files) <= TOUCHED_CACHE_FILES:
                 self._touched[change.position] = files
         return files
 
+    def renames(self, change: Change) -> Mapping[str, str]:
+        return self._index.renames(change)
+
     def change_of_pr(self, number: int) -> Change | None:
-        return self._mainline.change_of_pr(number)
+        graph = self._index.graph
+        found = (each for each in self._index.with_pr(number) if graph.kinds[each.position] != INSIDE)
+        return min(
+            (each for each in found if self._exists(each.position)),
+            key=lambda each: (graph.lines[each.position], each.position),
+            default=None,
+        )
 
     def holds(self, release: Release, change: Change) -> bool:
-        return self._mainline.holds(release, change)
+        index = self._index
+        return bool(index.holders[change.position] & index.bits[release.commit])
+
+    def follows(self, release: Release, change: Change) -> bool:
+        if (later := self._later_bits.get(release.version)) is None:
+            later = self._later_bits[release.version] = self._bits(self.releases.after(release.version))
+        is_coming = self._index.holders[change.position] & later or self._is_on_default_branch(change.position)
+        return bool(is_coming) and not self.holds(release, change)
 
     def is_stray(self, release: Release) -> bool:
         following = [each for each in self.releases.after(release.version) if not is_prerelease(each.version)][:2]
-        branch_point = self._mainline.branch_point
+        points = self._index.graph.branch_points
         # Two must disagree with it, since a single one could be the stray.
-        return len(following) == 2 and all(0 <= branch_point(each) < branch_point(release) for each in following)
+        return len(following) == 2 and all(0 <= points[each.commit] < points[release.commit] for each in following)
+
+    def until(self, moment: datetime) -> "GitHistory":
+        graph = self._index.graph
+        position = graph.default_line[max(bisect_right(graph.landed, moment.timestamp()) - 1, 0)]
+        earlier = copy(self)
+        earlier._last_position = min(position, self._last_position)
+        earlier.head = self._index.change(earlier._last_position).commit
+        earlier.releases = Releases(release for release in self.releases if release.date <= moment)
+        earlier._release_bits = self._bits(earlier.releases)
+        earlier._later_bits = {}
+        earlier.state = earlier._state()
+        return earlier
+
+    def patch(self, commit: str, paths: Sequence[str]) -> str:
+        """The commit's diff against its first parent, within some pathspecs. It needs no index."""
+        options = ("--format=", "--diff-merges=first-parent", "-M", "--no-ext-diff", "--no-textconv")
+        return self._git.run("show", *options, f"{_checked(commit)}^{{commit}}", "--", *paths)
+
+    def title(self, commit: str) -> str:
+        """A merge's subject names only the branch, and GitHub puts the pull request's title below it."""
+        [found] = read_commits(self._git, [_checked(commit)])
+        is_merge = found.subject.startswith("Merge pull request") and found.body
+        return found.body.partition("\n")[0] if is_merge else found.subject
+
+    def prepare(self) -> None:
+        """Builds the index now, which the first question about changes would do."""
+        _ = self._index
 
     def close(self) -> None:
         self._git.close()
-        if "_mainline" in self.__dict__:
-            self._mainline.close()
+        if "_index" in self.__dict__:
+            self._index.close()
 
     @cached_property
-    def _mainline(self) -> Mainline:
+    def _index(self) -> CommitIndex:
         if self._shallow:
             raise HistoryError("the clone is shallow; run `git fetch --unshallow --tags` in it")
-        clone_id = hashlib.sha256(bytes(self._git.directory.resolve())).hexdigest()[:16]
-        return Mainline(self._git, self.head, self._cache / f"mainline{FORMAT}-{clone_id}.sqlite")
+        commits = [release.commit for release in self.releases]
+        return CommitIndex(self._git, self._cache / f"commits{FORMAT}.sqlite", self.state, self.head, commits)
+
+    def _state(self) -> str:
+        tags = " ".join(f"{release.tag}={release.commit}" for release in self.releases)
+        return hashlib.sha256(f"{self.head} {self._shallow} {tags}".encode()).hexdigest()[:20]
+
+    def _bits(self, releases: Iterable[Release]) -> int:
+        return sum({self._index.bits[release.commit] for release in releases})
+
+    def _is_on_default_branch(self, position: int) -> bool:
+        return position <= self._last_position and bool(self._index.holders[position] & HEAD_BIT)
+
+    def _exists(self, position: int) -> bool:
+        """False for what came after the moment at which the history is cut."""
+        return self._is_on_default_branch(position) or bool(self._index.holders[position] & self._release_bits)
 
     def _entry(self, revision: str, path: str) -> tuple[str, bytes] | None:
         """Git says "missing" both of a path that the revision lacks and of an object that the clone lacks."""
@@ -145,6 +233,27 @@ class GitHistory:
             tag, date, *objects = row.split()
             if is_version(tag) and date.isdigit() and objects[-2] == "commit":
                 yield Release(tag.removeprefix("v"), tag, objects[-1], datetime.fromtimestamp(int(date), UTC))
+
+
+def _chained(
+    merged: tuple[Change, FileChange], inside: list[tuple[Change, FileChange]]
+) -> list[tuple[Change, FileChange]]:
+    """The edits inside a merge, if they lead from the file as it was to the file as the merge left it."""
+    whole = merged[1]
+    chain, blob = [], whole.new_blob
+    for change, file in reversed(inside):
+        if file.new_blob == blob:
+            chain.append((change, file))
+            blob = file.old_blob
+    if chain and blob == whole.old_blob:
+        return chain[::-1]
+    return [(inside[0][0], whole) if len(inside) == 1 else merged]
+
+
+def _checked(commit: str) -> str:
+    if not re.fullmatch("[0-9a-f]{7,64}", commit):
+        raise HistoryError("not a commit's id")
+    return commit
 
 
 def _is_plain(path: str) -> bool:

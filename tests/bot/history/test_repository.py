@@ -1,4 +1,7 @@
+from itertools import pairwise
+
 import pytest
+from structlog.testing import capture_logs
 
 from rules.history import HistoryError, first_release
 
@@ -28,7 +31,7 @@ def test_a_merge_is_one_change_whose_steps_can_be_listed(builder, open_history):
     (merge,) = history.changes(["p/"], after=history.releases.find("1.0.0"))
     assert history.change_of_pr(7) == merge
     assert [file.path for file in history.touched(merge)] == ["p/a.go", "p/b.go"]
-    assert [(step.commit, step.position) for step, _ in history.merged(merge)] == [(each, 1) for each in steps]
+    assert [(step.commit, step.pr) for step, _ in history.merged(merge)] == [(each, 7) for each in steps]
     assert history.merged(history.revisions("p/a.go")[0][0]) == []
 
 
@@ -46,7 +49,7 @@ def test_a_merge_is_one_change_whose_steps_can_be_listed(builder, open_history):
     ],
 )
 def test_pull_request_of_a_squash(builder, open_history, monkeypatch, subject, path, number):
-    monkeypatch.setattr("bot.history.log._MERGED_BY_GITHUB", "tftriage@example.invalid")
+    monkeypatch.setattr("bot.history.commits._MERGED_BY_GITHUB", "tftriage@example.invalid")
     builder.commit(subject, {path: "1"})
     assert open_history().changes(["p/"])[0].pr == number
 
@@ -109,7 +112,7 @@ def test_tags_that_are_no_answer(builder, open_history):
 
 
 def test_a_long_history_is_indexed_in_batches(builder, open_history, monkeypatch):
-    monkeypatch.setattr("bot.history.mainline._BATCH", 2)
+    monkeypatch.setattr("bot.history.index._BATCH", 2)
     commits = [builder.commit("Next", {"p/a.go": str(each)}) for each in range(5)]
     assert [(change.position, change.commit) for change in open_history().changes(["p/"])] == list(enumerate(commits))
 
@@ -145,3 +148,108 @@ def test_a_lost_object_is_not_a_deleted_file(builder, open_history, lost):
     (builder.directory / ".git/objects" / name[:2] / name[2:]).unlink()
     with pytest.raises(HistoryError):
         open_history().read(head, "p/a.go")
+
+
+def test_lists_the_whole_tree(builder, open_history):
+    head = builder.commit("Start", {"p/a.go": "1", "go.mod": "2"})
+    assert list(open_history().files(head)) == ["go.mod", "p/a.go"]
+
+
+def release_branch(builder, subject="Merge pull request #9 from a/release-please--next", on_main=None):
+    builder.commit("Start", {"p/a.go": "1\n\n\n\n\n\n\nend\n"}, "v1.0.0")
+    builder.git("switch", "-qc", "next")
+    builder.commit("Mend (#5)", {"p/a.go": "2\n\n\n\n\n\n\nend\n", "p/try.go": "1"})
+    builder.commit("Generate", {"p/a.go": "3\n\n\n\n\n\n\nend\n", "p/try.go": None})
+    builder.git("switch", "-q", "main")
+    if on_main:
+        builder.commit("Hotfix", on_main)
+    builder.git("merge", "-q", "--no-ff", "next", "-m", subject)
+    builder.git("tag", "v1.1.0")
+
+
+@pytest.mark.parametrize(
+    ("subject", "inherited"),
+    [("Merge pull request #9 from a/release-please--next", None), ("Merge pull request #9 from a/big-feature", 9)],
+)
+def test_a_merge_of_pull_requests_gives_way_to_them(builder, open_history, subject, inherited):
+    release_branch(builder, subject)
+    history = open_history()
+    changes = history.changes(["p/"], after=history.releases.find("1.0.0"))
+    assert [(change.subject, change.pr) for change in changes] == [("Mend (#5)", 5), ("Generate", inherited)]
+    assert [change for change, _ in history.revisions("p/a.go")[1:]] == changes
+    assert history.changes(["p/try.go"]) == []
+    assert first_release(history, history.change_of_pr(5)).version == "1.1.0"
+
+
+def test_revisions_stay_unbroken_where_both_sides_edited_a_file(builder, open_history):
+    release_branch(builder, on_main={"p/a.go": "1\n\n\n\n\n\n\nlast\n"})
+    revisions = open_history().revisions("p/a.go")
+    assert [change.is_release for change, _ in revisions] == [False, False, True]
+    assert all(earlier.new_blob == later.old_blob for (_, earlier), (_, later) in pairwise(revisions))
+
+
+def test_tags_that_share_no_ancestor_with_the_default_branch(builder, open_history):
+    builder.commit("Anew", {"p/a.go": "new"}, "v2.0.0")
+    builder.git("switch", "-q", "--orphan", "v1")
+    builder.commit("Start", {"p/a.go": "1"}, "v1.0.0")
+    builder.commit("Mend (#3)", {"p/a.go": "2"}, "v1.1.0")
+    builder.git("switch", "-q", "main")
+    history = open_history()
+    old, new = history.releases.find("1.0.0"), history.releases.find("2.0.0")
+    assert [change.subject for change, _ in history.revisions("p/a.go", old)] == ["Start", "Mend (#3)"]
+    assert [change.subject for change in history.changes(["p/"], after=old)] == ["Mend (#3)", "Anew"]
+    assert history.changes(["p/"], after=new) == []
+    assert first_release(history, history.change_of_pr(3)).version == "1.1.0"
+
+
+def test_a_fix_made_only_on_a_patch_branch_is_a_change_and_a_pick_counts_once(builder, open_history):
+    builder.commit("Start", {"p/a.go": "1\n\n\n\n\n\n\nend\n"}, "v1.0.0")
+    builder.commit("Feature", {"p/a.go": "1\n\n\n\n\n\n\nmore\n"})
+    builder.commit("Mend (#4)", {"p/a.go": "2\n\n\n\n\n\n\nmore\n"}, "v1.1.0")
+    builder.git("switch", "-qc", "patch", "v1.0.0")
+    builder.commit("Backport (#6)", {"p/a.go": "2\n\n\n\n\n\n\nend\n"})
+    builder.commit("Only here (#7)", {"p/b.go": "1"}, "v1.0.1")
+    builder.git("switch", "-q", "main")
+    history = open_history()
+    changes = history.changes(["p/"], after=history.releases.find("1.0.0"))
+    shipped = {change.pr: first_release(history, change).version for change in changes}
+    assert shipped == {None: "1.1.0", 4: "1.0.1", 7: "1.0.1"}
+    assert history.changes(["p/"], after=history.releases.find("1.1.0")) == []
+
+
+def test_history_as_it_stood(builder, open_history):
+    builder.commit("Start", {"p/a.go": "1"}, "v1.0.0")
+    unreleased = builder.commit("Mend (#2)", {"p/a.go": "2"})
+    moment = builder.now
+    builder.commit("Later (#3)", {"p/a.go": "3"}, "v1.1.0")
+    today = open_history()
+    then = today.until(moment)
+    assert (then.head, [release.version for release in then.releases]) == (unreleased, ["1.0.0"])
+    assert [change.pr for change in then.changes(["p/"], after=then.releases.newest)] == [2]
+    assert len(then.revisions("p/a.go")) == len(then.edits(["p/"])) == 2
+    assert then.change_of_pr(3) is None
+    assert first_release(then, then.change_of_pr(2)) is None
+    assert today.change_of_pr(3) and today.state != then.state
+
+
+@pytest.mark.parametrize("kept", [0, 4096])
+def test_a_damaged_index_is_rebuilt(builder, open_history, tmp_path, kept):
+    builder.commit("Start", {"p/a.go": "1"})
+    first = open_history()
+    expected = first.changes(["p/"])
+    first.close()
+    [index] = (tmp_path / "cache").glob("*.sqlite")
+    content = index.read_bytes()
+    index.write_bytes(content[:kept] + b"\xff" * (len(content) - kept))
+    with capture_logs() as logs:
+        assert open_history().changes(["p/"]) == open_history().changes(["p/"]) == expected
+    assert [each["event"] for each in logs] == ["cache_rebuilt"]
+
+
+def test_a_merges_title_and_patch(builder, open_history):
+    release_branch(builder, "Merge pull request #9 from a/topic\n\nMend the shed")
+    history = open_history()
+    assert history.title(history.head) == "Mend the shed"
+    assert "-1\n+3\n" in history.patch(history.head, ["p/a.go"])
+    with pytest.raises(HistoryError):
+        history.patch("--output=x", [])
