@@ -26,6 +26,8 @@ def triage_json(number: int | None, triage: Triage) -> dict[str, Any]:
             "release": fix.release,
             "pr": fix.pr,
             "commit": fix.commit,
+            "answer": fix.answer,
+            "latest_version": fix.latest_version,
             "evidence": [
                 {"kind": each.kind, "why": each.why, "release": each.release, "links": msgspec.to_builtins(each.links)}
                 for each in fix.evidence

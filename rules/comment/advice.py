@@ -12,6 +12,11 @@ _CORE_TRACKERS = (
     "[Terraform](https://github.com/hashicorp/terraform/issues) or, if that is what you run,"
     " [OpenTofu](https://github.com/opentofu/opentofu/issues)"
 )
+# Another provider's name is the reporter's text, which no source here confirms, so only these are repeated.
+_WELL_KNOWN_PROVIDERS = frozenset(
+    """archive aws awscc azapi azuread azuredevops azurerm cloudflare databricks datadog external github google
+    google-beta helm http kubectl kubernetes local null random template time tls vault""".split()  # noqa: SIM905
+)
 _REQUESTS: dict[Need, str] = {
     "provider_version": "the exact provider version (`terraform -v` prints it)",
     "panic_output": "the panic output (from the line that starts with `panic:`, with any secrets taken out)",
@@ -19,12 +24,12 @@ _REQUESTS: dict[Need, str] = {
 
 
 def fix_advice(report: Report, fix: Fix, provider: Provider) -> str | None:
-    headline = next(
-        (evidence.headline for evidence in fix.evidence if evidence.verdict == fix.verdict and evidence.headline), None
-    )
+    headline = fix.finding and fix.finding.headline
     if fix.verdict == "unknown":
         return headline and f"**{sentence(headline)}**"
     usual, action = _verdict_sentences(report, fix, provider)
+    if fix.answer and fix.verdict != "regression":  # they have tried it already
+        return f"**{sentence(headline or usual)}**"
     caveats = _upgrade_caveats(report, fix, provider) if fix.verdict in ("fixed", "possibly_fixed") else ()
     return " ".join(filter(None, (f"**{sentence(headline or usual)}**", action, *caveats)))
 
@@ -34,7 +39,7 @@ def foreign_crash_advice(report: Report, provider: Provider) -> str | None:
     if crash and crash.origin == "core":
         return f"**This crash is in Terraform itself, not in this provider.** Please report it to {_CORE_TRACKERS}."
     if crash and crash.origin == "other":
-        whose = f"the {code(crash.plugin)} provider" if crash.plugin else "another provider"
+        whose = f"the `{crash.plugin}` provider" if crash.plugin in _WELL_KNOWN_PROVIDERS else "another provider"
         return (
             f"**This crash is in {whose}, not in {code(provider.name)}.** Please report it in that provider's"
             " repository, which its page in the [Terraform Registry](https://registry.terraform.io/browse/providers)"
@@ -50,13 +55,15 @@ def request_for_details(report: Report) -> str | None:
 
 def _verdict_sentences(report: Report, fix: Fix, provider: Provider) -> tuple[str, str]:
     subject = "This crash" if report.provider_crash else "This"
-    version = report.certain_version
+    version = fix.latest_version or report.certain_version
     behind = version and fix.release and version_key(version) < version_key(fix.release)
     please = f"You are on v{version}; please" if behind else "Please"
     outcome = "it still happens" if report.provider_crash or report.errors else "that does not solve it"
     match fix.verdict, fix.release:
         case "fixed", None:
             return f"{subject} has been fixed.", ""
+        case "fixed", release if version and not behind and report.is_request:
+            return f"This is available since v{release}.", f"Your version, v{version}, already has it."
         case "fixed", release if version and not behind:  # a maintainer's word, against the version that was typed
             return f"{subject} is fixed in v{release}.", f"Please check that you really run v{version}."
         case "fixed", release:
@@ -86,6 +93,8 @@ def _upgrade_caveats(report: Report, fix: Fix, provider: Provider) -> Iterator[s
     if not fix.release:
         return
     version = report.provider_version
+    if version and version_key(version.value) >= version_key(fix.release):
+        return
     if version and major_of(fix.release) > major_of(version.value):
         yield "That is a new major version, so read its upgrade notes first."
     if is_prerelease(fix.release):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from rules.comment.links import RepositoryPages
-from rules.fixes.verdict import Candidate, Evidence
+from rules.fixes.verdict import PROVEN_FIXES, Candidate, Evidence
 from rules.markup import code, sentence
+from rules.provider.provider import Provider
 from rules.reading.report import Fact, Report
 from rules.triage import Triage
 
-CURED = ("fixed", "fixed_unreleased")
 MAX_RESOURCES = 5
 DETAILS_START = "<details><summary>What was read, and how to correct it</summary>"
 
@@ -19,23 +19,24 @@ _HOW_TO_CORRECT = (
 )
 
 
-def folded_details(report: Report, with_commands: bool) -> str:
+def folded_details(report: Report, provider: Provider) -> str:
+    with_commands = provider.settings.behaviours.commands
     how = _HOW_TO_CORRECT if with_commands else "Wrong? Edit the issue, and it is read again."
-    parts = (DETAILS_START, _list(_read(report)), how, "</details>")
+    parts = (DETAILS_START, _list(_read(report, provider)), how, "</details>")
     return "\n\n".join(filter(None, parts))
 
 
-def explanation(triage: Triage, pages: RepositoryPages) -> str:
+def explanation(triage: Triage, pages: RepositoryPages, provider: Provider | None = None) -> str:
     """All the evidence, the weak included."""
     fix, duplicates = triage.fix, triage.duplicates
     sections = {
-        "Read": _read(triage.report),
+        "Read": _read(triage.report, provider),
         "Labels": (f"{code(label.name)}: {sentence(label.why)}" for label in triage.labels),
         f"Verdict: {code(fix.verdict)}": (
             *(describe_evidence(evidence, pages) for evidence in fix.evidence),
             *(["The provider's history could not be read."] if triage.degraded else []),
         ),
-        "Possible fixes": () if fix.verdict in CURED else (_candidate(each, pages) for each in fix.candidates),
+        "Possible fixes": () if fix.verdict in PROVEN_FIXES else (_candidate(each, pages) for each in fix.candidates),
         "Possible causes": (_candidate(suspect, pages) for suspect in fix.suspects),
         "Duplicates": (f"#{match.number}: {sentence(match.why)}" for match in duplicates.stated),
         "Possibly related": (f"#{match.number}: {sentence(match.why)}" for match in duplicates.hinted),
@@ -51,15 +52,20 @@ def describe_evidence(evidence: Evidence, pages: RepositoryPages) -> str:
     return (f"See {change}: {why[:1].lower()}{why[1:]}" if change else why) + (f" ({links})." if links else ".")
 
 
-def _read(report: Report) -> Iterator[str]:
+def _read(report: Report, provider: Provider | None) -> Iterator[str]:
     if report.terraform_version:
         yield f"Terraform {_fact(report.terraform_version)}"
     if report.provider_version:
         yield f"Provider {_fact(report.provider_version)}"
-    for resource in report.resources[:MAX_RESOURCES]:
+    confirmed = [each for each in report.resources if not provider or _is_known(each.value, provider)]
+    for resource in confirmed[:MAX_RESOURCES]:
         yield f"Resource {_fact(resource)}"
     if report.crash:
         yield f"A stack trace{_WHOSE.get(report.crash.origin, '')}, found in {sentence(report.crash.where)}"
+
+
+def _is_known(name: str, provider: Provider) -> bool:
+    return name in provider.resources or name in provider.data_sources
 
 
 def _fact(fact: Fact) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from rules.comment.advice import fix_advice, foreign_crash_advice, request_for_details
-from rules.comment.details import CURED, describe_evidence, folded_details
+from rules.comment.details import describe_evidence, folded_details
 from rules.comment.links import RepositoryPages, site_link
 from rules.duplicates.matches import Match
-from rules.fixes.verdict import Fix
+from rules.fixes.verdict import PROVEN_FIXES, Fix
 from rules.markup import sentence
 from rules.provider.provider import Provider
 from rules.triage import Triage
@@ -18,31 +18,30 @@ def write_comment(triage: Triage, provider: Provider, web_url: str) -> str | Non
     report, fix, behaviours = triage.report, triage.fix, provider.settings.behaviours
     pages = RepositoryPages(web_url, provider.repository)
     stated = triage.duplicates.stated
-    advice = foreign_crash_advice(report, provider) or fix_advice(report, fix, provider)
+    advice = " ".join(filter(None, (foreign_crash_advice(report, provider), fix_advice(report, fix, provider))))
     findings = [*_fix_findings(fix, pages)]
     if stated and not advice:
         advice, stated = _duplicate_advice(stated[0]), stated[1:]
     if stated:
         findings.append(f"Also reported in {_issues(stated)}.")
-    if triage.duplicates.hinted and not triage.duplicates.stated and fix.verdict not in CURED:
+    if triage.duplicates.hinted and not triage.duplicates.stated and fix.verdict not in PROVEN_FIXES:
         findings.append(f"Possibly related: {_issues(triage.duplicates.hinted, with_reasons=True)}.")
-    request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in CURED else None
+    request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in PROVEN_FIXES else None
     notes = " ".join(sentence(note) for note in report.notes)
     if not behaviours.comment or not (advice or findings or request or notes):
         return None
     if site := site_link(report, provider):
         findings.insert(0, f"{'It' if advice else 'The provider'} panics in {pages.markdown(site)}.")
-    paragraphs = (advice, request, " ".join(findings), notes, folded_details(report, behaviours.commands))
+    elif fix.attribute:
+        findings.insert(0, f"The error is about {pages.markdown(fix.attribute)}.")
+    paragraphs = (advice, request, " ".join(findings), notes, folded_details(report, provider))
     return "\n\n".join(filter(None, paragraphs))
 
 
 def _fix_findings(fix: Fix, pages: RepositoryPages) -> Iterator[str]:
-    shown = (
-        each for each in fix.evidence if each.verdict == fix.verdict and (each.verdict != "unknown" or each.headline)
-    )
-    if evidence := next(shown, None):
-        yield describe_evidence(evidence, pages)
-    if fix.verdict in CURED:
+    if fix.finding:
+        yield describe_evidence(fix.finding, pages)
+    if fix.verdict in PROVEN_FIXES:
         return
     if fix.pending_prs:
         yield f"A fix is proposed in {', '.join(f'#{number}' for number in fix.pending_prs)}."

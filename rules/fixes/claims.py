@@ -1,16 +1,21 @@
 """What people say fixed an issue: maintainers' corrections, and the pull requests that close it or its duplicates."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from rules.duplicates.matches import Match
-from rules.fixes.verdict import Evidence, Question
+from rules.fixes.verdict import PROVEN_FIXES, Evidence, Question
 from rules.history import Change, History, first_release
 from rules.issue import Corrections, Pull
 from rules.provider.provider import Provider
 from rules.releases import version_key
 from rules.source.source import Source
+
+_PULL_NUMBER = re.compile(r" \(#\d+\)$")
+_REVERT = re.compile(r"^(?:revert|reapply)", re.IGNORECASE | re.MULTILINE)
+_FILES_WATCHED = 5  # a revert restores every file of the change, so a few of them find it
 
 
 def is_rejected(question: Question) -> bool:
@@ -31,6 +36,9 @@ def correction_evidence(question: Question, history: History | None) -> Iterator
         had_it = version is not None and version_key(corrections.fixed_in) <= version_key(version)
         claim = replace(claim, verdict="regression" if had_it else "fixed", release=corrections.fixed_in)
     elif history and corrections.fixed_by_pr and (change := history.change_of_pr(corrections.fixed_by_pr)):
+        if is_reverted(change, history):
+            yield replace(claim, why=f"A maintainer recorded the fix{where}, and it was later reverted.")
+            return
         claim = _placed(claim, change, question, history)
     elif corrections.fixed_by_pr:  # merged in a way that leaves no number in history, so its release is not known
         claim = replace(claim, verdict="fixed")
@@ -53,7 +61,7 @@ def closing_pull_evidence(question: Question, provider: Provider, source: Source
         if twin.status == "fixed" and (change := _last_merged(twin.closing_pulls, history)):
             claim = Evidence(kind="closing_pull", why=f"It closed issue {twin.number}, which reports the same.")
             claim = _carried_over(_placed(claim, change, question, history), twin, question)
-            unconfirmed = claim.verdict in ("fixed", "fixed_unreleased") and not twin.confirmed
+            unconfirmed = claim.verdict in PROVEN_FIXES and not twin.confirmed
             yield replace(claim, verdict="possibly_fixed") if unconfirmed else claim
 
 
@@ -62,6 +70,21 @@ def pending_pulls(question: Question) -> tuple[int, ...]:
     of_duplicates = (pull for match in question.duplicates.stated for pull in match.closing_pulls)
     pulls = (*question.issue.closing_pulls, *of_duplicates)
     return tuple(dict.fromkeys(pull.number for pull in pulls if pull.state == "open"))
+
+
+def is_reverted(change: Change, history: History) -> bool:
+    """Whether a later change says that it undoes this one, and was not undone in its turn."""
+    title = _PULL_NUMBER.sub("", change.subject)
+    names = [f"commit {change.commit[:7]}", re.escape(f'"{title}"'), re.escape(f'"{change.subject}"')]
+    if change.pr:
+        names.append(rf"(?i:^(?:revert|reapply)).*#{change.pr}\b")
+    named = re.compile("|".join(names), re.MULTILINE)
+    paths = [file.path for file in history.touched(change)[:_FILES_WATCHED]]
+    later = (each for each in history.changes(paths) if each.position > change.position)
+    messages = ((each, f"{each.subject}\n{each.body}") for each in later)
+    mentions = [(each, message) for each, message in messages if _REVERT.search(message) and named.search(message)]
+    # The revert of a revert quotes the first title too, so only the earliest is known to undo the change.
+    return bool(mentions) and not is_reverted(mentions[0][0], history)
 
 
 def _twins(question: Question) -> list[Match]:
@@ -104,4 +127,5 @@ def _carried_over(claim: Evidence, twin: Match, question: Question) -> Evidence:
 
 def _last_merged(pulls: tuple[Pull, ...], history: History) -> Change | None:
     changes = (history.change_of_pr(pull.number) for pull in pulls if pull.state == "merged")
-    return max(filter(None, changes), key=lambda change: change.position, default=None)
+    standing = (change for change in changes if change and not is_reverted(change, history))
+    return max(standing, key=lambda change: change.position, default=None)

@@ -9,7 +9,7 @@ from rules.fixes.crashes.evidence import crash_evidence
 from rules.fixes.ranking.causes import introduced_by_evidence
 from rules.fixes.ranking.fixes import ranked_fix_evidence
 from rules.fixes.schema.evidence import schema_evidence
-from rules.fixes.verdict import Candidate, Evidence, Fix, Question
+from rules.fixes.verdict import OFFERED_FIXES, PROVEN_FIXES, Candidate, Evidence, Fix, Question
 from rules.provider.provider import Provider
 from rules.source.source import Source
 
@@ -46,28 +46,37 @@ def judge(question: Question, provider: Provider, source: Source | None) -> Fix:
         pr=decisive.pr,
         commit=decisive.commit,
         evidence=tuple(found),
-        candidates=_best(candidate for evidence in found for candidate in _candidates(evidence)),
+        candidates=_best(candidate for evidence in found for candidate in _candidates(evidence, source)),
         suspects=_best(suspect for evidence in found for suspect in evidence.suspects),
         pending_prs=pending_pulls(question),
     )
 
 
 def _weighed(evidence: Evidence, question: Question) -> Evidence:
-    """A maintainer's `/not-fixed` outranks a finding, and nothing is stated on a guessed version."""
-    is_guess = question.report.provider_version and not question.report.certain_version
+    """A maintainer's `/not-fixed` outranks a finding, and nothing is stated on a guessed version or an old clone."""
+    report = question.report
+    # That a release has what a request asks for is true whichever version the reporter runs.
+    is_guess = report.provider_version and not report.certain_version and not report.is_request
     if evidence.verdict not in ("present", "unknown") and is_rejected(question):
         return replace(evidence, verdict="unknown", headline=None, release=None, pr=None, commit=None)
-    if is_guess and evidence.verdict in ("fixed", "fixed_unreleased"):
+    if evidence.verdict == "present" and (question.clone_is_behind or report.unknown_version):
+        return replace(evidence, verdict="unknown", headline=None)
+    if evidence.verdict == "fixed_unreleased" and report.unknown_version:  # the reporter's release may have it
+        return replace(evidence, verdict="unknown", headline=None)
+    if is_guess and evidence.verdict in PROVEN_FIXES:
         return replace(evidence, verdict="possibly_fixed", headline=None)
     if is_guess and evidence.verdict == "regression":
         return replace(evidence, verdict="unknown", headline=None)
     return evidence
 
 
-def _candidates(evidence: Evidence) -> Iterable[Candidate]:
-    if evidence.commit and evidence.verdict in ("fixed", "fixed_unreleased", "possibly_fixed"):
-        listed = (candidate for candidate in evidence.candidates if candidate.commit == evidence.commit)
-        yield next(listed, Candidate(commit=evidence.commit, pr=evidence.pr, release=evidence.release))
+def _candidates(evidence: Evidence, source: Source | None) -> Iterable[Candidate]:
+    """The change that the evidence names comes first, with the evidence's own pull request and release."""
+    if evidence.commit and evidence.verdict in OFFERED_FIXES:
+        listed = next((each for each in evidence.candidates if each.commit == evidence.commit), None)
+        titled = listed or (source.history.change_of_pr(evidence.pr) if source and evidence.pr else None)
+        subject = titled.subject if titled else ""
+        yield Candidate(commit=evidence.commit, pr=evidence.pr, release=evidence.release, subject=subject)
     yield from evidence.candidates
 
 

@@ -11,6 +11,11 @@ from rules.reading.report import Report
 
 Verdict = Literal["fixed", "fixed_unreleased", "possibly_fixed", "regression", "present", "unknown"]
 
+PROVEN_FIXES = ("fixed", "fixed_unreleased")
+OFFERED_FIXES = (*PROVEN_FIXES, "possibly_fixed")
+# The kinds of evidence that the comment may word without a verdict. None of them offers a fix.
+NOTICES = ("removed", "renamed", "follow_up")
+
 
 class Question(Struct, frozen=True, kw_only=True):
     issue: Issue
@@ -51,7 +56,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: str  # names the rule: "guarded", "shipped", "removed"
     verdict: Verdict = "unknown"  # `unknown` for a finding that informs without deciding
     why: str  # one sentence
-    headline: str | None = None  # replaces the verdict's usual first sentence; with `unknown`, makes it worth a comment
+    headline: str | None = None  # replaces the verdict's usual first sentence; NOTICES are shown only with one
     release: str | None = None
     pr: int | None = None
     commit: str | None = None
@@ -74,3 +79,10 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
     latest_version: str | None = None  # a later version on which the reporter says that it still happens
     attribute: Link | None = None  # where the source declares what the report's first framework error names
     problem: str | None = None  # why history could not be read; a triage with one is degraded
+
+    @property
+    def finding(self) -> Evidence | None:
+        """The only evidence that the comment words: what decided the verdict, or without one, a notice."""
+        if self.verdict != "unknown":
+            return next((each for each in self.evidence if each.verdict == self.verdict), None)
+        return next((each for each in self.evidence if each.kind in NOTICES and each.headline), None)

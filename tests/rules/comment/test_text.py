@@ -8,7 +8,7 @@ from rules.duplicates.matches import Duplicates, Match
 from rules.fixes.verdict import Candidate, Evidence, Fix, Link
 from rules.provider.provider import Resource
 from rules.provider.settings import Behaviours, Settings
-from rules.reading.report import Report
+from rules.reading.report import Fact, Report
 from rules.triage import Triage
 from tests.support.reports import ACME, TRACE, form, read
 
@@ -18,8 +18,8 @@ CRASH = read(form(provider="3.20.0", resources="acme_disk", output=TRACE))
 CRASH = replace(CRASH, crash=replace(CRASH.crash, in_source=True))
 
 
-def fix(verdict, release=None, **fields):
-    evidence = Evidence(kind="k", verdict=verdict, why="It checks `disk` first.", release=release, pr=57, **fields)
+def fix(verdict, release=None, kind="k", **fields):
+    evidence = Evidence(kind=kind, verdict=verdict, why="It checks `disk` first.", release=release, pr=57, **fields)
     return Fix(verdict=verdict, release=release, pr=57, evidence=(evidence,))
 
 
@@ -61,7 +61,7 @@ def test_nobody_is_asked_to_upgrade_in_vain(verdict):
 
 def test_a_finding_with_a_headline_is_shown_without_a_verdict():
     guide = Link("upgrade guide", "v4.0.1", "docs/4.0 guide.md", anchor="acme_disk")
-    text = shown(Report(), fix=fix("unknown", headline="`size` was removed in v4.0.1.", links=(guide,)))
+    text = shown(Report(), fix=fix("unknown", kind="removed", headline="`size` was removed in v4.0.1.", links=(guide,)))
     assert text.startswith("**`size` was removed in v4.0.1.**")
     assert f"[upgrade guide]({BLOB}/v4.0.1/docs/4.0%20guide.md#acme_disk)" in text
 
@@ -119,3 +119,22 @@ def test_the_explanation_drops_guesses_beside_a_proof_and_says_whose_trace_it_is
     foreign, pages = replace(CRASH, crash=replace(CRASH.crash, origin="other")), RepositoryPages(WEB, "a/b")
     assert "Possible fixes" not in explanation(Triage(report=CRASH, fix=proven), pages)
     assert "A stack trace of another provider" in explanation(Triage(report=foreign), pages)
+
+
+def test_the_comment_offers_no_release_that_the_verdict_lacks():
+    assert shown(Report(), fix=fix("unknown", kind="shipped", headline="`size` is available in v4.0.1.")) is None
+    second = Evidence(kind="k", verdict="fixed", why="Other.", headline="It is fixed in v9.0.0.", release="9.0.0")
+    first = fix("fixed", "3.21.0")
+    assert "9.0.0" not in shown(fix=replace(first, evidence=(*first.evidence, second)))
+
+
+def test_names_that_the_source_lacks_are_not_repeated():
+    resources = (Fact("acme_hunter2", "the title"), Fact("acme_disk", "the title"))
+    report = replace(CRASH, resources=resources, crash=replace(CRASH.crash, origin="other", plugin="hunter2"))
+    comment = write_comment(Triage(report=report), ACME, WEB)
+    assert "`acme_disk`" in comment
+    assert "hunter2" not in comment
+
+
+def test_a_reporter_who_has_answered_is_not_asked_again():
+    assert "upgrade" not in shown(fix=replace(fix("fixed", "4.0.1"), answer="solved"))

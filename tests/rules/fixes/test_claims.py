@@ -16,13 +16,14 @@ def verdict(builder, open_history):
     builder.commit("First", {"a": "1"}, tag="v1.0.0")
     builder.commit("Mend it (#20)", {"a": "2"}, tag="v1.1.0")
     builder.commit("Mend more (#30)", {"a": "3"})
-    history = open_history()
-    provider = discover("example/terraform-provider-acme", Source(history))
 
-    def judge(version="1.0.0", twin=None, certain=True, issue=None, **corrections):
+    def judge(version="1.0.0", twin=None, certain=True, issue=None, behind=False, unknown=None, **corrections):
+        history = open_history()
+        provider = discover("example/terraform-provider-acme", Source(history))
         question = Question(
             issue=issue or Issue(number=9, title="t"),
-            report=Report(provider_version=version and Fact(version, "the form", certain)),
+            report=Report(provider_version=version and Fact(version, "the form", certain), unknown_version=unknown),
+            clone_is_behind=behind,
             corrections=Corrections(**corrections),
             duplicates=Duplicates(stated=(twin,) if twin else ()),
         )
@@ -90,3 +91,24 @@ def test_open_pull_requests_of_the_issue_and_its_duplicates_are_pending(verdict)
     own = Issue(title="t", closing_pulls=(Pull(number=40, state="open"), Pull(number=41, state="closed")))
     verdict(issue=own, twin=twin(status="open", closing_pulls=(Pull(number=42, state="open"),)))
     assert verdict.fix.pending_prs == (40, 42)
+
+
+def test_a_reverted_fix_is_no_fix_until_the_revert_is_reverted(verdict, builder):
+    closed = Issue(title="t", state="closed", closing_pulls=MERGED)
+    builder.commit('Revert "Mend it" (#31)', {"a": "1"})
+    assert verdict(issue=closed)[0] == "unknown"
+    assert verdict(fixed_by_pr=20)[0] == "unknown"
+    builder.commit('Revert "Revert "Mend it"" (#32)', {"a": "2"})
+    assert verdict(issue=closed)[0] == "fixed"
+
+
+def test_a_clone_that_is_behind_never_shows_that_a_crash_is_present(verdict, monkeypatch):
+    monkeypatch.setattr(judging, "DECIDERS", (lambda *_: [Evidence(kind="k", verdict="present", why="Unguarded.")],))
+    assert verdict()[0] == "present"
+    assert verdict(behind=True)[0] == "unknown"
+    assert verdict(unknown="2.0.0")[0] == "unknown"
+
+
+def test_the_deciding_change_leads_the_candidates_with_its_title(verdict):
+    verdict(fixed_by_pr=20)
+    assert [(each.pr, each.subject) for each in verdict.fix.candidates] == [(20, "Mend it (#20)")]
