@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from rules.issue import Case, Issue
 from rules.provider.provider import Provider
+from rules.reading.attributes import read_api_members, read_planned_changes
 from rules.reading.diagnostics import read_diagnostics
+from rules.reading.framework_errors import read_framework_errors
 from rules.reading.kinds import read_kind
 from rules.reading.links import log_ends, log_links
 from rules.reading.owners import is_ours
@@ -59,10 +61,15 @@ def read_report(case: Case, provider: Provider) -> Report:
     versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
     errors = _errors(posts)
     resources = read_resources(title, posts, errors, crash, provider)
+    texts = [title, *(post.text for post in posts)]
+    subject = next((fact.value for fact in resources.about if fact.certain), None)
+    framework_errors = read_framework_errors(texts, provider, subject)
     says_it_crashed = not (crash and crash.frames) and _says_it_crashed(title, posts, provider)
     kind = read_kind(title, posts[0], errors, crash, provider)
     if says_it_crashed and (not kind or not kind.certain):
         kind = Fact("bug", "the crash")
+    elif framework_errors and not (kind and kind.certain):
+        kind = Fact("bug", "the error")
     needs = () if _is_elsewhere(crash, posts, provider) else tuple(_needs(kind, versions, crash, says_it_crashed, case))
     return Report(
         kind=kind,
@@ -80,6 +87,9 @@ def read_report(case: Case, provider: Provider) -> Report:
         prose="\n".join(post.prose for post in posts if post.prose),
         errors=errors,
         configuration="\n".join(post.configuration for post in posts if post.configuration),
+        framework_errors=framework_errors,
+        planned_changes=read_planned_changes(texts),
+        api_members=read_api_members(errors),
     )
 
 

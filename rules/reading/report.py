@@ -5,6 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from rules.reading.attributes import PlannedChange
+from rules.reading.framework_errors import FrameworkError
+
 Kind = Literal["bug", "feature", "documentation", "question"]
 Origin = Literal["provider", "core", "other"]
 PanicKind = Literal[
@@ -74,6 +77,9 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     prose: str = ""  # without the title, template boilerplate, versions, configuration, logs and traces
     errors: tuple[str, ...] = ()  # each diagnostic whole, unwrapped, without "Plugin did not respond"
     configuration: str = ""
+    framework_errors: tuple[FrameworkError, ...] = ()
+    planned_changes: tuple[PlannedChange, ...] = ()
+    api_members: tuple[str, ...] = ()  # what the service's errors complain of, in its own spelling
 
     @property
     def certain_version(self) -> str | None:

@@ -121,3 +121,12 @@ def test_time_is_linear_on_text_made_to_backtrack(piece):
         return min(timeit.repeat(lambda: read(body, text), timer=time.process_time, number=1, repeat=2))
 
     assert seconds(32_000) < 16 * seconds(4_000) + 0.05  # eight times the text; quadratic would take 64 times as long
+
+
+def test_a_framework_error_pasted_as_a_sentence_makes_a_bug_on_its_resource():
+    report = read(
+        "When applying changes to acme_disk.a, it produced an unexpected new value: .size: was null, but now "
+        'cty.StringVal("").'
+    )
+    assert [each.fingerprint for each in report.framework_errors] == ["acme_disk.size: null to empty"]
+    assert (report.kind.value, report.kind.certain, report.resources[0].value) == ("bug", True, "acme_disk")
