@@ -49,7 +49,8 @@ def describe_evidence(evidence: Evidence, pages: RepositoryPages) -> str:
     change = pages.change(evidence)
     links = ", ".join(pages.markdown(link) for link in evidence.links)
     why = sentence(evidence.why.removesuffix("."))
-    return (f"See {change}: {why[:1].lower()}{why[1:]}" if change else why) + (f" ({links})." if links else ".")
+    text = ": ".join(filter(None, (f"See {change}", why[:1].lower() + why[1:]))) if change else why
+    return f"{text} ({links})." if text and links else f"{text or links}."
 
 
 def _read(report: Report, provider: Provider | None) -> Iterator[str]:
