@@ -1,0 +1,117 @@
+"""Comparing a name in a schema with the words in which someone asks for it.
+
+"Zone redundancy", `zoneRedundant` and `zone_redundant` are the same words, and so are "on call" and `oncall`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+Words = tuple[str, ...]
+
+LONGEST_RUN = 4  # words that may be written as one, or as their initials
+
+_WORD = re.compile(r"\d++(?:\.\d++)*+|[vV]\d++(?!\.\d)|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Za-z][a-z]*+")
+_STEMMER = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+_ABBREVIATIONS = {
+    "app": "application",
+    "auth": "authentication",
+    "cert": "certificate",
+    "config": "configuration",
+    "db": "database",
+    "env": "environment",
+    "lb": "loadbalancer",
+    "max": "maximum",
+    "min": "minimum",
+    "num": "number",
+    "org": "organization",
+    "organisation": "organization",
+    "param": "parameter",
+    "postgres": "postgresql",
+    "repo": "repository",
+    "spec": "specification",
+    "var": "variable",
+    "vm": "virtualmachine",
+    "vnet": "virtualnetwork",
+}
+
+
+class Shared(NamedTuple):
+    """What a name and a text have in common, as each writes it."""
+
+    of_name: frozenset[str]
+    of_text: frozenset[str]
+
+
+_NOTHING = Shared(frozenset(), frozenset())
+
+
+class Wording:
+    """A text, ready to be compared with many names."""
+
+    def __init__(self, words: Words) -> None:
+        self.words = words
+        self._runs: dict[str, set[str]] = {}
+        for key, run in _runs(words):
+            self._runs.setdefault(key, set()).update(run)
+
+    def shares(self, name: Words) -> Shared:
+        found = [(run, self._runs[key]) for key, run in _name_runs(name) if key in self._runs]
+        if not found:
+            return _NOTHING
+        return Shared(frozenset().union(*(run for run, _ in found)), frozenset().union(*(said for _, said in found)))
+
+    def says(self, name: Words) -> bool:
+        """Whether it has the name's words in a row."""
+        return _stem("".join(name)) in self._runs or f" {_joined(name)} " in f" {_joined(self.words)} "
+
+
+@lru_cache(maxsize=20_000)
+def name_words(name: str) -> Words:
+    return split_words(name)
+
+
+def split_words(text: str) -> Words:
+    """In lower case. `v10.0` and `~10` are both "10"."""
+    return tuple(word.lower().removesuffix(".0") for word in _WORD.findall(text) if word not in "vV")
+
+
+def same_words(first: Iterable[str], second: Iterable[str]) -> bool:
+    """In any order and any inflection."""
+    return set(map(_stem, first)) == set(map(_stem, second))
+
+
+def letters(name: str) -> str:
+    """What stays the same however a name is cased and joined."""
+    return re.sub(r"[^a-z0-9.]", "", name.lower())
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    whole = _ABBREVIATIONS.get(word) or _ABBREVIATIONS.get(word.removesuffix("s"), word)
+    stem = _STEMMER.analyze(whole)[0] if whole else ""
+    return stem.removesuffix("s") if len(stem) > 2 else stem  # the stemmer leaves "skus" and "ids" as they are
+
+
+@lru_cache(maxsize=64)
+def _joined(words: Words) -> str:
+    return " ".join(map(_stem, words))
+
+
+def _runs(words: Words) -> Iterator[tuple[str, Words]]:
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + LONGEST_RUN, len(words)) + 1):
+            run = words[start:end]
+            if len(run) > 1 and run[-1][0].isdigit() and run[-2][-1].isdigit():
+                break  # "1 2" is not "12"
+            yield _stem("".join(run)), run
+
+
+@lru_cache(maxsize=20_000)
+def _name_runs(name: Words) -> tuple[tuple[str, Words], ...]:
+    """With initials: "SLO" says `service_level_objective`. Two letters would match by chance."""
+    runs = list(_runs(name))
+    return (*runs, *((_stem("".join(word[0] for word in run)), run) for _, run in runs if len(run) > 2))

@@ -1,0 +1,114 @@
+"""What a request asks for, as far as its own words show it. What those words name is for the schema to say."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from rules.language.names import split_words
+
+LONGEST_TITLE = 256  # characters; GitHub's limit
+LONGEST_PROSE = 2_000  # characters; people say what they want at the start
+MAX_NAMES = 30  # in the prose; a text with more is a paste
+
+Sought = Literal["resource", "data_source", "argument"]
+
+
+class RequestItem(Struct, frozen=True, omit_defaults=True):
+    """One of the things that a title lists. All of it is the reporter's text."""
+
+    words: tuple[str, ...]  # those that say something, in lower case, with those of `names`
+    names: tuple[str, ...] = ()  # written as code: in backticks, in snake_case or camelCase, or as a --flag
+
+
+class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    words: tuple[str, ...] = ()  # every word of the title but those of `types`
+    items: tuple[RequestItem, ...] = ()
+    sought: tuple[Sought, ...] = ()  # what the title calls the thing
+    types: tuple[str, ...] = ()  # the provider's resource types in the title, which need not exist
+    other_types: tuple[str, ...] = ()  # likewise in the prose
+    names: tuple[str, ...] = ()  # written as code in the prose
+    asks: bool = False  # the title asks for something or misses it, rather than only naming it
+
+
+# Words that frame a request without saying what it is for.
+FRAMING = frozenset(
+    """a ability able about accept accepted add added adding addition additional allow allowed allowing also an and any
+    are argument arguments as at attribute attributes available be block blocks bool boolean by can cannot capability
+    choose choosing code config configurable configuration configure configured configuring control controlling could
+    create created creating creation data datasource datasources define defining do does doesn enable enabled enabling
+    enhancement expose exposed exposing feat feature features field fields flag for fr from functionality get has have
+    how i implement in include including into is it its kind kinds lack lacks let like manage management managing
+    missing my need needed needs new no not of on option optional options or our parameter parameters pass please
+    possibility possible properties property proposal provide provider request requesting resource resources return
+    returning rfe s set setting settings should so source sources specify specifying support supported supporting
+    supports switching t terraform tf that the their there this through to turn type types up us use using value values
+    via want way we with within would yet you""".split()  # noqa: SIM905
+)
+# With one of these, a title that names something that exists asks for it to work differently.
+CHANGES = frozenset(
+    """after all always automatic automatically before better but case change changed changes changing check clear
+    computed consistent default defaults delete deleting deletion deprecate deprecated destroy destroying diff disable
+    disabling docs document documentation drift drop dynamic dynamically each edit empty error example existing export
+    extend fail fails force ignore import importing improve improved increase instead larger limit list longer make
+    many map mark migrate migrating migration modify more move moving multiple null only optional other output override
+    place rather recreate recreating recreation relax remove removing rename renaming replace replacement required
+    sensitive separate several than unset update updated updates updating upgrade upgrading validate validation wait
+    when without""".split()  # noqa: SIM905
+)
+
+_TAG = re.compile(r"^\W*(?:\[[a-z /-]{1,25}\]|(?:feature(?: request)?|enhancement|proposal)\s*[:-])\W*?\s*", re.I)
+_ASIDE = re.compile(r"\([^()_`]*\)")
+_SEPARATOR = re.compile(r",|&|\band\b|\bor\b|\s[/+]\s|`/`", re.IGNORECASE)
+_CODE = re.compile(
+    r"`([^`\n]{1,120}+)`"
+    r"|(?<!\w)[\"“']([\w~][\w.~-]{0,80}+)[\"”']"
+    r"|(?<![\w/.:=?&#-])(--[a-z][a-z0-9-]{2,60}+|[A-Za-z][A-Za-z0-9.]*+_[\w.]*\w|[a-z]{2,}+[A-Z][a-z]\w*+)"
+)
+_NAME = re.compile(r"[\w.~-]++")
+_LINK = re.compile(r"https?://\S++")
+_SOUGHT: dict[Sought, re.Pattern[str]] = {
+    "data_source": re.compile(r"\bdata[ _-]?(?:sources?|resources?|lookups?|blocks?)\b|\bdata\.|\bd/", re.IGNORECASE),
+    "resource": re.compile(r"(?<!data )\bresources?\b(?! group)", re.IGNORECASE),
+    "argument": re.compile(
+        r"\b(?:argument|attribute|block|field|flag|option|parameter|propert(?:y|ie)|value)s?\b", re.IGNORECASE
+    ),
+}
+_ASKS = re.compile(
+    r"\b(?:support|add|allow|accept|new|missing|lacks?|no|need|expose|implement|manage|provide|enable|let|ability"
+    r"|request|feature|resources?|data ?sources?)",
+    re.IGNORECASE,
+)
+
+
+def read_request(title: str, prose: str, prefix: str) -> Request:
+    """`prefix` is how the provider's resource types begin."""
+    type_name = re.compile(rf"(?:\bdata\.|\bresource_|\bdata_source_|\b)({re.escape(prefix)}[a-z0-9_]*[a-z0-9])\.?")
+    title, prose = title[:LONGEST_TITLE], _LINK.sub(" ", prose[:LONGEST_PROSE])
+    bare = type_name.sub(" ", _TAG.sub("", title))
+    items = (_item(part) for part in _SEPARATOR.split(_ASIDE.sub(" ", bare)))
+    without_names = _CODE.sub(" ", bare) + " data." * ("data." in title)
+    return Request(
+        words=split_words(bare),
+        items=tuple(item for item in items if item.words or item.names),
+        sought=tuple(sought for sought, pattern in _SOUGHT.items() if pattern.search(f"{without_names} {_tag(title)}")),
+        types=tuple(dict.fromkeys(type_name.findall(title))),
+        other_types=tuple(dict.fromkeys(type_name.findall(prose)))[:MAX_NAMES],
+        names=_names(type_name.sub(" ", prose))[:MAX_NAMES],
+        asks=_ASKS.search(title) is not None,
+    )
+
+
+def _tag(title: str) -> str:
+    return found[0] if (found := _TAG.match(title)) else ""
+
+
+def _item(text: str) -> RequestItem:
+    return RequestItem(tuple(word for word in split_words(text) if word not in FRAMING), _names(text))
+
+
+def _names(text: str) -> tuple[str, ...]:
+    """`size = "large"` holds two. Several words in backticks are a label in some user interface, not a name."""
+    written = ("".join(groups) for groups in _CODE.findall(text))
+    sides = (side.strip(" .\"'[]{}") for each in written for side in each.split("="))
+    return tuple(dict.fromkeys(side for side in sides if _NAME.fullmatch(side) and side not in ("true", "false")))
