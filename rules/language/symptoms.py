@@ -1,9 +1,7 @@
 """Kinds of bug, each with how reporters describe it and what its cure looks like."""
 
-from collections.abc import Iterable
-from functools import cache
+import re
 
-import re2
 from msgspec import Struct
 
 
@@ -55,28 +53,18 @@ SYMPTOMS = {
         r"api.version|\b20\d\d-\d\d-\d\d",
     ),
 }
-_NAMES = list(SYMPTOMS)
-_COMPLAINTS = tuple(symptom.complaint for symptom in SYMPTOMS.values())
-_CURES = tuple(symptom.cure for symptom in SYMPTOMS.values())
+# No pattern has an unbounded repeat, so a search is linear in the text.
+_COMPLAINTS = {name: re.compile(symptom.complaint) for name, symptom in SYMPTOMS.items()}
+_CURES = {name: re.compile(symptom.cure) for name, symptom in SYMPTOMS.items()}
 
 
 def symptoms_shown(report: str) -> frozenset[str]:
-    return frozenset(_matching(_COMPLAINTS, report))
+    return frozenset(_matching(_COMPLAINTS, report.lower()))
 
 
 def symptoms_cured(change: str) -> tuple[str, ...]:
-    return tuple(_matching(_CURES, change))
+    return _matching(_CURES, change.lower())
 
 
-def _matching(patterns: tuple[str, ...], text: str) -> Iterable[str]:
-    return (_NAMES[index] for index in _compiled(patterns).Match(text.lower().encode(errors="replace")) or ())
-
-
-@cache
-def _compiled(patterns: tuple[str, ...]) -> re2.Set:
-    """One pass over the text finds them all."""
-    together = re2.Set.SearchSet()
-    for pattern in patterns:
-        together.Add(pattern)
-    together.Compile()
-    return together
+def _matching(patterns: dict[str, re.Pattern[str]], text: str) -> tuple[str, ...]:
+    return tuple(name for name, pattern in patterns.items() if pattern.search(text))

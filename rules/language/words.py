@@ -1,14 +1,17 @@
-"""Text as the stemmed words that reports are compared by."""
+"""Text as the stemmed words that reports, commit messages and code are compared by."""
 
 import re
+import sys
 from functools import lru_cache
 
-from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+from Stemmer import Stemmer
 
 MAX_CHARACTERS = 4000  # a judgement: a report says what is wrong early, and the rest is mostly pasted output
 MAX_NAME = 200
+_LONGEST_WORD = 80  # anything longer is a key or encoded data
 
-_SILENT = {
+# These are left out everywhere.
+_FILLERS = {
     "grammar": """a about after again all also am an and any are as at be because been before being both but by can
         cannot could did didn do does doesn don each either even every for from get gets got had has have how i if in
         instead into is isn it its just ll may me more must my no not now of on once one only or other our s same she
@@ -32,30 +35,36 @@ _NO_ATTRIBUTES |= {"ignore_changes", "prevent_destroy", "create_before_destroy",
 _BLOCK = re.compile(r"\b\w++(?:\.[0x*]|\[0\])?+\.(?=[a-z])")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*+(?:_[a-z0-9]++)++\b")
-_TOKEN = re.compile(r"\w++(?:\.\d++)*+")
-_NOISE = re.compile(r"https?://\S++|\b[0-9a-fA-F]{8}[0-9a-fA-F-]*+\b|\b\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]++Z?")
+# Links, ids, addresses and times match without the group, and so give no token.
+_TOKEN = re.compile(
+    r"https?://\S++|0x[0-9a-fA-F]++|[0-9a-fA-F]{8}[0-9a-fA-F-]*+\b|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]++Z?"
+    r"|(\w++(?:\.\d++)*+)"
+)
+
+_STEMMER = Stemmer("english", 0)  # Snowball, without its own cache, which threads could not share
+_FILLER_STEMS = frozenset(_STEMMER.stemWords(" ".join(_FILLERS.values()).split()))
+EVERYDAY = frozenset(_STEMMER.stemWords(" ".join(_EVERYDAY.values()).split()))
 
 
-def _stemmer() -> TextAnalyzerBuilder:
-    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
-    for step in (Filter.remove_long(80), Filter.lowercase(), Filter.stemmer("english")):
-        builder = builder.filter(step)
-    return builder
-
-
-_SILENT_STEMS = _stemmer().build().analyze(" ".join(_SILENT.values()))
-_ANALYZER = _stemmer().filter(Filter.custom_stopword(_SILENT_STEMS)).build()
-EVERYDAY = frozenset(_ANALYZER.analyze(" ".join(_EVERYDAY.values())))
+def stem(word: str) -> str:
+    """Of one lower-case word, filler or not."""
+    return str(_STEMMER.stemWord(word))
 
 
 def words(text: str) -> list[str]:
     """In order, without links, ids and times. `origin_host`, `OriginHost` and "origin host" give the same words."""
-    return _ANALYZER.analyze(" ".join(part for token in _tokens(text) for part in _parts(token)))
+    return [each for stems, _ in _tokens(text) for each in stems]
 
 
 def compounds(text: str) -> list[str]:
-    """Names of several words, whole, since sharing one says more than sharing its parts."""
-    return ["_".join(parts).lower() for token in _tokens(text) if len(parts := _parts(token)) > 1]
+    """Names of several words, whole and in snake case, since sharing one says more than sharing its parts."""
+    return [whole for _, whole in _tokens(text) if whole]
+
+
+def words_and_compounds(text: str) -> tuple[list[str], list[str]]:
+    """Both, in one pass."""
+    tokens = _tokens(text)
+    return [each for stems, _ in tokens for each in stems], [whole for _, whole in tokens if whole]
 
 
 def identifiers(text: str) -> list[str]:
@@ -80,9 +89,13 @@ def _phrase(name: str) -> str:
     return " ".join(words(name))
 
 
-def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(_NOISE.sub(" ", text[:MAX_CHARACTERS]))
+def _tokens(text: str) -> list[tuple[tuple[str, ...], str]]:
+    return [_split(token) for token in _TOKEN.findall(text, 0, MAX_CHARACTERS) if 0 < len(token) <= MAX_NAME]
 
 
-def _parts(token: str) -> list[str]:
-    return (token if token.islower() else _HUMP.sub("_", token)).replace("_", " ").split()
+@lru_cache(maxsize=20_000)
+def _split(token: str) -> tuple[tuple[str, ...], str]:
+    """Its stems, and its snake-case spelling if it has several parts."""
+    parts = (token if token.islower() else _HUMP.sub("_", token)).lower().replace("_", " ").split()
+    stems = _STEMMER.stemWords([part for part in parts if len(part) < _LONGEST_WORD])
+    return tuple(sys.intern(each) for each in stems if each not in _FILLER_STEMS), "_".join(parts) * (len(parts) > 1)
