@@ -1,8 +1,8 @@
 """What one process shares between all its work: the database, the analysis pool, and each repository's caches."""
 
 import threading
-import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -15,6 +15,7 @@ from bot.history.clones import MAX_AGE, Clone, OnProgress
 from bot.queries import Queries
 from bot.store.database import Database
 from bot.store.repositories import Repository, save_settings
+from bot.store.status import save_status
 from bot.tracker import Tracker
 from rules.history import HistoryError
 
@@ -29,7 +30,7 @@ class Workspace:
         self._owns_pool = pool is None
         self._trackers: dict[int, Tracker] = {}
         self._queries: dict[int, Queries] = {}
-        self._pipelines: dict[int, tuple[Pipeline, float]] = {}  # each with the time at which its fetch began
+        self._pipelines: dict[int, Pipeline] = {}
         self._fetching: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
     def tracker(self, repository: Repository) -> Tracker:
@@ -51,28 +52,35 @@ class Workspace:
         on_progress: OnProgress | None = None,
     ) -> Pipeline:
         """On a clone fetched since the last known push and within `max_age`. Raises HistoryError if there is none."""
-        needed = _needed(repository, max_age)
         with self._fetching[repository.id]:
-            pipeline, fetched_at = self._pipelines.get(repository.id, (None, 0.0))
-            clone = self.clone(repository)
-            if pipeline and fetched_at >= needed and pipeline.source.clone == clone.path and clone.fetched_at:
-                return pipeline
-            if clone.fetched_at < needed or not clone.fetched_at:
+            clone, kept = self.clone(repository), self._pipelines.get(repository.id)
+            if not clone.is_current(repository.pushed_at, max_age):
                 clone.update(token, on_progress)
-            fetched_at = clone.fetched_at
-            try:
-                source = take_snapshot(self.environment, repository.name, clone.path)
-                if not pipeline or pipeline.source != source:
-                    pipeline = self._new_pipeline(repository, source)
-            except HistoryError:
-                clone.delete()  # it is a cache, and the next attempt clones afresh
-                raise
-            self._pipelines[repository.id] = pipeline, fetched_at
-            return pipeline
+            if (
+                kept
+                and not kept.provider.problem
+                and (kept.source.clone, kept.source.fetched_at) == (clone.path, clone.fetched_at)
+            ):
+                return kept
+            kept = None
+            with suppress(HistoryError):
+                kept = self.pipeline_from(repository, clone.path)
+            if not kept or kept.source.fetched_at != clone.fetched_at:  # reading it showed damage
+                clone.update(token, on_progress)
+                kept = self.pipeline_from(repository, clone.path)
+            self._pipelines[repository.id] = kept
+            return kept
 
     def pipeline_from(self, repository: Repository, clone: Path | None) -> Pipeline:
-        """On someone else's clone as it is, or on no source at all."""
+        """On a clone as it is, or on no source at all."""
         return self._new_pipeline(repository, take_snapshot(self.environment, repository.name, clone))
+
+    def pipeline_as_it_is(self, repository: Repository) -> Pipeline:
+        """Without fetching: an old clone beats none."""
+        try:
+            return self.pipeline_from(repository, self.clone(repository).if_present)
+        except HistoryError:
+            return self.pipeline_from(repository, None)
 
     def forget(self, repository: Repository) -> None:
         """Drops this replica's caches of a repository that was uninstalled."""
@@ -88,25 +96,16 @@ class Workspace:
             self.pool.close()
         self.database.close()
 
-    def _is_current(self, repository: Repository, source: Snapshot) -> bool:
-        """Someone's own clone can be of any age."""
-        cached = self.clone(repository)
-        return source.clone == cached.path and cached.fetched_at >= _needed(repository, MAX_AGE)
-
-    def _new_pipeline(self, repository: Repository, source: Snapshot) -> Pipeline:
+    def _new_pipeline(self, repository: Repository, snapshot: Snapshot) -> Pipeline:
         """A clone that is missing, damaged or behind the server's must not switch on what a repository switched off."""
         is_kept_current = repository.settings and repository.served_since
-        if source.clone and (not is_kept_current or self._is_current(repository, source)):
-            pipeline = Pipeline(self.pool, source)
+        if snapshot.clone and (not is_kept_current or snapshot.is_current(repository.pushed_at)):
+            pipeline = Pipeline(self.pool, snapshot, repository.pushed_at)
             if problem := pipeline.provider.settings_problem:
                 structlog.get_logger().warning("settings_broken", repository=repository.name, problem=problem)
             if pipeline.provider.settings_read:
                 with self.database.writing() as connection:
                     save_settings(connection, repository.id, pipeline.provider.settings)
+                    save_status(connection, repository.id, pipeline.provider)
                 return pipeline
-        return Pipeline(self.pool, source.with_settings(repository.settings))
-
-
-def _needed(repository: Repository, max_age: float) -> float:
-    """The time before which a fetch is out of date."""
-    return max(repository.pushed_at or 0, time.time() - max_age)
+        return Pipeline(self.pool, snapshot.with_settings(repository.settings), repository.pushed_at)

@@ -13,6 +13,8 @@ from bench.lab import Lab
 from bench.parts.queries import QUERIES
 from bench.serving import Serving, serving
 from bot.cli.stored import stored_repository
+from bot.history.git import Git
+from bot.history.refs import read_refs
 from bot.store.syncs import Progress, save_progress
 
 WARM_UP = 20
@@ -62,7 +64,9 @@ async def _restart_synced(served: Serving, lab: Lab, size: int) -> None:
     repository, now = stored_repository(served.database, None), time.time()
     with served.database.writing() as connection:
         save_progress(
-            connection, repository.id, Progress(newest=datetime.now(UTC), full_at=now, source=lab.history.state)
+            connection,
+            repository.id,
+            Progress(newest=datetime.now(UTC), full_at=now, source=read_refs(Git(lab.clone)).state),
         )
     await served.replica.start()
     await served.until_idle()

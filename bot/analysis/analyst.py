@@ -2,8 +2,10 @@
 
 import weakref
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
+from time import monotonic
 
+from cachetools import LRUCache
 from msgspec import json
 from msgspec.structs import replace
 
@@ -32,26 +34,42 @@ from rules.reading.report import Crash
 from rules.source.source import Source
 from rules.triage import Triage
 
+_RETRY = 30  # seconds for which a provider that could be read only in part is used
+
 
 class Analyst:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._answers = Answers(snapshot)
-        self._provider = self._answers.get("provider", lambda: discover(snapshot.repository, self._source))
-        if snapshot.settings:
-            self._provider = replace(self._provider, settings=json.decode(snapshot.settings, type=Settings))
+        self._answers = Answers(snapshot, "answers")
+        self._discovered: tuple[Provider, float] | None = None  # and when
+
+    @property
+    def _provider(self) -> Provider:
+        if self._discovered and (not self._discovered[0].problem or monotonic() - self._discovered[1] < _RETRY):
+            return self._discovered[0]
+        return self.provider()
 
     @cached_property
     def _source(self) -> Source | None:
         """Opened at first need: cached answers, and those given after a time limit, must not wait for git."""
         if not self._snapshot.clone:
             return None
-        history = GitHistory(self._snapshot.clone, self._snapshot.cache)
+        history = GitHistory(self._snapshot.clone, self._snapshot.cache, self._snapshot.refs)
         weakref.finalize(self, history.close)
         return Source(history)
 
     def provider(self) -> Provider:
-        return self._provider
+        """What could be read only in part is read again."""
+        if not self._discovered or self._discovered[0].problem:
+            snapshot = self._snapshot
+            # In a file of its own, which holds no reporter's text and so may go into an Action's cache.
+            provider = Answers(snapshot, "provider").get(
+                "provider", lambda: discover(snapshot.repository, self._source), lambda found: not found.problem
+            )
+            if snapshot.settings:
+                provider = replace(provider, settings=json.decode(snapshot.settings, type=Settings))
+            self._discovered = provider, monotonic()
+        return self._discovered[0]
 
     def read(self, case: Case, problem: str | None = None) -> Reading:
         """With a `problem`, history is left alone."""
@@ -104,12 +122,23 @@ class Analyst:
     def _judge(self, question: Question, problem: str | None) -> Fix:
         if self._snapshot.clone and not problem:
             try:
-                return self._answers.get(question, lambda: judge(question, self._provider, self._source))
+                return self._answers.get(
+                    question,
+                    lambda: judge(question, self._provider, self._source),
+                    lambda _: not self._provider.problem,
+                )
             except HistoryError as error:
                 problem = str(error)
         return replace(judge(question, self._provider, None), problem=problem)
 
 
-@lru_cache(maxsize=3)  # repositories that one process keeps warm
+_analysts: LRUCache[str, tuple[Snapshot, Analyst]] = LRUCache(3)  # repositories that one process keeps warm
+
+
 def analyst_of(snapshot: Snapshot) -> Analyst:
-    return Analyst(snapshot)
+    """A repository's analyst is dropped, with its caches, when a fetch brings something new."""
+    snapshot = replace(snapshot, fetched_at=None)
+    kept = _analysts.get(snapshot.repository)
+    if not kept or kept[0] != snapshot:
+        kept = _analysts[snapshot.repository] = snapshot, Analyst(snapshot)
+    return kept[1]

@@ -18,10 +18,11 @@ Search = Callable[[KnownIssue], Duplicates]
 class Pipeline:
     """For one state of one provider's source. Between `read` and `conclude` the caller makes the issue searchable."""
 
-    def __init__(self, pool: AnalystPool, source: Snapshot) -> None:
+    def __init__(self, pool: AnalystPool, source: Snapshot, pushed_at: float | None = None) -> None:
         self._pool = pool
         self.source = source
         self.provider = pool.provider(source)
+        self._is_behind = source.fetched_at is not None and not source.is_current(pushed_at)
 
     def read(self, cases: Iterable[Case]) -> Iterator[Reading]:
         return self._pool.read(self.source, cases)
@@ -33,6 +34,7 @@ class Pipeline:
                 report=reading.report,
                 corrections=reading.case.corrections,
                 duplicates=search(reading.known),
+                clone_is_behind=self._is_behind,
             )
             for reading in readings
         )

@@ -1,15 +1,20 @@
 """A small pool of worker processes, so that a report or a history that takes too long can be killed."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, NamedTuple
+from logging.handlers import BufferingHandler
+from typing import Any
 
 from msgspec import Struct
 from pebble import ProcessExpired, ProcessPool
@@ -24,28 +29,24 @@ from rules.provider.provider import Provider
 from rules.triage import Triage
 
 DISCOVERY_TIME_LIMIT = 300  # seconds, for indexing a large history for the first time
+PATIENCE = 0.3  # seconds that an issue waits for a busy worker; starting a spare one takes about as long
 
 _Arguments = tuple[Any, ...]
 
 
 class Sizing(Struct, frozen=True, kw_only=True):
     processes: int
+    spares: int = 0  # more processes, started only for a single issue that would wait behind slow work
     batch: int  # issues a message
     ahead: int  # messages sent before the oldest answer is awaited
     time_limit: float = 30  # seconds for one issue, where a verdict takes under one
-    megabytes: float = float("inf")  # past which the workers are replaced, and their caches with them
+    megabytes: float = float("inf")  # past which a worker is replaced, and its caches with it
 
 
 # Long batches keep one resource's issues in one worker's caches, and a deep queue hides the slow ones.
-FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 4), batch=100, ahead=12)
-# A new issue waits behind at most two short batches. With git and the server itself, this stays under 500 MB.
-FOR_SERVER = Sizing(processes=1, batch=10, ahead=1, megabytes=160)
-
-
-class _Sent(NamedTuple):
-    batch: list[_Arguments]
-    workers: ProcessPool
-    answer: Future[tuple[list[Any], float]]
+FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 4), batch=100, ahead=12, megabytes=280)
+# With git and the server itself, one worker stays under 500 MB.
+FOR_SERVER = Sizing(processes=1, spares=2, batch=10, ahead=1, megabytes=160)
 
 
 class AnalystPool:
@@ -53,16 +54,21 @@ class AnalystPool:
 
     def __init__(self, sizing: Sizing = FOR_BULK) -> None:
         self._sizing = sizing
-        self._lock = threading.Lock()
-        self._workers = self._new_workers()
+        self._workers: list[ProcessPool] = []  # each is one process; the oldest, with the fullest caches, comes first
+        self._busy: dict[ProcessPool, float] = {}  # since when
+        self._issues_waiting = 0
+        self._is_closed = False
+        self._changed = threading.Condition()
+        self._senders = ThreadPoolExecutor(sizing.processes, "analysis")
 
     def warm_up(self) -> None:
         """Starts a worker now, so that its imports overlap whatever the caller does next."""
-        self._workers.schedule(_import_rules)
+        with self._worker(is_urgent=False) as worker:
+            worker.schedule(_import_rules)
 
     def provider(self, snapshot: Snapshot) -> Provider:
         """Also builds the history's index, so call it before the others."""
-        provider: Provider = self._receive(self._send(snapshot, "provider", [()], DISCOVERY_TIME_LIMIT))[0]
+        provider: Provider = self._call(snapshot, "provider", [()], DISCOVERY_TIME_LIMIT, is_urgent=False)[0]
         return provider
 
     def read(self, snapshot: Snapshot, cases: Iterable[Case]) -> Iterator[Reading]:
@@ -72,64 +78,121 @@ class AnalystPool:
         return self._map(snapshot, "conclude", ((question, conventions) for question in questions))
 
     def close(self) -> None:
-        self._workers.stop()  # type: ignore[no-untyped-call]
-        self._workers.join()
+        with self._changed:
+            self._is_closed = True
+            workers = list(self._workers)
+            self._changed.notify_all()
+        for worker in workers:
+            _stop(worker)
+        self._senders.shutdown(cancel_futures=True)
 
     def _map(self, snapshot: Snapshot, method: str, calls: Iterator[_Arguments]) -> Iterator[Any]:
         """In order, and reading only a little ahead."""
-        running: deque[_Sent] = deque()
+        running: deque[Future[list[Any]]] = deque()
         for batch in batches(calls, self._sizing.batch):
-            running.append(self._send(snapshot, method, batch, self._sizing.time_limit + len(batch) - 1))
+            if len(batch) == 1 and not running:
+                yield from self._answer(snapshot, method, batch, is_urgent=True)
+                continue
+            running.append(self._senders.submit(self._answer, snapshot, method, batch, is_urgent=False))
             if len(running) > self._sizing.ahead:
-                yield from self._collect(snapshot, method, running.popleft())
-        for sent in running:
-            yield from self._collect(snapshot, method, sent)
+                yield from running.popleft().result()
+        for answers in running:
+            yield from answers.result()
 
-    def _collect(self, snapshot: Snapshot, method: str, sent: _Sent) -> list[Any]:
+    def _answer(self, snapshot: Snapshot, method: str, batch: list[_Arguments], is_urgent: bool) -> list[Any]:
         try:
-            return self._receive(sent)
+            return self._call(snapshot, method, batch, self._sizing.time_limit + len(batch) - 1, is_urgent)
         except (TimeoutError, ProcessExpired) as error:
-            if len(sent.batch) > 1:  # one slow issue must not cost its neighbours their answers
-                return [answer for call in sent.batch for answer in self._map(snapshot, method, iter([call]))]
+            if len(batch) > 1:  # one slow issue must not cost its neighbours their answers
+                return [answer for call in batch for answer in self._answer(snapshot, method, [call], is_urgent)]
             too_slow = f"reading history took over {self._sizing.time_limit} s"
             problem = too_slow if isinstance(error, TimeoutError) else "the analysis process died"
-            return self._receive(self._send(snapshot, method, [(*sent.batch[0], problem)], DISCOVERY_TIME_LIMIT))
+            return self._call(snapshot, method, [(*batch[0], problem)], DISCOVERY_TIME_LIMIT, is_urgent)
 
-    def _send(self, snapshot: Snapshot, method: str, batch: list[_Arguments], time_limit: float) -> _Sent:
-        with self._lock:
-            return _Sent(
-                batch, self._workers, self._workers.schedule(_run, [snapshot, method, batch], timeout=time_limit)
-            )
+    def _call(
+        self, snapshot: Snapshot, method: str, batch: list[_Arguments], time_limit: float, is_urgent: bool
+    ) -> list[Any]:
+        with self._worker(is_urgent) as worker:
+            sent = worker.schedule(_run, [snapshot, method, batch], timeout=time_limit)
+            while not wait([sent], timeout=1).done:  # a stopped worker leaves its answer unset
+                self._check_open()
+            answers, warnings, megabytes = sent.result()
+            if megabytes > self._sizing.megabytes:
+                _stop(worker)  # before its successor starts, or the memory would double
+        for warning in warnings:
+            logging.getLogger(__name__).warning(warning)
+        return list(answers)
 
-    def _receive(self, sent: _Sent) -> list[Any]:
-        answers, megabytes = sent.answer.result()
-        with self._lock:
-            if megabytes > self._sizing.megabytes and sent.workers is self._workers:
-                sent.workers.close()  # type: ignore[no-untyped-call]
-                sent.workers.join()  # they finish what they were sent; others beside them would double the memory
-                self._workers = self._new_workers()
-        return answers
+    @contextmanager
+    def _worker(self, is_urgent: bool) -> Iterator[ProcessPool]:
+        with self._changed:
+            self._issues_waiting += is_urgent
+            try:
+                while not (worker := self._free_worker(is_urgent)):
+                    self._changed.wait(PATIENCE / 6)
+            finally:
+                self._issues_waiting -= is_urgent
+            self._busy[worker] = time.monotonic()
+        try:
+            yield worker
+        finally:
+            with self._changed:
+                del self._busy[worker]
+                self._workers = [each for each in self._workers if each.active]
+                idle = [each for each in self._workers if each not in self._busy]
+                for spare in idle[self._sizing.processes :]:
+                    self._workers.remove(spare)
+                    threading.Thread(target=_stop, args=[spare]).start()
+                self._changed.notify_all()
 
-    def _new_workers(self) -> ProcessPool:
+    def _free_worker(self, is_urgent: bool) -> ProcessPool | None:
+        self._check_open()
+        if self._issues_waiting and not is_urgent:
+            return None
+        most = self._sizing.processes
+        usable = self._workers if is_urgent else self._workers[:most]
+        if idle := next((each for each in usable if each not in self._busy), None):
+            return idle
+        if is_urgent and all(time.monotonic() - since > PATIENCE for since in self._busy.values()):
+            most += self._sizing.spares
+        if len(self._workers) >= most:
+            return None
         context = multiprocessing.get_context("spawn")  # forking a process that has threads and sockets is unsafe
-        return ProcessPool(self._sizing.processes, initializer=_start_worker, context=context)
+        self._workers.append(ProcessPool(1, initializer=_start_worker, context=context))
+        return self._workers[-1]
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise CancelledError
+
+
+def _stop(worker: ProcessPool) -> None:
+    worker.stop()  # type: ignore[no-untyped-call]
+    worker.join()
+
+
+_warnings = BufferingHandler(sys.maxsize)  # a worker's, which its parent logs in its own format
 
 
 def _start_worker() -> None:
     gc.set_threshold(50_000)  # the rules make many short-lived values and few cycles
     os.nice(5)  # on a small host, acknowledging a delivery comes before reading history
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
+    logging.getLogger().addHandler(_warnings)
 
 
 def _import_rules() -> None:
     import_module("bot.analysis.analyst")
 
 
-def _run(snapshot: Snapshot, method: str, batch: list[_Arguments]) -> tuple[list[Any], float]:
-    """The answers, and the worker's resident megabytes."""
+def _run(snapshot: Snapshot, method: str, batch: list[_Arguments]) -> tuple[list[Any], list[str], float]:
+    """The answers, what was logged meanwhile, and the worker's resident megabytes."""
     import psutil
 
     from bot.analysis.analyst import analyst_of  # only workers pay for importing the rules
 
     call = getattr(analyst_of(snapshot), method)
-    return [call(*arguments) for arguments in batch], psutil.Process().memory_info().rss / 1e6
+    answers = [call(*arguments) for arguments in batch]
+    warnings = [record.getMessage() for record in _warnings.buffer]
+    _warnings.flush()
+    return answers, warnings, psutil.Process().memory_info().rss / 1e6

@@ -1,8 +1,11 @@
 """The `tftriage` command. Each subcommand is a module here with a `command`, imported only when it runs."""
 
 from importlib import import_module
+from typing import Any
 
 import click
+
+_FULL = 20e6  # bytes; a failed write is rolled back, which frees a little
 
 SUBCOMMANDS = {
     "check": "Triage reports from files or URLs, and write nothing.",
@@ -28,9 +31,30 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"bot.cli.{cmd_name}").command if cmd_name in SUBCOMMANDS else None
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Python, SQLite, SQLAlchemy and git each report a full disk in their own way, so the disk is asked.
+            if isinstance(error, click.ClickException | click.Abort | click.exceptions.Exit) or not (
+                full := _full_disk()
+            ):
+                raise
+            raise click.ClickException(f"The disk that holds {full} is full. Make room, and run it again.") from error
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(SUBCOMMANDS.items()))
+
+
+def _full_disk() -> str | None:
+    from shutil import disk_usage
+
+    from bot.environment import read_environment
+
+    home = read_environment().home
+    existing = next(folder for folder in (home, *home.parents) if folder.exists())
+    return str(home) if disk_usage(existing).free < _FULL else None
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,8 +10,8 @@ import msgspec
 
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.pool import FOR_BULK, AnalystPool
-from bot.analysis.snapshot import take_snapshot
-from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
+from bot.analysis.snapshot import Snapshot
+from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_snapshot, source_options
 from bot.cli.progress import progress_bar, tracked, warn
 from bot.environment import Environment, read_environment
 from bot.inputs import InputError, read_issues
@@ -20,7 +20,6 @@ from bot.triage_json import triage_json
 from rules.comment.links import RepositoryPages
 from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
-from rules.history import HistoryError
 from rules.issue import Case, Issue
 from rules.labels.label import Conventions
 from rules.triage import Triage
@@ -52,7 +51,7 @@ def command(
     sizing = FOR_BULK if len(cases) > FOR_BULK.batch else msgspec.structs.replace(FOR_BULK, processes=1)
     with closing(AnalystPool(sizing)) as pool:
         pool.warm_up()
-        pipeline = _pipeline(pool, environment, repository, source, no_source)
+        pipeline = _pipeline(pool, find_snapshot(environment, repository, source, no_source))
         triages = list(tracked(_triage(pipeline, cases), "Triaging", len(cases)))
     for problem in {triage.fix.problem for triage in triages if triage.fix.problem}:
         warn(f"History could not be read ({problem}), so some verdicts are unknown.")
@@ -95,17 +94,10 @@ def _numbered(issues: list[Issue]) -> list[Issue]:
     return [issue if issue.number else msgspec.structs.replace(issue, number=next(free)) for issue in issues]
 
 
-def _pipeline(
-    pool: AnalystPool, environment: Environment, repository: str, source: str | None, no_source: bool
-) -> Pipeline:
-    clone = find_clone(environment, repository, source, no_source)
-    try:
-        with progress_bar() as update:
-            update("Reading the provider's source", 0, None)
-            pipeline = Pipeline(pool, take_snapshot(environment, repository, clone))
-    except HistoryError as error:
-        warn(f"The provider's source cannot be read ({error}), so only answers that need no source are given.")
-        pipeline = Pipeline(pool, take_snapshot(environment, repository, None))
+def _pipeline(pool: AnalystPool, snapshot: Snapshot) -> Pipeline:
+    with progress_bar() as update:
+        update("Reading the provider's source", 0, None)
+        pipeline = Pipeline(pool, snapshot)
     if pipeline.provider.settings_problem:
         warn(pipeline.provider.settings_problem)
     return pipeline

@@ -1,14 +1,14 @@
 """Options that several commands share."""
 
 import re
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from bot.analysis.snapshot import take_snapshot
+from bot.analysis.snapshot import Snapshot, take_snapshot
 from bot.cli.progress import progress_bar, warn
 from bot.environment import Environment
 from bot.history.clones import MAX_AGE, Clone
@@ -31,40 +31,47 @@ class RepositoryName(click.ParamType[str]):
 
 
 def source_options(command: F) -> F:
-    """Adds `source` and `no_source`, for `find_clone`."""
+    """Adds `source` and `no_source`, for `find_snapshot`."""
     help_text = "A clone of the provider, which is only read. Default: clone it into the cache."
     command = click.option("--no-source", is_flag=True, help="Give only the answers that need no source.")(command)
     return click.option("--source", metavar="DIR|URL", help=help_text)(command)
 
 
+def find_snapshot(
+    environment: Environment, repository: str, source: str | None, no_source: bool, max_age: float = MAX_AGE
+) -> Snapshot:
+    """Of the clone that the options name. When there is none to be had, says why in one line."""
+    if source and no_source:
+        raise click.UsageError("Give --source or --no-source, not both.")
+    try:
+        if source and not _URL.match(source):
+            return take_snapshot(environment, repository, Path(source).expanduser())
+        if not no_source:
+            token = None if source else environment.github_token  # never to a host that the user merely named
+            clone = Clone(source or f"{environment.git_url}/{repository}", environment.home)
+            _update(clone, token, max_age)
+            with suppress(HistoryError):
+                return take_snapshot(environment, repository, clone.path)
+            _update(clone, token, max_age)  # repairs it, if reading it showed damage
+            return take_snapshot(environment, repository, clone.path)
+    except HistoryError as error:
+        warn(f"The provider's source cannot be read ({error}), so only answers that need no source are given.")
+    return take_snapshot(environment, repository, None)
+
+
 def find_clone(
     environment: Environment, repository: str, source: str | None, no_source: bool, max_age: float = MAX_AGE
 ) -> Path | None:
-    """The clone that the options name. When there is none to be had, says why in one line."""
-    if source and no_source:
-        raise click.UsageError("Give --source or --no-source, not both.")
-    if no_source:
-        return None
+    return find_snapshot(environment, repository, source, no_source, max_age).clone
+
+
+def _update(clone: Clone, token: str | None, max_age: float) -> None:
+    if clone.is_current(max_age=max_age):
+        return
     try:
-        if source and not _URL.match(source):
-            path = Path(source).expanduser()
-        else:
-            token = None if source else environment.github_token  # never to a host that the user merely named
-            path = _fetched(Clone(source or f"{environment.git_url}/{repository}", environment.home), token, max_age)
-        take_snapshot(environment, repository, path)
+        with progress_bar() as update:
+            clone.update(token, lambda stage, done: update(f"Fetching the provider: {stage}", done, 100))
     except HistoryError as error:
-        warn(f"The provider's source cannot be read ({error}), so only answers that need no source are given.")
-        return None
-    return path
-
-
-def _fetched(clone: Clone, token: str | None, max_age: float) -> Path:
-    if clone.fetched_at < time.time() - max_age:
-        try:
-            with progress_bar() as update:
-                clone.update(token, lambda stage, percent: update(f"Fetching the provider: {stage}", percent, 100))
-        except HistoryError as error:
-            if not clone.fetched_at:
-                raise
-            warn(f"The provider's source cannot be updated ({error}), so the clone is used as it is.")
-    return clone.path
+        if not clone.if_present:
+            raise
+        warn(f"The provider's source cannot be updated ({error}), so the clone is used as it is.")

@@ -1,11 +1,10 @@
 """A SQLite file that all processes share, and that can be thrown away."""
 
+import logging
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
-
-import structlog
 
 T = TypeVar("T")
 
@@ -46,6 +45,6 @@ class CacheFile:
         is_ours = self._path.exists() and self._path.stat().st_ino == self._inode  # else another process replaced it
         self.close()
         if is_ours:
-            structlog.get_logger().warning("cache_rebuilt", file=str(self._path), reason=str(error))
+            logging.getLogger(__name__).warning("The cache %s is damaged (%s), and is rebuilt.", self._path, error)
             for file in self._path.parent.glob(f"{self._path.name}*"):  # with its journal
                 file.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Running the git program against a clone that is only read."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,12 @@ from pathlib import Path
 from rules.history import HistoryError
 
 TIME_LIMIT = 120  # seconds; indexing azurerm's whole history takes about three
+FETCHED, SUSPECT = "tftriage-fetched", "tftriage-suspect"  # files in the clones that we make
+DAMAGE = re.compile(
+    "lacks|stopped|corrupt|bad (?:object|tree|revision)|missing|unable to (?:read|unpack)|could not read [0-9a-f]{7}"
+    "|not a (?:git repository|tree)|packfile|packed-refs|did not send all|unresolved delta|unknown revision|bad config",
+    re.IGNORECASE,
+)
 
 _READ_ONLY = (
     *("-c", "protocol.allow=never"),  # a partial clone would otherwise fetch what it lacks
@@ -50,7 +57,7 @@ class Git:
             raise HistoryError(f"git {arguments[0]}: {error}") from error
         found_nothing = may_find_nothing and done.returncode == 1 and not done.stderr
         if done.returncode and not found_nothing:
-            raise HistoryError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+            raise self.error(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout.decode(errors="replace")
 
     def read_object(self, name: str) -> tuple[str, bytes] | None:
@@ -77,8 +84,15 @@ class Git:
         content = answers.read(size + 1)
         if len(content) != size + 1:
             self.close()
-            raise HistoryError(f"git cat-file stopped while reading {name}")
+            raise self.error(f"git cat-file stopped while reading {name}")
         return header[1].decode(), content[:-1]
+
+    def error(self, reason: str) -> HistoryError:
+        """A clone of our own that may be damaged is marked, so that its next update checks it."""
+        if DAMAGE.search(reason) and (self.directory / FETCHED).exists():
+            with suppress(OSError):
+                (self.directory / SUSPECT).touch()
+        return HistoryError(reason)
 
     def close(self) -> None:
         if self._objects:

@@ -1,12 +1,11 @@
 """`rules.history.History`, answered from a clone as it stood when it was opened."""
 
-import hashlib
 import re
 import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -17,8 +16,9 @@ from bot.history.commits import read_commits
 from bot.history.git import Git
 from bot.history.graph import CHANGE, DEFAULT_LINE, HEAD_BIT, INSIDE
 from bot.history.index import FORMAT, CommitIndex
+from bot.history.refs import Refs, read_refs
 from rules.history import Change, FileChange, HistoryError, Line
-from rules.releases import Release, Releases, is_prerelease, is_version
+from rules.releases import Release, Releases, is_prerelease
 
 BLOB_CACHE_BYTES = 12 << 20  # every revision of a much-edited resource file, which one verdict reads several times
 SWEEP_FILES = 200  # a change this large lies in the past of many files, and is slow to list
@@ -29,15 +29,13 @@ MAX_DEPTH = 40  # of a path; azurerm's deepest vendored file is not half as deep
 class GitHistory:
     """One thread at a time. `cache` is a directory for the index; the clone itself is never written."""
 
-    def __init__(self, clone: Path, cache: Path) -> None:
+    def __init__(self, clone: Path, cache: Path, refs: Refs | None = None) -> None:
         self._git = Git(clone)
         self._cache = cache
         self._blobs: LRUCache[str, bytes] = LRUCache(BLOB_CACHE_BYTES, getsizeof=len)
         self._touched: LRUCache[int, list[FileChange]] = LRUCache(TOUCHED_CACHE_FILES, getsizeof=len)
-        shallow, self.head = self._git.run("rev-parse", "--is-shallow-repository", self._default_branch()).split()
-        self._shallow = shallow == "true"
-        self.releases = Releases(self._read_releases())
-        self.state = self._state()  # changes whenever an answer could: a key for caches
+        self._refs = refs or read_refs(self._git)
+        self.head, self.releases = self._refs.head, Releases(self._refs.releases())
         self._last_position = sys.maxsize
         self._release_bits = ~HEAD_BIT
         self._later_bits: dict[str, int] = {}
@@ -51,7 +49,7 @@ class GitHistory:
     def blob(self, blob_id: str) -> bytes:
         if (content := self._blobs.get(blob_id)) is None:
             if not (found := self._git.read_object(blob_id)):
-                raise HistoryError(f"the clone lacks object {blob_id}")
+                raise self._git.error(f"the clone lacks object {blob_id}")
             content = found[1]
             if len(content) < BLOB_CACHE_BYTES // 8:
                 self._blobs[blob_id] = content
@@ -165,7 +163,6 @@ class GitHistory:
         earlier.releases = Releases(release for release in self.releases if release.date <= moment)
         earlier._release_bits = self._bits(earlier.releases)
         earlier._later_bits = {}
-        earlier.state = earlier._state()
         return earlier
 
     def patch(self, commit: str, paths: Sequence[str]) -> str:
@@ -190,14 +187,10 @@ class GitHistory:
 
     @cached_property
     def _index(self) -> CommitIndex:
-        if self._shallow:
+        if self._refs.is_shallow:
             raise HistoryError("the clone is shallow; run `git fetch --unshallow --tags` in it")
         commits = [release.commit for release in self.releases]
-        return CommitIndex(self._git, self._cache / f"commits{FORMAT}.sqlite", self.state, self.head, commits)
-
-    def _state(self) -> str:
-        tags = " ".join(f"{release.tag}={release.commit}" for release in self.releases)
-        return hashlib.sha256(f"{self.head} {self._shallow} {tags}".encode()).hexdigest()[:20]
+        return CommitIndex(self._git, self._cache / f"commits{FORMAT}.sqlite", self._refs.state, self.head, commits)
 
     def _bits(self, releases: Iterable[Release]) -> int:
         return sum({self._index.bits[release.commit] for release in releases})
@@ -219,20 +212,8 @@ class GitHistory:
             parent and parent[0] == "tree" and re.search(rb"(?<!160000) %s\0" % re.escape(name.encode()), parent[1])
         )
         if listed or not path:
-            raise HistoryError(f"the clone lacks {path or 'the tree'} at {revision[:10]}")
+            raise self._git.error(f"the clone lacks {path or 'the tree'} at {revision[:10]}")
         return None
-
-    def _default_branch(self) -> str:
-        """A working clone may have any branch checked out, but remembers its remote's default."""
-        remote = "refs/remotes/origin/HEAD"
-        return remote if self._git.directory.name == ".git" and self._git.run("for-each-ref", remote) else "HEAD"
-
-    def _read_releases(self) -> Iterable[Release]:
-        fields = "%(refname:strip=2) %(creatordate:unix) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
-        for row in self._git.run("for-each-ref", f"--format={fields}", "refs/tags").splitlines():
-            tag, date, *objects = row.split()
-            if is_version(tag) and date.isdigit() and objects[-2] == "commit":
-                yield Release(tag.removeprefix("v"), tag, objects[-1], datetime.fromtimestamp(int(date), UTC))
 
 
 def _chained(

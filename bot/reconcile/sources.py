@@ -1,7 +1,7 @@
 """Getting a clone that is new enough, and going on without one when it stays out of reach."""
 
 import asyncio
-import time
+from time import monotonic
 
 import structlog
 
@@ -31,13 +31,13 @@ class Sources:
     async def pipeline(self, repository: Repository, max_age: float = MAX_AGE) -> tuple[Pipeline, bool]:
         """And whether it is up to date."""
         first, latest = self._failing.get(repository.id, (None, 0.0))
-        if first is None or latest - first < self._patience or time.time() - latest > TRY_AGAIN_LATER:
+        if first is None or latest - first < self._patience or monotonic() - latest > TRY_AGAIN_LATER:
             token = await self._github.git_token(repository)
             try:
                 pipeline = await asyncio.to_thread(self._workspace.pipeline, repository, token, max_age)
             except HistoryError as error:
                 log.warning("source_unavailable", reason=str(error))
-                now = time.time()
+                now = monotonic()
                 first = first or now
                 self._failing[repository.id] = first, now
                 if now - first < self._patience:
@@ -45,10 +45,8 @@ class Sources:
             else:
                 self._failing.pop(repository.id, None)
                 return pipeline, True
-        return await asyncio.to_thread(pipeline_as_it_is, self._workspace, repository), False
+        return await asyncio.to_thread(self._workspace.pipeline_as_it_is, repository), False
 
 
 def pipeline_as_it_is(workspace: Workspace, repository: Repository) -> Pipeline:
-    """Without fetching: an old clone beats none."""
-    clone = workspace.clone(repository)
-    return workspace.pipeline_from(repository, clone.path if clone.fetched_at else None)
+    return workspace.pipeline_as_it_is(repository)

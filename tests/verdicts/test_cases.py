@@ -17,15 +17,14 @@ A file may hold several reports, each with its `expect`. Each sees the commits a
 
 import re
 import shlex
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 import yaml
 
 from bot.analysis.analyst import Analyst
-from bot.analysis.snapshot import Snapshot
-from bot.history.repository import GitHistory
+from bot.analysis.snapshot import take_snapshot
+from bot.environment import read_environment
 from bot.triage_json import triage_json
 from rules.fixes.verdict import Question
 from rules.issue import Case, Issue
@@ -74,18 +73,9 @@ def trace(builder, version):
     return "\n".join(["goroutine 1 [running]:", *(frame for _, frame in sorted(frames))])
 
 
-def answer(builder, cache, text):
+def answer(builder, text):
     title, _, body = re.sub(r"\{trace (\S+)\}", lambda found: trace(builder, found[1]), text).partition("\n")
-    with closing(GitHistory(builder.directory, cache)) as history:
-        snapshot = Snapshot(
-            repository=REPOSITORY,
-            web_url="https://github.example",
-            cache=cache,
-            clone=builder.directory,
-            head=history.head,
-            state=history.state,
-        )
-    analyst = Analyst(snapshot)
+    analyst = Analyst(take_snapshot(read_environment(), REPOSITORY, builder.directory))
     reading = analyst.read(Case(Issue(title=title, body=body)))
     question = Question(issue=reading.case.issue, report=reading.report)
     return triage_json(None, analyst.conclude(question, Conventions()))
@@ -103,7 +93,7 @@ def narrowed(got, expected):
 @pytest.mark.parametrize(
     "path", sorted(HERE.glob("cases/**/*.txt")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
-def test_case(path, builder, tmp_path):
+def test_case(path, builder):
     commit, files, got, checked = None, {}, None, 0
     for name, argument, text in sections(path):
         if commit and name in ("commit", "git", "report"):
@@ -123,7 +113,7 @@ def test_case(path, builder, tmp_path):
                 for line in text.splitlines():
                     builder.git(*shlex.split(line))
             case "report":
-                got = answer(builder, tmp_path / "cache", text)
+                got = answer(builder, text)
             case "expect":
                 expected, comment = yaml.safe_load(text), got["comment"] or ""
                 has, lacks = expected.pop("comment_has", []), expected.pop("comment_lacks", [])

@@ -1,5 +1,8 @@
 import json
+import os
+import sqlite3
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -81,3 +84,23 @@ def test_an_unreadable_input_fails_with_its_file_and_line(tmp_path):
     result = check(tmp_path / "issues.jsonl", "--no-source")
     assert result.exit_code == 1
     assert "issues.jsonl:2:" in result.stderr
+
+
+def test_a_full_disk_is_named_in_one_line(provider, home, monkeypatch):
+    def fail(*_):
+        raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr("bot.analysis.pool.AnalystPool.provider", fail)
+    assert isinstance(check(ISSUES[0], "--no-source").exception, sqlite3.OperationalError)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    result = check(ISSUES[0], "--no-source")
+    assert result.output == f"Error: The disk that holds {home} is full. Make room, and run it again.\n"
+
+
+def test_a_clone_that_cannot_be_fetched_never_shows_a_crash_to_be_present(tmp_path, home):
+    remote = build_provider(tmp_path / "remote").directory
+    arguments = ISSUES[2], "--source", remote.as_uri(), "--json"
+    assert answers(check(*arguments))[0]["fix"]["verdict"] == "present"
+    remote.rename(tmp_path / "gone")
+    os.utime(next(home.glob("clones/*/tftriage-fetched")), (1, 1))
+    assert answers(check(*arguments))[0]["fix"]["verdict"] == "unknown"

@@ -1,7 +1,6 @@
 from itertools import pairwise
 
 import pytest
-from structlog.testing import capture_logs
 
 from rules.history import HistoryError, first_release
 
@@ -229,11 +228,11 @@ def test_history_as_it_stood(builder, open_history):
     assert len(then.revisions("p/a.go")) == len(then.edits(["p/"])) == 2
     assert then.change_of_pr(3) is None
     assert first_release(then, then.change_of_pr(2)) is None
-    assert today.change_of_pr(3) and today.state != then.state
+    assert today.change_of_pr(3)
 
 
 @pytest.mark.parametrize("kept", [0, 4096])
-def test_a_damaged_index_is_rebuilt(builder, open_history, tmp_path, kept):
+def test_a_damaged_index_is_rebuilt(builder, open_history, tmp_path, caplog, kept):
     builder.commit("Start", {"p/a.go": "1"})
     first = open_history()
     expected = first.changes(["p/"])
@@ -241,9 +240,8 @@ def test_a_damaged_index_is_rebuilt(builder, open_history, tmp_path, kept):
     [index] = (tmp_path / "cache").glob("*.sqlite")
     content = index.read_bytes()
     index.write_bytes(content[:kept] + b"\xff" * (len(content) - kept))
-    with capture_logs() as logs:
-        assert open_history().changes(["p/"]) == open_history().changes(["p/"]) == expected
-    assert [each["event"] for each in logs] == ["cache_rebuilt"]
+    assert open_history().changes(["p/"]) == open_history().changes(["p/"]) == expected
+    assert ["is damaged" in message for message in caplog.messages] == [True]
 
 
 def test_a_merges_title_and_patch(builder, open_history):
