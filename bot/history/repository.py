@@ -241,3 +241,9 @@ def _is_plain(path: str) -> bool:
     """Paths come from pasted traces. Git reads `.` and `..` as relative to a working directory, or stops."""
     segments = path.removesuffix("/").split("/") if path else []
     return path.isprintable() and len(segments) <= MAX_DEPTH and {"", ".", ".."}.isdisjoint(segments)
+
+
+def changed_paths(clone: Path, old: str, new: str) -> list[str]:
+    """The files that differ between two commits."""
+    listing = Git(clone).run("diff-tree", "-r", "-z", "--name-only", "--no-renames", _checked(old), _checked(new))
+    return [path for path in listing.split("\0") if path]
