@@ -8,14 +8,13 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+from rules.language.words import stem
 
 Words = tuple[str, ...]
 
 LONGEST_RUN = 4  # words that may be written as one, or as their initials
 
 _WORD = re.compile(r"\d++(?:\.\d++)*+|[vV]\d++(?!\.\d)|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Za-z][a-z]*+")
-_STEMMER = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
 _ABBREVIATIONS = {
     "app": "application",
     "auth": "authentication",
@@ -92,8 +91,8 @@ def letters(name: str) -> str:
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     whole = _ABBREVIATIONS.get(word) or _ABBREVIATIONS.get(word.removesuffix("s"), word)
-    stem = _STEMMER.analyze(whole)[0] if whole else ""
-    return stem.removesuffix("s") if len(stem) > 2 else stem  # the stemmer leaves "skus" and "ids" as they are
+    root = stem(whole)
+    return root.removesuffix("s") if len(root) > 2 else root  # the stemmer leaves "skus" and "ids" as they are
 
 
 @lru_cache(maxsize=64)
