@@ -65,6 +65,7 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     deleted_comments: tuple[DeletedComment, ...] = ()
     closing_pulls: tuple[Pull, ...] = ()  # those that say they close it
     duplicate_of: int | None = None  # as a maintainer marked it on GitHub
+    redacted: bool = False  # its body and comments were blanked for a cache that others can read; never triage it
 
 
 class LinkedLog(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -2,23 +2,28 @@
 
 import asyncio
 import re
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import structlog
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from sqlalchemy import Connection
 
 from bot.analysis.pipeline import Pipeline
+from bot.analysis.reading import Reading
 from bot.backlog.learning import learn_labels
 from bot.batches import batches
 from bot.github.client import GitHub
-from bot.github.reads import Reads
+from bot.github.errors import GitHubError, RetryLater
+from bot.github.reads import Batch, Reads
 from bot.reconcile.memory import forget_issue
 from bot.reconcile.sources import pipeline_as_it_is
 from bot.store.asynchronous import AsyncDatabase
-from bot.store.issues import issue_numbers, load_cases
+from bot.store.issues import issue_numbers, load_cases, stale_numbers
 from bot.store.repositories import Repository, ensure_repository, save_labels, update_repository
 from bot.store.syncs import Progress, Round, load_progress, save_progress
 from bot.store.tended import tended_numbers
@@ -29,8 +34,10 @@ from rules.issue import Issue
 FULL_EVERY = 7 * 86400  # seconds; a reaction, for one, does not mark an issue as updated
 OVERLAP = timedelta(minutes=1)  # by which GitHub's lists may lag behind its writes
 STEP = 400  # issues between two notes of progress, and so the most that a kill can cost
+RETRIED_AT_ONCE = 20  # unreadable issues; if all fail again the rest wait, so that many cannot spend the budget
 
 OnProgress = Callable[[str, int, int | None], None]
+GoOn = Callable[[int, int], bool]  # given how many issues this call has fetched, and how many are left
 
 log = structlog.get_logger()
 
@@ -39,6 +46,7 @@ class Synced(Struct, frozen=True):
     issues: int  # that are stored now
     triaged: int
     deleted: int = 0
+    unreadable: int = 0
 
 
 async def sync_repository(
@@ -48,11 +56,13 @@ async def sync_repository(
     pipeline: Pipeline | None = None,
     *,
     retriage: bool = False,
+    go_on: GoOn | None = None,
     on_progress: OnProgress = lambda *_: None,
 ) -> Synced:
     """Goes on where the last call stopped, as it does with RetryLater at a rate limit.
 
-    With `retriage`, open issues are triaged again if the provider's source has changed.
+    With `retriage`, open issues are triaged again if the provider's source has changed. `go_on` is for a caller that
+    cannot wait and keeps no text: it is asked after each page, and what was fetched is triaged before stopping.
     """
     if not pipeline:
         try:
@@ -61,40 +71,54 @@ async def sync_repository(
             log.warning("source_unavailable", reason=str(error))
             pipeline = await asyncio.to_thread(pipeline_as_it_is, workspace, repository)
     database, reads = AsyncDatabase(workspace.database), github.reads(repository, backlog=True)
-    sync = _Sync(workspace, repository, pipeline, await database.read(load_progress, repository.id), on_progress)
-    deleted = await sync.match_numbers(reads, total=await sync.fetch(reads))
-    for name in dict.fromkeys((repository.name, reads.name)):  # the old name learns the id, by which the new finds it
-        await database.write(ensure_repository, name, reads.github_id)
-    await database.write(save_labels, repository.id, await reads.labels())
-    triaged = await sync.conclude(retriage)
-    return Synced(len(await database.read(issue_numbers, repository.id)), triaged, deleted)
+    progress = await database.read(load_progress, repository.id)
+    if not progress.round:
+        is_due = not progress.full_at or (not go_on and abs(time.time() - progress.full_at) > FULL_EVERY)
+        progress.round = Round(is_full=is_due, newest=progress.newest)
+        if not repository.synced_at and not progress.full_at:  # nothing has been triaged without it
+            progress.source = pipeline.source.state
+    with closing(_Readings(workspace.environment.home / "cache")) as readings:
+        sync = _Sync(workspace, repository, pipeline, reads, readings, progress, on_progress)
+        try:
+            deleted = await sync.match_numbers(total=await sync.fetch(go_on))
+            for name in dict.fromkeys((repository.name, reads.name)):
+                # The row under the old name gets GitHub's id first, so that the new name finds the same row.
+                await database.write(ensure_repository, name, reads.github_id)
+            await database.write(save_labels, repository.id, await reads.labels())
+        except GitHubError:
+            if go_on:
+                await sync.triage_closed()
+            raise
+        triaged = await sync.conclude(retriage)
+    return Synced(len(await database.read(issue_numbers, repository.id)), triaged, deleted, len(progress.unreadable))
 
 
 def load_issues(
-    workspace: Workspace, repository: Repository, pipeline: Pipeline, issues: Sequence[Issue], on_progress: OnProgress
+    workspace: Workspace, repository: Repository, pipeline: Pipeline, issues: list[Issue], on_progress: OnProgress
 ) -> Synced:
-    """Blocking. Adds issues from elsewhere to those stored, with no network."""
+    """Blocking. Adds issues from elsewhere to those stored, with no network. It empties `issues`, to free them."""
     tracker, database = workspace.tracker(repository), workspace.database
-    by_number = {issue.number or 0: issue for issue in issues}
-    loading = [by_number[number] for number in sorted(by_number)]
+    issues[:] = {issue.number: issue for issue in issues}.values()
     with database.writing() as connection:
         if not load_progress(connection, repository.id).full_at:  # else GitHub's own list is known
             seen = (*(name for issue in issues for name in issue.labels), *repository.labels)
             update_repository(connection, repository.id, labels=sorted({it.casefold(): it for it in seen}.values()))
         if repository.synced_at and not pipeline.source.clone:  # what a source once told must not be lost
-            loading = _changed(connection, repository.id, loading)
-    readings = {}
+            issues[:] = _changed(connection, repository.id, issues)
     # Issues on one resource read the same history, so they go together. This is a guess, which costs no reading.
     first_name = re.compile(rf"{re.escape(pipeline.provider.prefix)}[a-z]\w*|\Z")
-    for reading in tracker.record(pipeline, sorted(loading, key=lambda it: first_name.findall(it.title + it.body)[0])):
-        readings[reading.known.number or 0] = reading
-        on_progress("Reading issues", len(readings), len(loading))
-    learn_labels(database, repository.id, pipeline.provider)
-    for done, _ in enumerate(tracker.conclude(pipeline, map(readings.pop, tracker.by_subject(readings))), 1):
-        on_progress("Triaging", done, len(loading))
+    issues.sort(key=lambda it: (first_name.findall(it.title + it.body)[0], it.number), reverse=True)
+    count = len(issues)
+    with closing(_Readings(workspace.environment.home / "cache")) as readings:
+        for done, reading in enumerate(tracker.record(pipeline, (issues.pop() for _ in range(count))), 1):
+            readings.add([reading])
+            on_progress("Reading issues", done, count)
+        learn_labels(database, repository.id, pipeline.provider)
+        for done, _ in enumerate(tracker.conclude(pipeline, readings.of(tracker.by_subject(readings.numbers))), 1):
+            on_progress("Triaging", done, count)
     with database.writing() as connection:
         update_repository(connection, repository.id, synced_at=time.time())
-        return Synced(len(issue_numbers(connection, repository.id)), len(loading))
+        return Synced(len(issue_numbers(connection, repository.id)), count)
 
 
 def _changed(connection: Connection, repository_id: int, issues: list[Issue]) -> list[Issue]:
@@ -105,85 +129,162 @@ def _changed(connection: Connection, repository_id: int, issues: list[Issue]) ->
     return changed
 
 
+class _Readings:
+    """What was read from each issue, kept in a temporary file until all are searchable and it can be triaged."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._places: dict[int, tuple[int, int]] = {}  # by number: offset and length
+        self.numbers = self._places.keys()
+
+    def add(self, readings: Iterable[Reading]) -> None:
+        for reading in readings:
+            offset = self._file.seek(0, 2)
+            self._places[reading.known.number or 0] = offset, self._file.write(msgpack.encode(reading))
+
+    def of(self, numbers: Iterable[int]) -> Iterator[Reading]:
+        for offset, length in (self._places[number] for number in numbers if number in self._places):
+            self._file.seek(offset)
+            yield msgpack.decode(self._file.read(length), type=Reading)
+
+    def close(self) -> None:
+        self._file.close()
+
+
 class _Sync:
     """Everything is recorded before anything is concluded, since an issue's duplicates can be on any page."""
 
     def __init__(
-        self, workspace: Workspace, repository: Repository, pipeline: Pipeline, progress: Progress, show: OnProgress
+        self,
+        workspace: Workspace,
+        repository: Repository,
+        pipeline: Pipeline,
+        reads: Reads,
+        readings: _Readings,
+        progress: Progress,
+        show: OnProgress,
     ) -> None:
+        assert progress.round
         self._workspace = workspace
         self._database = AsyncDatabase(workspace.database)
         self._tracker = workspace.tracker(repository)
         self._id = repository.id
         self._pipeline = pipeline
+        self._reads = reads
+        self._readings = readings
         self._show = show
         self._progress = progress
-        is_full = time.time() - (progress.full_at or 0) > FULL_EVERY
-        self._round = progress.round = progress.round or Round(is_full=is_full, newest=progress.newest)
+        self._round = progress.round
 
-    async def fetch(self, reads: Reads) -> int:
+    async def fetch(self, go_on: GoOn | None) -> int:
         """Returns how many issues the repository has."""
-        this, newest = self._round, self._progress.newest
+        this, newest, before = self._round, self._progress.newest, self._round.fetched
         since = newest - OVERLAP if newest and not this.is_full else None
+        unreadable = self._progress.unreadable
+        for numbers in batches(list(unreadable), RETRIED_AT_ONCE):
+            await self._fetch_some(numbers)
+            if unreadable.keys() >= set(numbers):  # the others have their turn in later syncs
+                break
         while True:  # a resumed round that had reached the end also learns what has changed since
-            page = await reads.changed_issues(since, this.cursor)
-            await self._record(page.issues)
+            page = await self._reads.changed_issues(since, this.cursor)
+            await self._record(page)
             this.cursor, this.fetched = page.cursor or this.cursor, this.fetched + len(page.issues)
             this.newest = max(filter(None, (this.newest, *(issue.updated_at for issue in page.issues))), default=None)
             await self._save()
             self._show("Fetching issues", this.fetched, page.matching)
             if page.is_last:
                 return page.total
+            if go_on and not go_on(this.fetched - before, page.matching - this.fetched):
+                raise RetryLater(0, "the next run")
 
-    async def match_numbers(self, reads: Reads, total: int) -> int:
+    async def match_numbers(self, total: int) -> int:
         """GitHub lists no deletions, but its count shows them. Returns how many there were."""
-        stored = set(await self._database.read(issue_numbers, self._id))
-        if len(stored) == total:
+        known = {*await self._database.read(issue_numbers, self._id), *self._progress.unreadable}
+        if len(known) == total:
             return 0
         self._show("Looking for deleted issues", 0, None)
-        present = await reads.issue_numbers()
-        deleted = [number for number in stored - present if await reads.is_gone(number)]
+        present = await self._reads.issue_numbers()
+        deleted = [number for number in known - present if await self._reads.is_gone(number)]
         for number in deleted:
+            self._progress.unreadable.pop(number, None)
             await self._database.write(forget_issue, self._id, number)
-        for number in sorted(present - stored):  # transferred in, with its old dates
-            if issue := await reads.issue(number):
-                await self._record([issue])
+        await self._fetch_some(sorted(present - known))  # transferred in, with their old dates
         return len(deleted)
 
     async def conclude(self, retriage: bool) -> int:
         this, progress, source = self._round, self._progress, self._pipeline.source.state
         gained_source = source is not None and progress.source is None
+        outdated: set[int] = set()
         if gained_source or (retriage and source and source != progress.source):
-            # The issues that we write to are left to the server, which must see their triage change.
-            stale = set(await self._database.read(issue_numbers, self._id, only_open=not gained_source))
-            this.untriaged |= stale.difference(await self._database.read(tended_numbers, self._id))
+            outdated.update(await self._database.read(issue_numbers, self._id, only_open=not gained_source))
             progress.source = source
-        if not source and this.untriaged:
-            progress.source = None
+        if source and not self._pipeline.provider.problem:
+            outdated |= await self._database.read(stale_numbers, self._id)
+        # The issues that we write to are left to the server, which must see their triage change.
+        this.untriaged |= outdated.difference(await self._database.read(tended_numbers, self._id))
         if this.is_full or gained_source:
             await asyncio.to_thread(learn_labels, self._workspace.database, self._id, self._pipeline.provider)
-        numbers = await asyncio.to_thread(self._tracker.by_subject, sorted(this.untriaged))
-        for step in batches(numbers, STEP):
-            triages = self._tracker.conclude(self._pipeline, self._tracker.reread(self._pipeline, step))
-            await asyncio.to_thread(list, triages)
-            this.untriaged.difference_update(step)
-            await self._save()
-            self._show("Triaging", len(numbers) - len(this.untriaged), len(numbers))
+        count = await self._triage(this.untriaged)
         await self._database.write(self._finish)
+        return count
+
+    async def triage_closed(self) -> None:
+        """While their text is at hand. Open ones wait, and are fetched again, so that their duplicates are right."""
+        still_open = await self._database.read(issue_numbers, self._id, only_open=True)
+        await self._triage(self._readings.numbers - set(still_open))
+
+    async def _triage(self, chosen: Iterable[int]) -> int:
+        numbers = await asyncio.to_thread(self._tracker.by_subject, sorted(chosen))
+        if numbers and not self._pipeline.source.state:
+            self._progress.source = None
+        for done, step in enumerate(batches(numbers, STEP)):
+            stored = await self._database.read(load_cases, self._id, step)
+            await self._fetch_some([number for number, case in stored.items() if case.issue.redacted])
+            await asyncio.to_thread(self._triage_step, step)
+            self._round.untriaged.difference_update(step)
+            await self._save()
+            self._show("Triaging", done * STEP + len(step), len(numbers))
         return len(numbers)
 
-    async def _record(self, issues: list[Issue]) -> None:
-        if changed := await self._database.read(_changed, self._id, issues):
+    def _triage_step(self, numbers: list[int]) -> None:
+        """An issue is read again only if it was read by an earlier call, or has changed since."""
+        with self._workspace.database.reading() as connection:
+            stored = load_cases(connection, self._id, numbers)
+        readings = {
+            it.known.number: it for it in self._readings.of(numbers) if it.case == stored.get(it.known.number or 0)
+        }
+        unread = [number for number in numbers if number not in readings]
+        readings |= {it.known.number: it for it in self._tracker.reread(self._pipeline, unread)}
+        for _ in self._tracker.conclude(self._pipeline, (readings[number] for number in numbers if number in readings)):
+            pass
+
+    async def _fetch_some(self, numbers: Sequence[int]) -> None:
+        for step in batches(numbers, STEP):
+            batch = await self._reads.issues(step)
+            for number in step:  # one that fails again goes to the back of the line
+                self._progress.unreadable.pop(number, None)
+            await self._record(batch)
+
+    async def _record(self, batch: Batch) -> None:
+        for issue in batch.issues:
+            self._progress.unreadable.pop(issue.number or 0, None)
+        for number, reason in batch.unreadable.items():
+            log.warning("issue_unreadable", issue=number, reason=reason)
+            self._progress.unreadable[number] = reason
+        if changed := await self._database.read(_changed, self._id, batch.issues):
+            if not self._pipeline.source.state:
+                self._progress.source = None
             self._round.untriaged.update(issue.number or 0 for issue in changed)
             await self._save()  # first, because once they are stored they no longer look changed
-            await asyncio.to_thread(list, self._tracker.record(self._pipeline, changed))
+            await asyncio.to_thread(self._readings.add, self._tracker.record(self._pipeline, changed))
 
     async def _save(self) -> None:
         await self._database.write(save_progress, self._id, self._progress)
 
     def _finish(self, connection: Connection) -> None:
         now, progress = time.time(), self._progress
-        full_at = now if self._round.is_full else progress.full_at
-        finished = Progress(newest=self._round.newest, full_at=full_at, source=progress.source)
+        progress.newest, progress.round = self._round.newest, None
+        if self._round.is_full:
+            progress.full_at = now
         update_repository(connection, self._id, synced_at=now)
-        save_progress(connection, self._id, finished)
+        save_progress(connection, self._id, progress)

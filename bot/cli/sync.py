@@ -51,6 +51,8 @@ def command(repo: str | None, files: tuple[str, ...], source: str | None, no_sou
                     synced = asyncio.run(_sync(workspace, name, source, no_source))
                 deleted = f", {synced.deleted:,} deleted" if synced.deleted else ""
                 click.echo(f"{name}: {synced.issues:,} stored, {synced.triaged:,} triaged{deleted}")
+                if synced.unreadable:
+                    warn(f"GitHub failed to give {synced.unreadable:,} more. `tftriage status` lists them.")
     except InputError as error:
         raise click.ClickException(str(error)) from None
 

@@ -25,7 +25,8 @@ class Account:
         self.mint = mint
         self._expires_at = 0.0
         self._minting = asyncio.Lock()
-        self._paused_until = 0.0
+        self.reserve = RESERVE
+        self._paused_until = 0.0  # monotonic, so that correcting the clock does not prolong it
         self._refusals = 0
 
     async def token(self) -> str | None:
@@ -42,11 +43,11 @@ class Account:
 
     def wait(self, resource: str, backlog: bool) -> float:
         """Seconds until a request may be sent."""
-        until = self._paused_until
+        wait = self._paused_until - time.monotonic()
         budget = self.budgets.get(resource)
-        if budget is not None and budget.remaining <= (budget.limit * RESERVE if backlog else 0):
-            until = max(until, budget.reset_datetime.timestamp())
-        return until - time.time()
+        if budget is not None and budget.remaining <= (budget.limit * self.reserve if backlog else 0):
+            wait = max(wait, min(budget.reset_datetime.timestamp() - time.time(), LONGEST_WAIT))
+        return wait
 
     def observe(self, resource: str, headers: Mapping[str, str], limited: bool) -> float:
         """Learns from an answer. Returns the seconds for which a secondary limit stops all requests, if one does."""
@@ -59,10 +60,10 @@ class Account:
         if (retry_after := headers.get("retry-after", "")).isdecimal():
             pause = int(retry_after)
         elif budget is not None and not budget.remaining:
-            self._paused_until = max(self._paused_until, time.time() + 1)  # our clock may be past the reset already
+            self._paused_until = max(self._paused_until, time.monotonic() + 1)  # our clock may be past the reset
             return 0
         else:
             pause = min(SECONDARY_WAIT * 2**self._refusals, LONGEST_WAIT)
             self._refusals += 1
-        self._paused_until = max(self._paused_until, time.time() + pause)
+        self._paused_until = max(self._paused_until, time.monotonic() + pause)
         return pause

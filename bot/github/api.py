@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,17 +11,19 @@ import aiohttp
 import gidgethub.abc
 import msgspec
 import structlog
-from gidgethub import GraphQLException, QueryError
 from yarl import URL
 
 from bot.github.accounts import Account
-from bot.github.errors import AnswerLost, GitHubError, NotFound, Refused, RetryLater, Unavailable
+from bot.github.errors import AnswerLost, GitHubError, NotFound, Refused, RetryLater, TimedOut, Unavailable
 
 API_VERSION = "2022-11-28"  # the one that every supported Enterprise Server has too
 TIMEOUT = 15  # seconds: GitHub gives up after 10, and a write must end well within a worker's lease
 LONGEST_SLEEP = 5  # seconds; a longer wait frees the worker instead
 ATTEMPTS = 4
 FIRST_BACKOFF = 0.25  # seconds, doubled each time
+
+_LIMIT_WORDING = re.compile(r"rate.limit|abuse detection", re.IGNORECASE)
+_POINTERS = {"closedByPullRequestsReferences", "duplicateOf", "duplicate", "canonical", "issueType"}
 
 log = structlog.get_logger()
 
@@ -31,14 +34,47 @@ class Answer(NamedTuple):
     body: bytes
 
 
-class _Error(msgspec.Struct):
-    type: str = ""
-    code: str = ""
-
-
-class _Complaint(msgspec.Struct):
+class QueryError(msgspec.Struct):
     message: str = ""
-    errors: list[_Error | str] | str = ""
+    type: str | None = None
+    path: list[str | int] | None = None
+    extensions: dict[str, Any] = {}
+
+    @property
+    def is_harmless(self) -> bool:
+        """Null is the right answer: it does not exist, or the issue only points to it and we may not read it."""
+        path = self.path or []
+        is_deleted_label = path[-1:] == ["label"]
+        is_out_of_reach = self.type == "FORBIDDEN" and not _POINTERS.isdisjoint(path)
+        return self.type == "NOT_FOUND" or is_deleted_label or is_out_of_reach
+
+
+class _Result(msgspec.Struct):
+    data: Any = None
+    errors: list[QueryError] | None = None
+
+
+class _Detail(msgspec.Struct):
+    type: str | None = None
+    code: str = ""
+    message: str = ""
+
+
+class _ErrorBody(msgspec.Struct):
+    """Of a REST or GraphQL answer."""
+
+    message: str = ""
+    errors: list[_Detail | str] | str = ""
+
+    @property
+    def details(self) -> list[_Detail]:
+        return [each for each in self.errors if isinstance(each, _Detail)]
+
+    @property
+    def tells_of_limit(self) -> bool:
+        """A secondary limit has no type of its own, only its wording."""
+        texts = (self.message, *(f"{each.type} {each.message}" for each in self.details))
+        return any(_LIMIT_WORDING.search(text) for text in texts)
 
 
 class Api(gidgethub.abc.GitHubAPI):
@@ -66,23 +102,34 @@ class Api(gidgethub.abc.GitHubAPI):
         self._graphql_url = f"{base_url.removesuffix('/v3')}/graphql"
 
     async def query(self, query: str, **variables: Any) -> Any:
-        """What does not exist is null; so is what an issue points to and we may not read, such as a pull request."""
+        """All of its answer, or an error."""
+        data, errors = await self.query_in_part(query, variables)
+        if errors:
+            raise error_of(errors[0])
+        return data
+
+    async def query_in_part(
+        self, query: str, variables: Mapping[str, Any], retry_timeouts: bool = True
+    ) -> tuple[Any, list[QueryError]]:
+        """The data, and the errors that left holes in it. gidgethub's `graphql` would drop the data."""
+        body = msgspec.json.encode({"query": query, "variables": variables})
+        headers = {"user-agent": self.requester, "content-type": "application/json"}
+        answer = await self._request("POST", self._graphql_url, headers, body, retry_timeouts)
         try:
-            return await self.graphql(query, endpoint=self._graphql_url, **variables)
-        except QueryError as error:
-            errors = [each for each in error.response["errors"] if not _only_leaves_null(each)]
-            if not errors:
-                return error.response["data"]
-            if errors[0].get("type") in ("FORBIDDEN", "INSUFFICIENT_SCOPES"):
-                raise Refused(403, f"GitHub refused a query: {error}") from None
-            raise Unavailable(f"GitHub could not answer a query: {error}") from None
-        except (GraphQLException, ValueError):
+            result = msgspec.json.decode(answer.body, type=_Result)
+        except msgspec.DecodeError:
             raise Unavailable(f"{self._graphql_url} did not answer as GitHub's GraphQL API does") from None
+        errors = [each for each in result.errors or () if not each.is_harmless]
+        if result.data is None:
+            raise error_of(errors[0]) if errors else TimedOut("GitHub answered a query with no data")
+        return result.data, errors
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
-    async def _request(self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"") -> Answer:
+    async def _request(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"", retry_timeouts: bool = True
+    ) -> Answer:
         resource = "graphql" if url == self._graphql_url else "core"
         target = URL(url, encoded=True)
         request = f"{method} {target.path}"
@@ -99,7 +146,8 @@ class Api(gidgethub.abc.GitHubAPI):
             except (aiohttp.ClientError, TimeoutError) as error:
                 if is_write and not isinstance(error, aiohttp.ClientConnectorError):
                     raise AnswerLost(f"{request} got no answer ({type(error).__name__})") from None
-                failure = Unavailable(f"{target.host} cannot be reached ({type(error).__name__})")
+                kind = Unavailable if isinstance(error, aiohttp.ClientConnectorError) else TimedOut
+                failure = kind(f"{target.host} cannot be reached ({type(error).__name__})")
             else:
                 if await self._is_limited(resource, answer):
                     failure = RetryLater(max(self._account.wait(resource, self._backlog), 1))
@@ -119,7 +167,10 @@ class Api(gidgethub.abc.GitHubAPI):
                     continue
                 if is_write:
                     raise AnswerLost(f"GitHub answered {answer.status} to {request}")
-                failure = Unavailable(f"GitHub answered {answer.status} to {request}")
+                kind = TimedOut if answer.status in (500, 502, 504) else Unavailable
+                failure = kind(f"GitHub answered {answer.status} to {request}")
+            if isinstance(failure, TimedOut) and not retry_timeouts:
+                break
             if attempt + 1 < ATTEMPTS:
                 await self.sleep(FIRST_BACKOFF * 2**attempt * random.uniform(0.5, 1))
         raise failure
@@ -146,10 +197,9 @@ class Api(gidgethub.abc.GitHubAPI):
     async def _is_limited(self, resource: str, answer: Answer) -> bool:
         if answer.status == 403:
             spent = answer.headers.get("x-ratelimit-remaining") == "0"
-            limited = spent or "retry-after" in answer.headers or "rate limit" in _complaint(answer).message.lower()
+            limited = spent or "retry-after" in answer.headers or _error_body(answer).tells_of_limit
         elif answer.status == 200 and resource == "graphql":
-            errors = _complaint(answer).errors
-            limited = any(isinstance(each, _Error) and each.type.startswith("RATE_LIMIT") for each in errors)
+            limited = "retry-after" in answer.headers or _error_body(answer).tells_of_limit
         else:
             limited = answer.status == 429
         pause = self._account.observe(resource, answer.headers, limited)
@@ -166,22 +216,22 @@ class Api(gidgethub.abc.GitHubAPI):
         return target
 
 
-def _only_leaves_null(error: dict[str, Any]) -> bool:
-    is_pointer = not {"closedByPullRequestsReferences", "duplicateOf", "duplicate", "canonical"}.isdisjoint(
-        error.get("path") or ()
-    )
-    return error.get("type") == "NOT_FOUND" or (error.get("type") == "FORBIDDEN" and is_pointer)
+def error_of(error: QueryError) -> GitHubError:
+    if error.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES"):
+        return Refused(403, f"GitHub refused a query: {error.message}")
+    if error.extensions.get("code") == "undefinedField":
+        return Refused(400, f"{error.message}. tftriage needs GitHub Enterprise Server 3.18 or later")
+    return TimedOut(f"GitHub could not answer a query: {error.message}")
 
 
-def _complaint(answer: Answer) -> _Complaint:
+def _error_body(answer: Answer) -> _ErrorBody:
     with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(answer.body, type=_Complaint)
-    return _Complaint()
+        return msgspec.json.decode(answer.body, type=_ErrorBody)
+    return _ErrorBody()
 
 
 def _refusal(request: str, answer: Answer) -> Refused:
-    complaint = _complaint(answer)
-    codes = tuple(each.code for each in complaint.errors if isinstance(each, _Error))
-    message = f"GitHub answered {answer.status} to {request}"
-    message += f": {complaint.message}" if complaint.message else ""
+    body = _error_body(answer)
+    message = f"GitHub answered {answer.status} to {request}" + (f": {body.message}" if body.message else "")
+    codes = tuple(each.code for each in body.details)
     return NotFound(message) if answer.status == 404 else Refused(answer.status, message, codes)

@@ -38,5 +38,13 @@ class Unavailable(GitHubError):
     """GitHub could not be reached or kept failing. Nothing was changed."""
 
 
+class TimedOut(Unavailable):
+    """A query ran past GitHub's time limit, or failed in a way that looks the same. A smaller one may not."""
+
+
+class Unreadable(Unavailable):
+    """GitHub answered, but with an error in place of part of one issue."""
+
+
 class AnswerLost(GitHubError):
     """A write was sent and may or may not have been applied, so look before repeating it."""

@@ -23,8 +23,8 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
     return Issue(
         number=node["number"],
         id=int(node["fullDatabaseId"]),
-        title=node["title"],
-        body=node["body"],
+        title=node["title"] or "",
+        body=node["body"] or "",
         author=_login(node["author"]),
         state=node["state"].lower(),
         state_reason=node["stateReason"] and node["stateReason"].lower(),
@@ -47,7 +47,7 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
             for event in _of_type(events, "CommentDeletedEvent")
         ),
         closing_pulls=tuple(
-            Pull(number=pull["number"], state=pull["state"].lower(), title=pull["title"])
+            Pull(number=pull["number"], state=pull["state"].lower(), title=pull["title"] or "")
             for pull in nodes_of(node["closedByPullRequestsReferences"])
             if _number_here(pull, repository_id)
         ),
@@ -63,7 +63,7 @@ def _comment(node: Node) -> Comment:
     return Comment(
         id=int(node["fullDatabaseId"]),
         author=_login(node["author"]),
-        body=node["body"],
+        body=node["body"] or "",
         by_bot=_is_bot(node["author"]) or marker_of(node["body"]) is not None,  # a plain token writes as a user
         created_at=_moment(node["createdAt"]),
         edited_at=_moment(node["lastEditedAt"]),

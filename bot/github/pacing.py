@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from bot.github.api import LONGEST_SLEEP
 from bot.github.errors import RetryLater
 from bot.store.asynchronous import AsyncDatabase
+from bot.store.clock import SKEW
 from bot.store.database import Database
 from bot.store.pacing import Write, lock_writes, save_writes
 
@@ -64,6 +65,9 @@ class Pacer:
     def _try(self, connection: Connection, repository_id: int, backlog: bool) -> float:
         writes, paused_until = lock_writes(connection, self._account)
         now = time.time()
+        past = [write for write in writes if write[0] <= now + SKEW]
+        if len(past) < len(writes) or paused_until > now + HOUR + SKEW:  # the clock has been set back
+            writes, paused_until = past, 0
         wait = max(paused_until, next_turn(writes, repository_id, backlog)) - now
         if wait <= 0:
             recent = [write for write in writes if write[0] > now - HOUR]

@@ -65,19 +65,35 @@ MORE_COMMENTS = (
     + _COMMENTS
 )
 
-# In order of update, an issue that changes during a sync moves to the end, where the sync will meet it.
-CHANGED_ISSUES = (
+BATCH = 25  # issues that SOME_ISSUES reads, which is about as many as cost one point
+
+SOME_ISSUES = (
     _of_repository(
-        "ChangedIssues",
-        "$size: Int!, $after: String, $since: DateTime",
-        """all: issues { totalCount }
-        issues(first: $size, after: $after, filterBy: {since: $since}, orderBy: {field: UPDATED_AT, direction: ASC}) {
-          totalCount pageInfo { hasNextPage endCursor } nodes { ...issue }
-        }""",
+        "SomeIssues",
+        ", ".join(f"$n{index}: Int!" for index in range(BATCH)),
+        " ".join(f"n{index}: issue(number: $n{index}) {{ ...issue }}" for index in range(BATCH)),
     )
     + _ISSUE
     + _COMMENTS
 )
+
+
+def _changed(operation: str, nodes: str) -> str:
+    """In order of update, an issue that changes during a sync moves to the end, where the sync will meet it.
+
+    An error in an issue can make its whole node null, so the numbers are asked for apart.
+    """
+    return _of_repository(
+        operation,
+        "$size: Int!, $after: String, $since: DateTime",
+        f"""all: issues {{ totalCount }}
+        issues(first: $size, after: $after, filterBy: {{since: $since}}, orderBy: {{field: UPDATED_AT, direction: ASC}})
+        {{ totalCount pageInfo {{ hasNextPage endCursor }} numbers: nodes {{ number }} {nodes} }}""",
+    )
+
+
+CHANGED_ISSUES = _changed("ChangedIssues", "nodes { ...issue }") + _ISSUE + _COMMENTS
+CHANGED_NUMBERS = _changed("ChangedNumbers", "")
 
 NUMBERS = _of_repository(
     "Numbers",

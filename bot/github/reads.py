@@ -1,23 +1,30 @@
 """Reading one repository."""
 
+from collections.abc import Awaitable, Sequence
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 from msgspec import Struct
 
+from bot.batches import batches
 from bot.github import queries
-from bot.github.api import Api
-from bot.github.errors import NotFound, Refused, Unavailable
+from bot.github.api import Api, QueryError, error_of
+from bot.github.errors import NotFound, Refused, TimedOut, Unreadable
 from bot.github.nodes import Node, issue_of, nodes_of
 from rules.actions.stock import LabelStock
 from rules.issue import Issue
 
 PAGE = 100
-SMALLEST_PAGE = 5
+GROW_AFTER = 10  # pages in a row that came in time; a judgement, doubled whenever growing leads to a timeout
 
 
-class Page(Struct, frozen=True):
+class Batch(Struct, frozen=True):
     issues: list[Issue]
+    unreadable: dict[int, str]  # by number, what went wrong
+
+
+class Page(Batch, frozen=True):
     cursor: str | None  # None on an empty page
     is_last: bool
     matching: int  # issues on all pages
@@ -34,20 +41,56 @@ class Role(Struct, frozen=True):
         return self.name == "triage" or self.extends_triage or self.permission in ("write", "admin")
 
 
+class _PageSize:
+    """A page of long threads can pass GitHub's time limit, and each timeout costs points."""
+
+    def __init__(self) -> None:
+        self.value = PAGE
+        self._grow_after = GROW_AFTER
+        self._in_time = 0
+        self._has_just_grown = False
+
+    def shrink(self) -> None:
+        if self._has_just_grown:
+            self._grow_after *= 2
+        self.value, self._in_time, self._has_just_grown = self.value // 2, 0, False
+
+    def came_in_time(self) -> None:
+        self._in_time += 1
+        self._has_just_grown = self._in_time >= self._grow_after and self.value < PAGE
+        if self._has_just_grown:
+            self.value, self._in_time = min(self.value * 2, PAGE), 0
+
+
 class Reads:
     """`name`, `github_id` and `archived` follow what GitHub last said."""
 
     def __init__(self, api: Api, name: str, github_id: int | None = None) -> None:
         self._api = api
-        self._page_size = PAGE
+        self._page_size = _PageSize()
         self.name = name
         self.github_id = github_id
         self.archived = False
 
     async def issue(self, number: int) -> Issue | None:
         """None when it was deleted or transferred, or is a pull request."""
-        repository = await self._query(queries.ISSUE, number=number)
-        return await self._whole(repository["issue"], repository["databaseId"]) if repository["issue"] else None
+        repository, errors = await self._query(queries.ISSUE, number=number)
+        return await self._issue_of(repository["issue"], errors)
+
+    async def issues(self, numbers: Sequence[int]) -> Batch:
+        """Leaves out those that are gone."""
+        found = Batch([], {})
+        for batch in batches(numbers, queries.BATCH):
+            wanted = {f"n{index}": batch[min(index, len(batch) - 1)] for index in range(queries.BATCH)}
+            try:
+                repository, errors = await self._query(queries.SOME_ISSUES, retry_timeouts=False, **wanted)
+            except TimedOut:
+                for number in batch:
+                    await _collect(found, number, self.issue(number))
+                continue
+            for alias, number in zip(wanted, batch, strict=False):
+                await _collect(found, number, self._issue_of(repository[alias], _errors_at(errors, alias)))
+        return found
 
     async def is_gone(self, number: int) -> bool:
         """A second opinion, from REST, before anything is deleted: GraphQL can lag behind a webhook."""
@@ -61,27 +104,33 @@ class Reads:
 
     async def changed_issues(self, since: datetime | None, cursor: str | None) -> Page:
         """The next page of the issues updated at or after a time, or of all of them."""
-        while True:
+        place: dict[str, Any] = {"after": cursor, "since": since and since.isoformat()}
+        while size := self._page_size.value:
             try:
-                repository = await self._query(
-                    queries.CHANGED_ISSUES, size=self._page_size, after=cursor, since=since and since.isoformat()
-                )
+                repository, errors = await self._query(queries.CHANGED_ISSUES, retry_timeouts=False, size=size, **place)
+            except TimedOut:
+                self._page_size.shrink()
+            else:
+                self._page_size.came_in_time()
                 break
-            except Unavailable:  # a page of long threads can pass GitHub's time limit
-                if self._page_size <= SMALLEST_PAGE:
-                    raise
-                self._page_size = max(self._page_size // 4, SMALLEST_PAGE)
-        self._page_size = min(self._page_size + SMALLEST_PAGE, PAGE)
-        found = repository["issues"]
-        issues = [await self._whole(node, repository["databaseId"]) for node in nodes_of(found)]
-        cursor, total = found["pageInfo"]["endCursor"], repository["all"]["totalCount"]
-        return Page(list(filter(None, issues)), cursor, not _next(found), found["totalCount"], total)
+        else:  # even one issue is too much, so step over it; if GitHub itself is down, this fails too
+            self._page_size = _PageSize()
+            repository, errors = await self._query(queries.CHANGED_NUMBERS, size=1, **place)
+        found, total = repository["issues"], repository["all"]["totalCount"]
+        page = Page([], {}, found["pageInfo"]["endCursor"], not _next(found), found["totalCount"], total)
+        for index, (node, known) in enumerate(zip_longest(found.get("nodes") or (), found["numbers"] or ())):
+            its_errors = _errors_at(errors, "issues", "nodes", index)
+            if node or (known and its_errors):
+                await _collect(page, (node or known)["number"], self._issue_of(node, its_errors))
+            elif known:
+                page.unreadable[known["number"]] = "GitHub lists it, but does not give it in time or at all"
+        return page
 
     async def issue_numbers(self) -> set[int]:
         numbers: set[int] = set()
         cursor = None
         while True:
-            found = (await self._query(queries.NUMBERS, after=cursor))["issues"]
+            found = (await self._query(queries.NUMBERS, after=cursor))[0]["issues"]
             numbers.update(node["number"] for node in nodes_of(found))
             if not (cursor := _next(found)):
                 return numbers
@@ -121,21 +170,31 @@ class Reads:
             raise
         return found
 
-    async def _whole(self, node: Node, repository_id: int) -> Issue | None:
-        page = node["comments"]
-        comments = nodes_of(page)
-        while cursor := _next(page):
-            more = (await self._query(queries.MORE_COMMENTS, number=node["number"], after=cursor))["issue"]
-            if not more:
-                return None
-            page = more["comments"]
-            comments += nodes_of(page)
-        return issue_of(node, comments, repository_id)
+    async def _issue_of(self, node: Node | None, errors: list[QueryError]) -> Issue | None:
+        """With the rest of its comments. Never in part: our own comment could be the piece that is missing."""
+        comments: list[Node] = []
+        more = node
+        while more and not errors:
+            comments += nodes_of(more["comments"])
+            if not (cursor := _next(more["comments"])):
+                break
+            assert node
+            repository, errors = await self._query(queries.MORE_COMMENTS, number=node["number"], after=cursor)
+            more = repository["issue"]
+        if errors:
+            raise Unreadable(f"GitHub could not give all of the issue: {errors[0].message}")
+        try:
+            return issue_of(node, comments, self.github_id or 0) if node and more else None
+        except (TypeError, ValueError, AttributeError):
+            raise Unreadable("GitHub gave the issue without a field that it needs") from None
 
-    async def _query(self, query: str, **variables: Any) -> Node:
-        """Raises where a missing issue would not mean a deleted one."""
+    async def _query(self, query: str, retry_timeouts: bool = True, **variables: Any) -> tuple[Node, list[QueryError]]:
+        """The repository, and the errors inside single issues. Raises where a missing issue is not a deleted one."""
         owner, _, name = self.name.partition("/")
-        repository: Node | None = (await self._api.query(query, owner=owner, name=name, **variables))["repository"]
+        data, errors = await self._api.query_in_part(query, {"owner": owner, "name": name, **variables}, retry_timeouts)
+        repository: Node | None = data["repository"]
+        if general := [each for each in errors if not repository or not _is_in_one_issue(each)]:
+            raise error_of(general[0])
         if not repository:
             raise NotFound(f"{self.name} does not exist, or these credentials cannot read it")
         if self.github_id not in (None, repository["databaseId"]):
@@ -144,8 +203,30 @@ class Reads:
             raise Refused(410, f"{self.name} has its issues switched off")
         self.name, self.github_id = repository["nameWithOwner"], repository["databaseId"]
         self.archived = repository["isArchived"]
-        return repository
+        return repository, errors
 
 
-def _next(connection: Node) -> str | None:
-    return connection["pageInfo"]["endCursor"] if connection["pageInfo"]["hasNextPage"] else None
+async def _collect(batch: Batch, number: int, reading: Awaitable[Issue | None]) -> None:
+    try:
+        if issue := await reading:
+            batch.issues.append(issue)
+    except (Unreadable, TimedOut) as error:
+        batch.unreadable[number] = str(error)
+
+
+def _is_in_one_issue(error: QueryError) -> bool:
+    match error.path:
+        case [_, "issues", _, int(), *_]:
+            return True
+        case [_, str(field), *_]:
+            return field == "issue" or field.removeprefix("n").isdecimal()
+    return False
+
+
+def _errors_at(errors: list[QueryError], *path: str | int) -> list[QueryError]:
+    """`path` starts inside the repository."""
+    return [each for each in errors if (each.path or [])[1 : len(path) + 1] == list(path)]
+
+
+def _next(connection: Node | None) -> str | None:
+    return connection["pageInfo"]["endCursor"] if connection and connection["pageInfo"]["hasNextPage"] else None

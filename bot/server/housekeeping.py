@@ -1,4 +1,4 @@
-"""What every replica does on a timer: keeping periodic jobs coming, pruning, and tending its own caches."""
+"""What every replica does on a timer: keeping periodic jobs coming, pruning, and keeping its own caches."""
 
 import asyncio
 import time
@@ -11,6 +11,7 @@ from bot.server.readiness import Readiness
 from bot.server.scope import served_repositories
 from bot.server.timings import Timings
 from bot.store.asynchronous import AsyncDatabase
+from bot.store.clock import mend_future_times
 from bot.store.inbox import prune_deliveries
 from bot.store.jobs import Request, request_jobs, schedule_job
 from bot.store.repositories import Repository, get_repository
@@ -29,10 +30,12 @@ class Housekeeping:
 
     async def catch_up(self) -> None:
         """At start-up, after downtime of unknown length."""
+        await self._store.write(mend_future_times)
         served = await self._store.read(served_repositories, self._workspace.environment)
         await self._store.write(request_jobs, self._periodic(served))
 
     async def tick(self) -> None:
+        await self._store.write(mend_future_times)
         served = await self._store.read(served_repositories, self._workspace.environment)
         await self._store.write(self._schedule, served)
         await self._store.write(prune_deliveries, time.time() - self._timings.keep_deliveries)

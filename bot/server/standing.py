@@ -3,9 +3,11 @@
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from bot.server import work
 from bot.store.inbox import Delivery, deliveries_set_aside, requeue_delivery, waiting_deliveries
-from bot.store.jobs import Job, Lane, request_jobs, troubled_jobs, waiting_jobs
+from bot.store.jobs import Lane, Request, request_jobs, troubled_jobs, waiting_jobs
 from bot.store.repositories import all_repositories
+from bot.store.syncs import load_progress
 
 QUEUES = ("inbox", *(lane.name.lower() for lane in Lane))
 
@@ -13,7 +15,7 @@ QUEUES = ("inbox", *(lane.name.lower() for lane in Lane))
 class Trouble(Struct, frozen=True):
     name: str  # OWNER/NAME#NUMBER, a chore with its repository, or a delivery's id
     error: str | None
-    work: Job | Delivery
+    work: Request | Delivery
 
 
 class Standing(Struct, frozen=True):
@@ -33,11 +35,16 @@ def standing(connection: Connection) -> Standing:
         where = repositories.get(job.repository_id or 0)
         name = f"{where}#{job.number}" if job.number is not None else f"{job.kind}:{where}" if where else job.kind
         (result.set_aside if job.run_at is None else result.retrying).append(Trouble(name, job.error, job))
+    listed = {trouble.name for trouble in result.set_aside}
+    for repository_id, where in repositories.items():
+        for number, reason in sorted(load_progress(connection, repository_id).unreadable.items()):
+            if f"{where}#{number}" not in listed:
+                result.set_aside.append(Trouble(f"{where}#{number}", reason, work.sync(repository_id)))
     return result
 
 
 def requeue(connection: Connection, trouble: Trouble) -> None:
-    if isinstance(trouble.work, Job):
+    if isinstance(trouble.work, Request):
         request_jobs(connection, [trouble.work])
     else:
         requeue_delivery(connection, trouble.work.guid)

@@ -31,6 +31,8 @@ from sqlalchemy import (
 from bot.store.database import upsert
 from bot.store.metadata import metadata
 
+LEASE_SKEW = 120  # seconds by which replicas' clocks and leases may differ
+
 jobs = Table(
     "jobs",
     metadata,
@@ -103,8 +105,11 @@ def request_jobs(connection: Connection, requests: Iterable[Request], at: float 
 
 
 def schedule_job(connection: Connection, request: Request, delay: float) -> None:
-    """Leaves alone one that is already there, so every replica can keep periodic work coming."""
-    connection.execute(upsert(connection, jobs).on_conflict_do_nothing(), _row(request, None, time.time() + delay))
+    """Leaves alone one that is due by then, so every replica can keep periodic work coming."""
+    run_at = time.time() + delay
+    is_later = jobs.c.requested_at.is_(None) & (jobs.c.run_at > run_at)  # as after the clock was set back
+    insert = upsert(connection, jobs).values(_row(request, None, run_at))
+    connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_={"run_at": run_at}, where=is_later))
 
 
 def claim_job(
@@ -117,7 +122,7 @@ def claim_job(
     now = time.time()
     due = (
         select(jobs.c.key)
-        .where(jobs.c.lane == lane, jobs.c.run_at <= now, jobs.c.leased_until <= now)
+        .where(jobs.c.lane == lane, jobs.c.run_at <= now, _is_free(now, lease_seconds))
         .where(func.coalesce(jobs.c.repository_id, 0).not_in(skipping))
         .order_by(jobs.c.repository_id, jobs.c.run_at)
         .limit(1)
@@ -133,6 +138,19 @@ def claim_job(
         requested_at=func.coalesce(jobs.c.requested_at, now),
     )
     return msgspec.convert(connection.execute(lease.returning(jobs)).one(), Job, from_attributes=True)
+
+
+def lease_job(connection: Connection, request: Request, lease_seconds: float) -> tuple[Job | None, bool]:
+    """Leases one job from outside the queue, so that a command and a server never work on one issue at once.
+
+    None while a worker has it. Also says whether the queue wants it done.
+    """
+    schedule_job(connection, request, 0)
+    now = time.time()
+    free = jobs.update().where(jobs.c.key == request.key, _is_free(now, lease_seconds))
+    lease = free.values(lease=secrets.token_hex(8), leased_until=now + lease_seconds, attempts=jobs.c.attempts + 1)
+    row = connection.execute(lease.returning(jobs)).first()
+    return (msgspec.convert(row, Job, from_attributes=True), row.requested_at is not None) if row else (None, True)
 
 
 def renew_lease(connection: Connection, job: Job, lease_seconds: float) -> bool:
@@ -175,6 +193,11 @@ def troubled_jobs(connection: Connection) -> list[Job]:
 def _row(request: Request, requested_at: float | None, run_at: float) -> dict[str, Any]:
     fields = {name: getattr(request, name) for name in Request.__struct_fields__}
     return fields | {"key": request.key, "requests": 1, "requested_at": requested_at, "run_at": run_at}
+
+
+def _is_free(now: float, lease_seconds: float) -> ColumnElement[bool]:
+    """A lease that ends too far ahead was taken before the clock was set back. A live holder would have renewed it."""
+    return (jobs.c.leased_until <= now) | (jobs.c.leased_until > now + lease_seconds + LEASE_SKEW)
 
 
 def _held(job: Job) -> ColumnElement[bool]:

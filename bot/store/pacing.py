@@ -28,4 +28,5 @@ def lock_writes(connection: Connection, account: str, pause_until: float = 0) ->
 
 
 def save_writes(connection: Connection, account: str, writes: Sequence[Write]) -> None:
-    connection.execute(pacing.update().where(pacing.c.account == account).values(writes=list(writes)))
+    """After a write was allowed, so any pause is over."""
+    connection.execute(pacing.update().where(pacing.c.account == account).values(writes=list(writes), paused_until=0))

@@ -26,6 +26,7 @@ class Progress(Struct, kw_only=True):
     full_at: float | None = None  # when the last full one finished
     source: str | None = None  # the state of the clone that it triaged with
     round: Round | None = None
+    unreadable: dict[int, str] = field(default_factory=dict)  # issues that GitHub failed to give, and its reason
 
 
 def load_progress(connection: Connection, repository_id: int) -> Progress:

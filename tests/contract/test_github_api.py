@@ -14,7 +14,7 @@ from rules.actions import actions
 from tests.support.fake_github.routing import ROUTES
 from tests.support.reconciling import FIXED, always_ours, example_bot
 
-QUERIES = {name: text for name, text in vars(queries).items() if name.isupper() and not name.startswith("_")}
+QUERIES = {name: text for name, text in vars(queries).items() if str(text).startswith("query ")}
 
 
 def with_nulls(schema):
@@ -114,6 +114,10 @@ async def traffic(github, pool, tmp_path):
         for refused in (actions.CreateLabel("bug", "ededed", ""), actions.RemoveLabel("absent")):
             with pytest.raises(Refused):
                 await client.writes(bot.repository, always_ours).perform(issue.number, refused)
+        await client.reads(bot.repository).issues([old.number, issue.number])
+        old.failure, reads = "timeout", client.reads(bot.repository)
+        await reads.changed_issues(None, None)
+        old.failure = None
         await client.reads(bot.repository).role("someone")
         await client.find_repository(remote.name)
         await client.installed_repositories()
@@ -148,7 +152,7 @@ def test_queries_are_valid(schema, name):
 
 async def test_graphql_variables_and_answers(schema, traffic):
     """Run on the real schema with the fake's answer as its data, a query must give that answer back."""
-    calls = [call for call in traffic if call.route.path == "/graphql"]
+    calls = [call for call in traffic if call.route.path == "/graphql" and call.answer.status == 200]
     assert {call.json["query"] for call in calls} == set(QUERIES.values())
     for call in calls:
         data = call.answer.json["data"]

@@ -4,9 +4,11 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from bot.analysis.pipeline import Pipeline
 from bot.backlog import sync
 from bot.cli import main
-from bot.github.errors import RetryLater
+from bot.github.errors import RetryLater, Unavailable
+from bot.store.syncs import load_progress
 from tests.support.reconciling import FIXED, PLAIN_BUG, PRESENT, SAME_CRASH
 
 
@@ -90,11 +92,60 @@ async def test_it_leaves_part_of_the_budget_to_new_issues_and_goes_on_later(star
     assert github.limits.spent["graphql"] == 3 * 5
 
 
-async def test_pages_shrink_when_github_times_out(bot, github, no_backoff):
-    fill(bot.remote, 60)
-    github.faults.add("error", path="/graphql", times=4)
-    assert (await bot.sync()).issues == 60
-    assert [it.json["variables"]["size"] for it in github.requests if it.path == "/graphql"][-3:] == [25, 30, 35]
+async def test_a_page_that_times_out_shrinks_at_once_and_seldom_grows_back(bot, github):
+    fill(bot.remote, 400)
+    bot.remote.largest_page = 7
+    github.requests.clear()
+    assert (await bot.sync()).issues == 400
+    timed_out = [it.json["variables"]["size"] for it in github.requests if it.answer.status == 502]
+    assert timed_out == [100, 50, 25, 12, 12, 12]  # in 67 pages
+
+
+@pytest.mark.parametrize("failure", ["error", "comments", "timeout"])
+async def test_an_issue_that_github_cannot_give_is_set_aside_until_it_can(start_bot, failure, no_backoff):
+    async with start_bot() as bot:
+        _, bad, _ = fill(bot.remote, 3)
+        bad.failure = failure
+        assert await bot.sync() == sync.Synced(issues=2, triaged=2, unreadable=1)
+        assert (await bot.opened(FIXED)).bot_comments
+        status = await asyncio.to_thread(CliRunner().invoke, main, ["status"])
+        assert (status.exit_code, f"{bot.remote.name}#2: GitHub" in status.output) == (1, True)
+        with pytest.raises(Unavailable):  # and is not taken for deleted, or written to from half a thread
+            await bot.look(bad, prompted=True)
+        assert (await bot.sync()).unreadable == 1
+        bad.failure = None
+        assert (await bot.sync()).unreadable == 0
+        assert bot.triage(bad)
+
+
+async def test_an_outage_sets_nothing_aside(bot, github, no_backoff):
+    fill(bot.remote, 3)
+    github.faults.add("error", path="/graphql", times=None)
+    with pytest.raises(Unavailable):
+        await bot.sync()
+    assert bot.read(load_progress, bot.id).unreadable == {}
+
+
+async def test_the_events_of_a_deleted_label_are_passed_over(bot):
+    issue = bot.remote.add_old_issue("Title", labels=["bug", "gone"])
+    bot.remote.delete_label("gone", null_in_events=True)
+    await bot.sync()
+    assert [change.name for change in bot.stored(issue).label_changes] == ["bug"]
+
+
+async def test_each_issue_is_read_once(start_bot, monkeypatch):
+    def read(self, cases):
+        for reading in real(self, cases):
+            numbers.append(reading.known.number)
+            yield reading
+
+    real, numbers = Pipeline.read, []
+    monkeypatch.setattr(Pipeline, "read", read)
+    async with start_bot() as bot:
+        for report in (FIXED, SAME_CRASH, PLAIN_BUG):
+            bot.remote.add_old_issue(report.title, report.body, comments=[("someone", "Same here")])
+        assert (await bot.sync()).triaged == 3
+    assert numbers == [1, 2, 3]
 
 
 async def test_what_was_triaged_without_a_source_is_triaged_again_with_one(start_bot, tmp_path):

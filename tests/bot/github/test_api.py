@@ -96,6 +96,16 @@ async def test_nothing_is_sent_during_a_long_limit(client, github, repository, p
     assert sum(request.path.endswith(path) for request in github.requests) == 1
 
 
+@pytest.mark.parametrize(("seconds", "wait"), [(30, 30), (None, 60)])
+async def test_a_secondary_limit_can_come_with_status_200(client, github, repository, seconds, wait):
+    github.faults.add("secondary_limit", path="/graphql", status=200, seconds=seconds)
+    for _ in range(2):
+        with pytest.raises(RetryLater) as raised:
+            await client.reads(repository).changed_issues(None, None)
+        assert raised.value.seconds == pytest.approx(wait, abs=5)
+    assert sum(request.path == "/graphql" for request in github.requests) == 1
+
+
 async def test_a_short_limit_is_sat_through(client, github, remote, repository):
     github.faults.add("secondary_limit", path="/comments", seconds=1)
     started = time.monotonic()

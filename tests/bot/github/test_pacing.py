@@ -1,4 +1,6 @@
 import asyncio
+import time
+from unittest import mock
 
 import pytest
 
@@ -52,3 +54,15 @@ async def test_a_secondary_limit_stops_other_replicas_writes(github, store, remo
             with pytest.raises(RetryLater):
                 await replica.writes(repository, always_ours).perform(issue.number, PostComment("Hello"))
     assert len(github.writes) == 1
+
+
+async def test_writes_and_pauses_from_before_the_clock_was_set_back_hold_nothing_up(database):
+    pacer = Pacer(database, "acme")
+    with mock.patch("time.time", return_value=time.time() + 86400):
+        for _ in range(5):
+            await pacer.take_turn(1, backlog=False)
+        await pacer.pause(60)
+    await pacer.take_turn(1, backlog=False)
+    await pacer.pause(60)
+    with pytest.raises(RetryLater):
+        await pacer.take_turn(1, backlog=False)

@@ -13,6 +13,7 @@
     await github.hooks.deliver(url)      # sends the signed webhooks in `github.hooks.outbox`
     github.requests, github.writes       # the request log
     github.faults.add("error_after", "POST", "/comments")   # or `times=None, chance=0.1`
+    issue.failure = "error"              # GraphQL cannot give it; or "comments", "timeout"; None mends it
     github.advance(3600)                 # expires tokens and resets rate limits
 
 A new endpoint is a function under `@route` in any module of `endpoints/`.

@@ -75,6 +75,8 @@ class Issue:
         self.timeline = []  # (GraphQL type, actor, what it is about, time)
         self.closing_pulls = []  # (number, state, repository, title)
         self.duplicate_of = None
+        # How GraphQL fails on it: "error" in its place, "comments" for an error in that part, or the query's "timeout".
+        self.failure = None
 
     @property
     def labels(self):

@@ -39,7 +39,8 @@ class Limits:
 
     def secondary_refusal(self, status, seconds):
         headers = {} if seconds is None else {"retry-after": str(math.ceil(seconds))}
-        return Answer(status or 403, {"message": "You have exceeded a secondary rate limit."}, headers)
+        body = {"message": "You have exceeded a secondary rate limit."}
+        return Answer(status or 403, {"errors": [body]} if status == 200 else body, headers)
 
     def count_write(self, caller):
         """A refusal when it is one too many."""

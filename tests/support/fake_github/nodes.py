@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from tests.support.fake_github.routing import Answer
 from tests.support.fake_github.shapes import moment
 
 REACTIONS = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
 
 
 @dataclass
-class Failure:
+class Failure(Exception):
     message: str
     type: str = "NOT_FOUND"
 
@@ -34,6 +35,8 @@ def _repository(it, viewer=None):
         return Failure(f"Could not resolve to an Issue with the number of {number}.")
 
     def issues(orderBy=None, filterBy=None, **page):
+        if page.get("first", 0) > it.largest_page and orderBy["field"] == "UPDATED_AT":
+            raise Answer(502)
         since = (filterBy or {}).get("since")
         since = datetime.fromisoformat(since).timestamp() if isinstance(since, str) else 0
         found = [each for each in it.issues.values() if each.updated_at >= since and not each.pull_request]
@@ -53,6 +56,19 @@ def _repository(it, viewer=None):
 
 
 def _issue(it, viewer=None):
+    def title():
+        """It is never null, so an error in it takes the whole issue."""
+        if it.failure == "timeout":
+            raise Answer(502)
+        if it.failure == "error":
+            raise Failure("Something went wrong while executing your query.", "INTERNAL")
+        return it.title
+
+    def comments(**page):
+        broken = Failure("Something went wrong while executing your query.", "INTERNAL")
+        found = _connection(it.comments, partial(_comment, viewer=viewer), _by_id, **page)
+        return found | {"nodes": [broken]} if it.failure == "comments" else found
+
     def closing_pulls(includeClosedPrs=False, **page):
         return _connection([each for each in it.closing_pulls if includeClosedPrs or each[1] == "open"], _pull, **page)
 
@@ -64,7 +80,7 @@ def _issue(it, viewer=None):
         "__typename": "Issue",
         "number": it.number,
         "fullDatabaseId": str(it.id),
-        "title": it.title,
+        "title": title,
         "body": it.body or "",
         "author": _actor(it.author),
         "state": it.state.upper(),
@@ -79,7 +95,7 @@ def _issue(it, viewer=None):
         "repository": partial(_repository, it.repository),
         "reactions": lambda content: {"totalCount": it.thumbs_up if content == "THUMBS_UP" else 0},
         "labels": partial(_connection, it.applied, lambda label: {"name": label.name}),
-        "comments": partial(_connection, it.comments, partial(_comment, viewer=viewer), _by_id),
+        "comments": comments,
         "closedByPullRequestsReferences": closing_pulls,
         "duplicateOf": lambda: it.duplicate_of and _issue(it.duplicate_of),
         "timelineItems": timeline,

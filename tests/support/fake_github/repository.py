@@ -19,6 +19,7 @@ class Repository:
         self.custom_roles = {}  # role_name, to the role that it is based on
         self.labels = {name.casefold(): Label(next(github.ids), name) for name in labels}
         self.issue_types = ["Bug", "Feature", "Task"]  # an organisation's defaults; a user's repository has none
+        self.largest_page = 100  # of whole issues that GraphQL gives before it times out
         self.issues = {}
         self.gone = {}  # number, to the issue that it became, or None when it was deleted
         self.last_number = 0
@@ -66,10 +67,13 @@ class Repository:
         return label
 
     @locked
-    def delete_label(self, name, by="maintainer"):
+    def delete_label(self, name, by="maintainer", null_in_events=False):
+        """The schema says that an event's label is never null, but a deleted one has been seen to be."""
         label = self.labels.pop(name.casefold())
         for issue in self.issues.values():
             issue.applied = [each for each in issue.applied if each is not label]
+            if null_in_events:
+                issue.timeline = [(*it[:2], None if it[2] is label else it[2], it[3]) for it in issue.timeline]
         self.emit("label", "deleted", by, label=shapes.label(self, label))
 
     @locked

@@ -68,10 +68,13 @@ def _pick(value, fields, errors, path):
     if value is None:
         return value
     if isinstance(value, list):
-        return [_pick(each, fields, errors, path) for each in value]
+        return [_pick(each, fields, errors, (*path, index)) for index, each in enumerate(value)]
     picked = {}
     for on, alias, name, arguments, inner in fields:
         if on is None or on == value.get("__typename", on):
-            found = value[name](**arguments) if callable(value[name]) else value[name]
+            try:
+                found = value[name](**arguments) if callable(value[name]) else value[name]
+            except nodes.Failure as failure:
+                return _pick(failure, None, errors, (*path, alias))
             picked[alias] = found if inner is None else _pick(found, inner, errors, (*path, alias))
     return picked
