@@ -21,7 +21,6 @@ from bot.github.client import GitHub
 from bot.github.errors import GitHubError, RetryLater
 from bot.github.reads import Batch, Reads
 from bot.reconcile.memory import forget_issue
-from bot.reconcile.sources import pipeline_as_it_is
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import issue_numbers, load_cases, stale_numbers
 from bot.store.repositories import Repository, ensure_repository, save_labels, update_repository
@@ -69,7 +68,7 @@ async def sync_repository(
             pipeline = await asyncio.to_thread(workspace.pipeline, repository, await github.git_token(repository))
         except HistoryError as error:
             log.warning("source_unavailable", reason=str(error))
-            pipeline = await asyncio.to_thread(pipeline_as_it_is, workspace, repository)
+            pipeline = await asyncio.to_thread(workspace.pipeline_as_it_is, repository)
     database, reads = AsyncDatabase(workspace.database), github.reads(repository, backlog=True)
     progress = await database.read(load_progress, repository.id)
     if not progress.round:

@@ -13,7 +13,6 @@ from bot.cli.progress import log_only_warnings, progress_bar, warn
 from bot.environment import read_environment
 from bot.github.errors import RetryLater
 from bot.inputs import InputError, read_issues
-from bot.reconcile.sources import pipeline_as_it_is
 from bot.store.repositories import all_repositories, ensure_repository
 from bot.workspace import Workspace
 from rules.issue import Issue
@@ -84,7 +83,7 @@ def _load(workspace: Workspace, name: str, issues: list[Issue], source: str | No
     if source or no_source:
         pipeline = workspace.pipeline_from(repository, find_clone(workspace.environment, name, source, no_source))
     else:
-        pipeline = pipeline_as_it_is(workspace, repository)
+        pipeline = workspace.pipeline_as_it_is(repository)
         if not pipeline.source.clone:
             warn("There is no clone of the provider, so no fixes are looked for. Name one with --source.")
     with progress_bar() as update:

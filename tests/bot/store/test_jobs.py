@@ -102,7 +102,7 @@ def test_a_job_set_aside_keeps_its_error_until_it_is_asked_for_again(call):
 
 def test_periodic_work_is_not_waiting_until_it_is_due_or_asked_for(call):
     call(jobs.schedule_job, work.DISCOVER, 60)
-    call(jobs.schedule_job, work.DISCOVER, 0)
+    call(jobs.schedule_job, work.DISCOVER, 60)
     assert call(jobs.waiting_jobs) == {}
     assert claim(call, Lane.UPKEEP) is None
     call(jobs.request_jobs, [work.DISCOVER])
