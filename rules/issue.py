@@ -62,6 +62,7 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     closed_at: datetime | None = None
     transferred_at: datetime | None = None  # when it last came from another repository
     comments: tuple[Comment, ...] = ()
+    unread_comments: int = 0  # those that a file counts and does not hold
     deleted_comments: tuple[DeletedComment, ...] = ()
     closing_pulls: tuple[Pull, ...] = ()  # those that say they close it
     duplicate_of: int | None = None  # as a maintainer marked it on GitHub

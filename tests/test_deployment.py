@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import urllib.request
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -21,19 +22,40 @@ def instructions(name):
     return re.findall(rf"^{name} +(.*)", text, re.MULTILINE)
 
 
-def test_the_image_does_not_run_as_root_and_can_hold_no_settings_file():
+def is_left_out(path):
+    """By .dockerignore, where a pattern starts at the root unless it starts with `**/`."""
+    parts = path.split("/")
+    return any(
+        any(fnmatch(part, line.removeprefix("**/")) for part in (parts if line.startswith("**/") else parts[:1]))
+        for line in (ROOT / ".dockerignore").read_text().splitlines()
+    )
+
+
+def test_the_image_does_not_run_as_root():
     assert int(instructions("USER")[-1]) > 0
-    ignored = (ROOT / ".dockerignore").read_text().splitlines()
-    copied = {source for line in instructions("COPY") for source in line.split()[:-1]}
-    assert "*" in ignored
-    assert {line[1:] for line in ignored if line.startswith("!")} == copied
 
 
-def test_app_yaml_holds_no_secret_and_what_it_includes_is_never_committed_or_uploaded():
+def test_the_upload_can_be_built_in_whatever_order_gcloud_applies_the_exclusions():
+    assert not re.search(r"^\s*!", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    copied = [source for line in instructions("COPY") for source in line.split()[:-1]]
+    needed = subprocess.check_output(["git", "ls-files", "Dockerfile", *copied], cwd=ROOT, text=True).splitlines()
+    assert len(needed) > 100
+    assert list(filter(is_left_out, needed)) == []
+
+
+def test_no_secret_is_committed_or_uploaded():
     app = yaml.safe_load((ROOT / "app.yaml").read_text())
     assert "env_variables" not in app
-    for ignore_file in (".gitignore", ".gcloudignore"):
-        assert set(app["includes"]) <= set((ROOT / ignore_file).read_text().splitlines())
+    assert set(app["includes"]) <= set((ROOT / ".gitignore").read_text().splitlines())
+    private = [
+        *app["includes"],
+        "tftriage.env",
+        "bot/.env",
+        "app.private-key.pem",
+        "home/tftriage.sqlite",
+        ".git/config",
+    ]
+    assert all(map(is_left_out, private))
 
 
 @pytest.mark.skipif(not os.environ.get("TEST_IMAGE"), reason="installs from PyPI; `make image-check` runs it")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import webbrowser
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,9 +11,9 @@ import click
 from msgspec.structs import replace
 
 from bot.environment import SETTINGS_FILE, read_environment, repos_of
+from bot.github.errors import GitHubError
 from bot.server.requirements import REPOS_ENTRY
-from bot.setup.registration import register
-from bot.setup.settings_file import settings_text
+from bot.setup.registration import register, set_webhook_secret, settings_text
 
 
 def _public_url(text: str) -> str:
@@ -52,16 +53,23 @@ def command(url: str, repos: str, output: Path | None, app_engine: bool, port: i
         # Before registering, since GitHub hands the key over only once.
         with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as private:
             try:
-                app = asyncio.run(register(environment, url, port, show))
+                registered = asyncio.run(register(environment, url, port, show))
             except BaseException:
                 file.unlink()
                 raise
+            app = replace(registered, webhook_secret=registered.webhook_secret or secrets.token_hex(32))
             private.write(settings_text(environment, app, app_engine))
     except FileExistsError:
         raise click.ClickException(f"{file} exists, and may hold a key. Move it away, or use --output.") from None
     except OSError as error:
         raise click.ClickException(str(error)) from None
 
+    if not registered.webhook_secret:
+        try:
+            asyncio.run(set_webhook_secret(environment, app))
+        except GitHubError as error:
+            click.echo(f"The webhook has no secret yet ({error}).")
+            click.echo(f"In the App's settings on GitHub, set it to TFTRIAGE_WEBHOOK_SECRET from {file}.")
     if app_engine:
         start = "Fill in DATABASE_URL there and the Cloud SQL instance in app.yaml, then run `gcloud app deploy`."
     elif file.absolute() == usual:

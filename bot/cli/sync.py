@@ -62,6 +62,8 @@ def _numbered_issues(file: str) -> list[Issue]:
         raise InputError(
             f"{file}: an issue has no `number`, so it cannot be stored; `tftriage check` takes it as it is"
         )
+    if unread := sum(issue.unread_comments for issue in issues):
+        warn(f"{file} counts {unread:,} comments that it does not hold. `gh issue list --json` can give them.")
     return issues
 
 

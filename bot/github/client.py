@@ -19,10 +19,10 @@ from bot.github import queries
 from bot.github.accounts import Account
 from bot.github.api import Api
 from bot.github.errors import NotFound, Refused, Unavailable
+from bot.github.issue_json import parse_issue
 from bot.github.pacing import Pacer
-from bot.github.reads import Reads
+from bot.github.reads import PAGE, Reads
 from bot.github.writes import Writes
-from bot.inputs import parse_issue
 from bot.store.database import Database
 from bot.store.repositories import Repository
 from rules.issue import Issue
@@ -88,9 +88,9 @@ class GitHub:
         """For requests that have no method here: as the repository's installation, or as the App or token itself."""
         return self._api(self._account(repository) if repository else self._own)
 
-    def reads(self, repository: Repository, backlog: bool = False) -> Reads:
+    def reads(self, repository: Repository, backlog: bool = False, page_size: int = PAGE) -> Reads:
         account = self._account(repository.name, repository.installation_id)
-        return Reads(self._api(account, backlog=backlog), repository.name, repository.github_id)
+        return Reads(self._api(account, backlog=backlog), repository.name, repository.github_id, page_size)
 
     def writes(self, repository: Repository, before: Callable[[], Awaitable[object]], backlog: bool = False) -> Writes:
         """`before` runs after any wait, as the last thing before each request."""

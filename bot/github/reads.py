@@ -44,8 +44,8 @@ class Role(Struct, frozen=True):
 class _PageSize:
     """A page of long threads can pass GitHub's time limit, and each timeout costs points."""
 
-    def __init__(self) -> None:
-        self.value = PAGE
+    def __init__(self, first: int = PAGE) -> None:
+        self.value = first
         self._grow_after = GROW_AFTER
         self._in_time = 0
         self._has_just_grown = False
@@ -65,9 +65,9 @@ class _PageSize:
 class Reads:
     """`name`, `github_id` and `archived` follow what GitHub last said."""
 
-    def __init__(self, api: Api, name: str, github_id: int | None = None) -> None:
+    def __init__(self, api: Api, name: str, github_id: int | None = None, page_size: int = PAGE) -> None:
         self._api = api
-        self._page_size = _PageSize()
+        self._page_size = _PageSize(page_size)
         self.name = name
         self.github_id = github_id
         self.archived = False

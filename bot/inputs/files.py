@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from bot.inputs.issue_json import parse_issue
+from bot.github.issue_json import issues_in
 from rules.issue import Issue
 from rules.reading.threads import as_thread
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{\]])')  # a title may start with "[Bug]"
+_STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|(?:\[\s*)+[{\]])')  # a title may start with "[Bug]"
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -36,6 +36,7 @@ def _read(path: str) -> Iterator[Issue]:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}:{line}: not UTF-8 text; save it as UTF-8") from error
+    del content  # a tracker's export is large
     if (position := text.find("\0")) >= 0:
         raise InputError(f"{name}:{_line_at(text, position)}: not UTF-8 text; save it as UTF-8")
     if not text.strip():
@@ -60,9 +61,8 @@ def _json_issues(name: str, text: str) -> Iterator[Issue]:
             raise InputError(f"{name}:{_line_at(text, start.start())}: too deep or too large a value") from error
         for index, fields in enumerate(value if isinstance(value, list) else [value], 1):
             try:
-                if not msgspec.convert(fields, dict).get("pull_request"):
-                    yield parse_issue(fields)
-            except msgspec.ValidationError as error:
+                yield from issues_in(fields)
+            except (msgspec.ValidationError, RecursionError) as error:
                 item = f" item {index} of the array:" if isinstance(value, list) else ""
                 raise InputError(f"{name}:{_line_at(text, start.start())}:{item} {error}") from error
 

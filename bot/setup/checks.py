@@ -1,7 +1,8 @@
 """What `tftriage doctor` checks. Nothing here writes to GitHub."""
 
 import asyncio
-import shutil
+import re
+import subprocess
 from collections.abc import AsyncIterator
 from contextlib import closing
 from typing import Any
@@ -15,12 +16,14 @@ from bot.github.errors import GitHubError, Refused
 from bot.history.clones import OnProgress
 from bot.server.requirements import settings_problems
 from bot.server.standing import standing
-from bot.setup.manifest import PERMISSIONS, SUBSCRIPTIONS
+from bot.setup.registration import PERMISSIONS, SUBSCRIPTIONS
 from bot.store.database import UnusableDatabase, reason_of
-from bot.store.repositories import ensure_repository
+from bot.store.repositories import Repository, ensure_repository
 from bot.workspace import Workspace
 from rules.history import HistoryError
 from rules.provider.settings import SETTINGS_PATH
+
+OLDEST_GIT = (2, 32)  # the first with GIT_CONFIG_GLOBAL; GIT_CONFIG_COUNT, which carries the token, came just before
 
 
 class Finding(Struct, frozen=True):
@@ -35,8 +38,9 @@ async def examine(environment: Environment, on_progress: OnProgress) -> AsyncIte
         yield Finding("settings", problem, "`tftriage setup` registers an App and writes its settings.")
     if not problems:
         yield Finding("settings", "dry-run: nothing is written to GitHub" if environment.dry_run else "live")
-    if not shutil.which("git"):
-        yield Finding("git", "not found", "Install git, and put it on PATH.")
+    git = await asyncio.to_thread(_git)
+    yield git
+    if git.remedy:
         return
     try:
         workspace = Workspace(environment)
@@ -53,6 +57,17 @@ async def examine(environment: Environment, on_progress: OnProgress) -> AsyncIte
             if github.has_credentials:
                 async for finding in _github(workspace, github, on_progress):
                     yield finding
+
+
+def _git() -> Finding:
+    needed = ".".join(map(str, OLDEST_GIT))
+    try:
+        said = subprocess.run(["git", "--version"], capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return Finding("git", "not found", f"Install git {needed} or later, and put it on PATH.")
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+        return Finding("git", said, f"Install git {needed} or later. An older one sends no token.")
+    return Finding("git", said)
 
 
 def _database(workspace: Workspace) -> Finding:
@@ -88,7 +103,12 @@ async def _github(workspace: Workspace, github: GitHub, on_progress: OnProgress)
     for name in filter(environment.serves, dict.fromkeys(names)):
         try:
             yield await _access(github, name)
-            yield await _source(workspace, github, name, on_progress)
+            found = await github.find_repository(name)
+            with workspace.database.writing() as connection:
+                repository = ensure_repository(connection, found.name, found.github_id, found.installation_id)
+            yield await _issues(github, repository)
+            async for finding in _source(workspace, github, repository, on_progress):
+                yield finding
         except GitHubError as error:
             yield Finding(name, str(error), install)
 
@@ -119,20 +139,42 @@ async def _access(github: GitHub, name: str) -> Finding:
     return Finding(name, "can be reached")
 
 
-async def _source(workspace: Workspace, github: GitHub, name: str, on_progress: OnProgress) -> Finding:
+async def _issues(github: GitHub, repository: Repository) -> Finding:
+    """With the sync's own query, which an old Enterprise Server refuses even where there is no issue."""
+    subject = f"{repository.name} issues"
+    remedy = "It needs read access to issues, and github.com or Enterprise Server 3.18 or later."
+    try:
+        page = await github.reads(repository, page_size=1).changed_issues(None, None)
+    except GitHubError as error:
+        return Finding(subject, str(error), remedy)
+    for number, reason in page.unreadable.items():
+        return Finding(subject, f"#{number}: {reason}", remedy)
+    return Finding(subject, f"can be read; there are {page.total:,}")
+
+
+async def _source(
+    workspace: Workspace, github: GitHub, repository: Repository, on_progress: OnProgress
+) -> AsyncIterator[Finding]:
     """Makes or updates the clone, which the server then uses."""
-    found = await github.find_repository(name)
-    with workspace.database.writing() as connection:
-        repository = ensure_repository(connection, found.name, found.github_id, found.installation_id)
-    subject, token = f"{name} clone", await github.git_token(repository)
+    name, token = repository.name, await github.git_token(repository)
     try:
         provider = (await asyncio.to_thread(workspace.pipeline, repository, token, 0, on_progress)).provider
     except (HistoryError, OSError) as error:
-        return Finding(
-            subject, str(error), "Check TFTRIAGE_GIT_URL, read access to contents, and TFTRIAGE_HOME's disk."
-        )
+        effect = "" if repository.settings else "; its settings are not known yet, so nothing is written to it"
+        remedy = "Check TFTRIAGE_GIT_URL, read access to contents, and TFTRIAGE_HOME's disk."
+        yield Finding(f"{name} clone", f"{error}{effect}", remedy)
+        return
+    inspect = f"`tftriage inspect --repo {name}` shows what was found"
     if provider.problem:
-        return Finding(subject, provider.problem, f"Delete {workspace.clone(repository).path}; it is only a cache.")
+        remedy = f"Delete {workspace.clone(repository).path}; it is only a cache."
+        yield Finding(f"{name} clone", provider.problem, remedy)
+    elif not provider.is_provider:
+        is_named = name.lower() in workspace.environment.repos  # an owner's website or modules are no fault
+        remedy = f"Take it out of TFTRIAGE_REPOS. If it is one, {inspect}."
+        yield Finding(name, "not a Terraform provider, so nothing is written to it", remedy if is_named else None)
+    else:
+        found = f"{len(provider.resources)} resources, {len(list(provider.releases))} releases"
+        yield Finding(f"{name} clone", f"{found}; {inspect}")
     if provider.settings_problem:
-        return Finding(subject, provider.settings_problem, f"Mend {SETTINGS_PATH}; `tftriage config` checks it.")
-    return Finding(subject, f"{len(provider.resources)} resources, {len(list(provider.releases))} releases")
+        remedy = f"Mend {SETTINGS_PATH}; `tftriage config` checks it. Until then, what can be understood of it holds."
+        yield Finding(f"{name} settings", provider.settings_problem, remedy)

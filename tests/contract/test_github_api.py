@@ -114,7 +114,7 @@ async def traffic(github, pool, tmp_path):
         for refused in (actions.CreateLabel("bug", "ededed", ""), actions.RemoveLabel("absent")):
             with pytest.raises(Refused):
                 await client.writes(bot.repository, always_ours).perform(issue.number, refused)
-        await client.reads(bot.repository).issues([issue.number])
+        await client.reads(bot.repository).issues([remote.add_old_issue("Short").number])
         old.failure, reads = "timeout", client.reads(bot.repository)
         await reads.changed_issues(None, None)
         old.failure = None

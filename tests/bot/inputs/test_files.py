@@ -101,3 +101,46 @@ def test_a_thread_copied_from_a_page_is_cut_into_its_posts(read):
     [issue] = read(page)
     assert (issue.title, issue.author, issue.body.strip()) == ("It fails", "a", "mine")
     assert [(comment.author, comment.body.strip()) for comment in issue.comments] == [("b", "theirs")]
+
+
+ONE = {"number": 1, "title": "a"}
+TWO = {"number": 2, "title": "b"}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        pytest.param([[ONE], [TWO, {"title": "p", "pull_request": {"url": "u"}}], []], id="slurp"),
+        pytest.param({"total_count": 2, "items": [ONE, TWO]}, id="search"),
+        pytest.param([{"items": [ONE]}, {"items": [TWO]}], id="slurped search"),
+        pytest.param([{"action": "opened", "issue": ONE, "repository": {"name": "x"}}, TWO], id="webhook"),
+        pytest.param({"nodes": [ONE, None, TWO]}, id="nodes"),
+        pytest.param({"data": {"repository": {"issues": {"nodes": [ONE, TWO], "pageInfo": {}}}}}, id="graphql"),
+        pytest.param({"data": {"search": {"edges": [{"node": ONE}, {"node": {}}, {"node": TWO}]}}}, id="edges"),
+        pytest.param([ONE, {"title": "p", "state": "merged", "isPullRequest": True}, TWO], id="gh search"),
+    ],
+)
+def test_whatever_gh_writes_is_read(read, value):
+    assert [issue.number for issue in read(json.dumps(value))] == [1, 2]
+
+
+def test_graphql_and_rest_count_alike(read):
+    rest = {"id": 77, "comments": 5, "reactions": {"+1": 3, "total_count": 4}, "labels": [{"name": "bug"}]}
+    rest |= {"type": {"name": "Bug"}, "assignees": [{"login": "mona"}], "milestone": {"title": "v2"}}
+    graphql = {"id": "I_kw", "fullDatabaseId": "77", "comments": {"totalCount": 5}, "reactions": {"totalCount": 3}}
+    graphql |= {"labels": {"edges": [{"node": {"name": "bug"}}]}, "assignees": {"nodes": [{"login": "mona"}]}}
+    graphql |= {"issueType": {"name": "Bug"}, "milestone": {"title": "v2"}}
+    first, second = read(json.dumps([ONE | rest, ONE | graphql]))
+    assert first == second
+    assert (first.id, first.unread_comments, first.reactions, first.labels) == (77, 5, 3, ("bug",))
+    assert (first.type, first.assignees, first.milestone) == ("Bug", ("mona",), "v2")
+
+
+def test_a_comment_webhook_brings_its_comment(read):
+    [issue] = read(json.dumps({"issue": ONE | {"comments": 3}, "comment": {"body": "Me too"}}))
+    assert (issue.comments, issue.unread_comments) == ((Comment(body="Me too"),), 2)
+
+
+def test_an_error_that_gh_saved_is_not_taken_for_an_empty_list(read):
+    with pytest.raises(InputError, match="GitHub's error"):
+        read('{"data": null, "errors": [{"message": "No such repository"}]}')

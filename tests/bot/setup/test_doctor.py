@@ -44,3 +44,26 @@ def test_missing_permissions_and_a_wrong_webhook_are_named(world):
     output = doctor(world).output
     assert "lacks issues: write, the push event" in output
     assert "does not end in /webhook" in output
+
+
+@pytest.mark.parametrize(
+    ("version", "is_fault"), [("2.30.2", True), ("2.39.5 (Apple Git-154)", False), ("3.0.0", False)]
+)
+def test_git_must_be_new_enough(tmp_path, version, is_fault):
+    (tmp_path / "git").write_text(f"#!/bin/sh\necho 'git version {version}'\n")
+    (tmp_path / "git").chmod(0o755)
+    output = CliRunner().invoke(main, ["doctor"], env={"PATH": str(tmp_path)}).output
+    assert ("Install git 2.32 or later" in output) is is_fault
+
+
+def test_an_old_enterprise_server_is_named(world):
+    world.github.missing_fields = {"duplicateOf"}
+    result = doctor(world)
+    assert (result.exit_code, "needs GitHub Enterprise Server 3.18" in result.output) == (1, True)
+
+
+def test_a_broken_settings_file_is_named_and_inspect_is_pointed_to(world):
+    world.provider.commit("Configure the bot", {".github/tftriage.yml": "behaviors:\n  comment: false\n"})
+    result = doctor(world)
+    assert (result.exit_code, "Mend .github/tftriage.yml" in result.output) == (1, True)
+    assert f"tftriage inspect --repo {world.repository.name}" in result.output

@@ -45,7 +45,7 @@ def test_setup_asks_for_the_least_and_leaves_settings_that_every_command_reads(g
     assert manifest["default_permissions"] == {"issues": "write", "contents": "read", "metadata": "read"}
     assert manifest["hook_attributes"] == {"url": "https://triage.example/webhook"}
     assert manifest["callback_urls"] == ["https://triage.example/login/callback"]
-    assert manifest["public"] is False
+    assert manifest["public"] is True  # or only the owner's members could sign in
     assert stat.S_IMODE((home / "tftriage.env").stat().st_mode) == 0o600
 
     environment = read_environment()
@@ -54,6 +54,18 @@ def test_setup_asks_for_the_least_and_leaves_settings_that_every_command_reads(g
     assert environment.private_key == github.private_key.strip()
     assert (environment.api_url, environment.client_secret) == (github.api_url, "client0secret")
     assert not any(secret in output for secret in ("client0secret", "PRIVATE KEY", github.hooks.secret))
+
+
+@pytest.mark.parametrize("can_be_set", [True, False])
+def test_the_key_is_kept_when_github_makes_no_webhook_secret(github, tmp_path, can_be_set):
+    github.hooks.secret = None
+    if not can_be_set:
+        github.faults.add("error", "PATCH", times=None, status=403)
+    _, output = register(github, tmp_path)
+    environment = read_environment()
+    assert settings_problems(environment) == []
+    assert github.hooks.secret == (environment.webhook_secret if can_be_set else None)
+    assert ("set it to TFTRIAGE_WEBHOOK_SECRET" in output) is not can_be_set
 
 
 def test_for_app_engine_it_writes_the_file_that_app_yaml_includes(github, tmp_path):

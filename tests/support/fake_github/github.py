@@ -39,6 +39,7 @@ class FakeGitHub:
         self.ids = itertools.count(3_000_000_000)  # past 32 bits, as GitHub's are
         self.repositories = []
         self.installations = {}  # owner, to installation id
+        self.missing_fields = set()  # of GraphQL, as on an old Enterprise Server
         self.suspended = set()  # installation ids
         self.permissions = {"issues": "write", "contents": "read", "metadata": "read"}
         self.events = ["issues", "issue_comment", "label", "push", "release", "repository"]

@@ -12,6 +12,11 @@ MOST_NODES = 500_000
 
 @route("POST", "/graphql")
 def graphql(call):
+    for name in (name for name in call.github.missing_fields if name in call.json["query"]):
+        message = f"Field '{name}' doesn't exist on type 'Issue'"
+        return {
+            "errors": [{"message": message, "path": ["fragment issue", name], "extensions": {"code": "undefinedField"}}]
+        }
     query = _Query(call.json["query"], call.json.get("variables") or {})
     fetches, size = _measure(query.fields)
     call.cost = max(round(fetches / 100), 1)

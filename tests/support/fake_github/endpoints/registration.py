@@ -29,6 +29,12 @@ def convert(call):
     return Answer(201, shapes.app(github) | secrets | {"pem": github.private_key})
 
 
+@route("PATCH", "/app/hook/config", ("app",))
+def set_hook_config(call):
+    call.github.hooks.secret = call.json["secret"]
+    return get_hook_config(call)
+
+
 @route("GET", "/app/hook/config", ("app",))
 def get_hook_config(call):
     url = call.github.hooks.url or "https://tftriage.example/webhook"
