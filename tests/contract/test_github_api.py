@@ -2,6 +2,7 @@
 
 import json
 import typing
+from datetime import UTC, datetime, timedelta
 
 import graphql
 import pytest
@@ -115,9 +116,9 @@ async def traffic(github, pool, tmp_path):
             with pytest.raises(Refused):
                 await client.writes(bot.repository, always_ours).perform(issue.number, refused)
         await client.reads(bot.repository).issues([remote.add_old_issue("Short").number])
-        old.failure, reads = "timeout", client.reads(bot.repository)
-        await reads.changed_issues(None, None)
-        old.failure = None
+        old.failure = issue.failure = "timeout"
+        await client.reads(bot.repository).changed_issues(datetime.now(UTC) - timedelta(hours=1), None)
+        old.failure = issue.failure = None
         await client.reads(bot.repository).role("someone")
         await client.find_repository(remote.name)
         await client.installed_repositories()
