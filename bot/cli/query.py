@@ -21,7 +21,8 @@ _HELP = "\n".join(
         "\b",
         *(f"{f'{each.name}:{each.example}':30} {each.help}" for each in QUALIFIERS.values()),
         "",
-        f"Also: no:QUALIFIER, has:QUALIFIER, group:QUALIFIER, saved:NAME, sort:{'|'.join(SORT_KEYS)}.",
+        "Also: title:TEXT, in:title, no:QUALIFIER, has:QUALIFIER, group:QUALIFIER, saved:NAME,",
+        f"sort:{'|'.join(SORT_KEYS)}.",
     )
 )
 
@@ -47,6 +48,8 @@ def command(words: tuple[str, ...], repo: str | None, limit: int | None, output_
         except QueryError as error:
             pointer = " " * len(one_line(text[: error.position])) + "^"
             raise click.ClickException(f"{one_line(str(error))}\n  {one_line(text)}\n  {pointer}") from error
+    for note in answer.notes:
+        warn(one_line(note.message))
     if output_format == "json":
         print_records(answer_records(answer, limit))
         return

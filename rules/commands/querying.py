@@ -1,6 +1,7 @@
 """`/query`."""
 
 from rules.commands.command import Context, Mistake, Outcome
+from rules.markup import sentence
 from rules.queries.parser import QueryError
 from rules.queries.results import answer_summary, answer_table
 from rules.tables import IssueNumber, Table, as_markdown
@@ -16,7 +17,7 @@ def query(argument: str, context: Context) -> Outcome:
     except QueryError as error:
         raise Mistake(str(error)) from error
     table, pages = answer_table(answer, MAX_ROWS), context.pages
-    summary = answer_summary(answer, len(table.rows))
+    summary = " ".join((answer_summary(answer, len(table.rows)), *(sentence(note.message) for note in answer.notes)))
     # A link to an issue leaves a backlink on it. Only github.com has a second host whose links do not.
     if pages.web_url != "https://github.com":
         rows = [[int(cell) if isinstance(cell, IssueNumber) else cell for cell in row] for row in table.rows]

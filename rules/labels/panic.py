@@ -24,7 +24,7 @@ def _site_name(frame: Frame) -> str:
 def panic_label(frame: Frame, room: int = MAX_NAME) -> str:
     """A name that is too long, or that other functions may share, ends in a digest of all that tells them apart."""
     name = f"panic/{_site_name(frame)}"
-    scope = _scope(frame, name)
+    scope = site_scope(frame)
     if len(name) <= room and not scope:
         return name
     digest = hashlib.sha256(f"{name} {scope}".encode()).hexdigest()[:_DIGEST_LENGTH]
@@ -38,9 +38,9 @@ def panic_description(frame: Frame) -> str:
     return next((text for text in wordings if len(text) <= MAX_DESCRIPTION), _shortened(name, MAX_DESCRIPTION))
 
 
-def _scope(frame: Frame, name: str) -> str:
+def site_scope(frame: Frame) -> str:
     """What the name leaves out. Never the whole path, which changes when a provider is laid out anew."""
-    if name.endswith((".init", ".glob")):  # how the compiler names every closure outside a function
+    if _site_name(frame).endswith((".init", ".glob")):  # how the compiler names every closure outside a function
         return basename(frame.file)
     service = service_of(frame.file)
     # Every service has its own `client`, `parse` and `migration`.

@@ -2,20 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
 from msgspec import Struct
 
-from rules.queries.listing import Listing
-from rules.queries.parser import Query
-from rules.queries.qualifiers import SORT_KEYS, Qualifier
+from rules.queries.listing import Listing, searchable
+from rules.queries.matching import Names
+from rules.queries.parser import Filter, Phrase, Query, quoted
+from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS, Qualifier
+from rules.queries.sightings import with_sightings
+from rules.suggestions import meant
 
-_Postings = defaultdict[str, set[int]]
+_Index = defaultdict[str, set[int]]  # the numbers of the issues that have each value
+_TEXT = attrgetter("text")
+
+
+class QueryNote(Struct, frozen=True):
+    """Why an answer may not be what was meant."""
+
+    message: str  # a sentence in which `backticks` mark code
+    corrected: str | None = None  # the query that was probably meant
 
 
 class Answer(Struct, frozen=True):
     issues: list[Listing]
     grouped_by: str | None = None
-    groups: list[tuple[str, int]] = []  # each value with its count of issues, largest first
+    groups: list[tuple[str | None, int]] = []  # each value with its count of issues, largest first; None comes last
+    notes: list[QueryNote] = []
 
 
 class Catalog:
@@ -23,48 +36,101 @@ class Catalog:
 
     def __init__(self) -> None:
         self._listings: dict[int, Listing] = {}
-        self._postings: dict[Qualifier, _Postings] = {}
+        self._indexes: dict[str, _Index] = {}  # by qualifier
+        self._has_changed = False
 
     def put(self, number: int, listing: Listing | None) -> None:
         """None removes the issue."""
+        self._has_changed = True
         if old := self._listings.pop(number, None):
-            for qualifier, postings in self._postings.items():
-                for value in _values(qualifier, old):
-                    postings[value].discard(number)
+            for name, index in self._indexes.items():
+                for value in _values(QUALIFIERS[name], old):
+                    index[value].discard(number)
+                    if not index[value]:
+                        del index[value]
         if listing:
             self._listings[number] = listing
-            for qualifier, postings in self._postings.items():
-                _post(postings, qualifier, listing)
+            for name, index in self._indexes.items():
+                _add(index, QUALIFIERS[name], listing)
 
     def answer(self, query: Query) -> Answer:
+        if self._has_changed:
+            for listing in list(with_sightings(self._listings)):
+                self.put(listing.number, listing)
+            self._has_changed = False
         numbers = set(self._listings)
         for each in query.filters:
-            postings = self._postings_of(each.qualifier).items()
-            hits = set().union(*(held for value, held in postings if any(test(value) for test in each.tests)))
+            hits = set().union(*(held for value, held in self._index(each.qualifier).items() if each.test(value)))
             numbers = numbers - hits if each.negated else numbers & hits
         issues = [self._listings[number] for number in sorted(numbers, reverse=not query.ascending)]
         for phrase in query.phrases:
-            issues = [issue for issue in issues if (phrase.text in issue.text) != phrase.negated]
+            issues = _with_phrase(issues, phrase, query.searched)
         issues.sort(key=SORT_KEYS[query.sort], reverse=not query.ascending)
+        notes = [note for each in query.filters for note in self._unknown_names(each, query.text)]
         if not query.group:
-            return Answer(issues)
-        numbers = {issue.number for issue in issues}
-        counts = ((value, len(held & numbers)) for value, held in self._postings_of(query.group).items())
-        groups = sorted((group for group in counts if group[1]), key=lambda group: (-group[1], group[0]))
-        return Answer(issues, query.group.name, groups)
+            return Answer(issues, notes=notes)
+        return Answer(issues, query.group.name, self._groups(query.group, {issue.number for issue in issues}), notes)
 
-    def _postings_of(self, qualifier: Qualifier) -> _Postings:
-        if qualifier not in self._postings:
-            postings = self._postings[qualifier] = defaultdict(set)
+    def _groups(self, qualifier: Qualifier, numbers: set[int]) -> list[tuple[str | None, int]]:
+        held: _Index = defaultdict(set)
+        spelled: dict[str, str] = {}  # names match in any letter case, so `Crash` and `crash` are one group
+        for value, holders in sorted(self._index(qualifier).items(), reverse=True):
+            held[spelled.setdefault(value.casefold(), value)] |= holders & numbers
+        counts = sorted(((value, len(each)) for value, each in held.items()), key=lambda group: (-group[1], group[0]))
+        without = numbers.difference(*held.values())
+        return [(value, count) for value, count in (*counts, (None, len(without))) if count]
+
+    def _unknown_names(self, condition: Filter, text: str) -> Iterator[QueryNote]:
+        """A name that no issue has is more often a typo than a question."""
+        qualifier, names = condition.qualifier, condition.qualifier.matcher
+        if not isinstance(names, Names):
+            return
+        known = self._index(qualifier)
+        for typed in condition.typed:
+            if any(map(names(typed.text), known)):
+                continue
+            message = f"No issue has `{qualifier.name}:{typed.text.replace('`', '')}`."
+            spellings = sorted({spelling for value in known for spelling in names.spellings(value)})
+            if guess := meant(typed.text, spellings) or _containing(typed.text, spellings):
+                corrected = text[: typed.start] + quoted(guess) + text[typed.end :]
+                yield QueryNote(f"{message} Did you mean `{guess.replace('`', '')}`?", corrected)
+            else:
+                yield QueryNote(message)
+
+    def _index(self, qualifier: Qualifier) -> _Index:
+        if qualifier.name not in self._indexes:
+            index = self._indexes[qualifier.name] = defaultdict(set)
             for listing in self._listings.values():
-                _post(postings, qualifier, listing)
-        return self._postings[qualifier]
+                _add(index, qualifier, listing)
+        return self._indexes[qualifier.name]
 
 
-def _post(postings: _Postings, qualifier: Qualifier, listing: Listing) -> None:
+def _containing(typed: str, names: list[str]) -> str | None:
+    """For `label:compute` where the label is `service/compute`."""
+    return min((name for name in names if typed.casefold() in name.casefold()), key=len, default=None)
+
+
+def _with_phrase(issues: list[Listing], phrase: Phrase, searched: set[str]) -> list[Listing]:
+    text_of = _title if phrase.in_title or searched == {"title"} else _body if searched == {"body"} else _TEXT
+    found = {issue.number for text in phrase.texts for issue in issues if text in text_of(issue)}
+    if phrase.of_panic:
+        holding = (issue for issue in issues if issue.number in found)
+        found = {issue.number for issue in holding if issue.panic or "panic" in issue.text}
+    return [issue for issue in issues if (issue.number in found) != phrase.negated]
+
+
+def _title(listing: Listing) -> str:
+    return searchable(listing.title)
+
+
+def _body(listing: Listing) -> str:
+    return listing.text.removeprefix(_title(listing))
+
+
+def _add(index: _Index, qualifier: Qualifier, listing: Listing) -> None:
     for value in _values(qualifier, listing):
-        postings[value].add(listing.number)
+        index[value].add(listing.number)
 
 
-def _values(qualifier: Qualifier, listing: Listing) -> Iterator[str]:
-    return (str(value) for value in qualifier.values(listing) if value is not None)
+def _values(qualifier: Qualifier, listing: Listing) -> set[str]:
+    return {str(value) for value in qualifier.values(listing) if value is not None}

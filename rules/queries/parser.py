@@ -1,22 +1,52 @@
-"""Parsing a query in the style of GitHub's search."""
+"""Parsing a query in the style of GitHub's search, and changing one term of it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from msgspec import Struct, field
 
-from rules.queries.matching import Test, one_of
+from rules.queries.listing import searchable
+from rules.queries.matching import VERSIONS, Ordered, Test, any_of, choose
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS, Qualifier
-from rules.suggestions import nearest
+from rules.suggestions import meant
 
 MAX_LENGTH = 1000  # characters; GitHub's own search takes 256
 
-_TERM = re.compile(r'(-?)(?:([A-Za-z][\w-]*):)?((?:"[^"]*"|[^\s"])*)')
-_VALUE = re.compile(r'(?:"[^"]*"|[^,"])+')
-_NOT_SPACE = re.compile(r"\S")
-_CURLY_QUOTES = str.maketrans("“”„", '"""')
-_DIRECTIVES = ("no", "has", "sort", "group", "saved")
+_NAMES = (*QUALIFIERS, "no", "has", "title", "in", "sort", "group", "saved")
+# What other trackers and tools call our qualifiers.
+_SYNONYMS = {
+    "order": "sort",
+    "order-by": "sort",
+    "sort-by": "sort",
+    "group-by": "group",
+    "status": "state",
+    "version": "provider",
+    "tf": "terraform",
+    "tag": "label",
+    "user": "author",
+    "reporter": "author",
+    "fixed": "fixed-in",
+    "release": "fixed-in",
+    "function": "panic",
+}
 _SORT_ORDERS = [name + direction for name in SORT_KEYS for direction in ("", "-asc", "-desc")]
+_SORT_SYNONYMS = {"newest": "created", "oldest": "created-asc", "date": "created", "version": "provider"}
+
+_NAME = re.compile(r"(-?)(?:([A-Za-z][\w-]*):(?!//))?")
+_WORD = re.compile(r"""(?:"[^"]*"|(?<=[:,])'[^']*'|[^\s"])*""")
+_VALUE = re.compile(r"""'[^']*'(?=,|$)|(?:"[^"]*"|[^,"])+""")
+# Comparisons may have spaces, as in Terraform's `>= 3.0, < 4.0`.
+_COMPARISONS = re.compile(r"""(?:"[^"]*"|'[^']*'|(?<=[<>=,])\s+(?=v?\d)|\s+(?=(?:[<>]|[!=]=|~>))|[^\s"])*""")
+_COMPARISON = re.compile(r"""(?:[<>=!~]+\s*)?[^\s,"']+""")
+_NEXT_QUALIFIER = re.compile(rf"\s+-?(?:{'|'.join(_NAMES)}):(?=\S)|\s*$")
+_QUALIFIER_WITH_EQUALS = re.compile(rf"({'|'.join(_NAMES)})=(.+)", re.IGNORECASE)
+_NOT_SPACE = re.compile(r"[^\s│╷╵]")  # Terraform draws a box around its errors
+_CURLY_QUOTES = str.maketrans("“”„", '"""')
+# Go and Terraform print these around a message, and they are not stored with it.
+_AROUND_MESSAGE = re.compile(r"^(?:(?:panic|fatal error|error): )+| \[recovered\]$")
+
+T = TypeVar("T")
 
 
 class QueryError(Exception):
@@ -28,20 +58,31 @@ class QueryError(Exception):
         self.position = position
 
 
+class TypedValue(Struct, frozen=True):
+    text: str  # without quotes
+    start: int
+    end: int
+
+
 class Filter(Struct, frozen=True):
     qualifier: Qualifier
-    tests: tuple[Test, ...]  # any may pass
+    test: Test
     negated: bool
+    typed: Sequence[TypedValue] = ()
 
 
 class Phrase(Struct, frozen=True):
-    text: str  # case-folded
+    texts: tuple[str, ...]  # case-folded; any of them will do
     negated: bool
+    in_title: bool = False
+    of_panic: bool = False  # typed after `panic: `, so only crashes match
 
 
 class Query(Struct):
+    text: str = ""
     filters: list[Filter] = field(default_factory=list)
     phrases: list[Phrase] = field(default_factory=list)
+    searched: set[str] = field(default_factory=set)  # what `in:` limits the phrases to
     sort: str = "created"
     ascending: bool = False
     group: Qualifier | None = None
@@ -53,84 +94,171 @@ class _Term(Struct, frozen=True):
     text: str
     start: int
     text_start: int
+    is_message: bool = False  # a pasted error, in which quotes, brackets and colons are only text
+
+    @property
+    def end(self) -> int:
+        return self.text_start + len(self.text)
 
 
 def parse_query(text: str, saved: Mapping[str, str] | None = None) -> Query:
     """`saved` are the repository's named queries."""
-    query = Query()
+    query = Query(text)
     _parse_into(query, text, saved or {})
     return query
 
 
+def rewritten(text: str, directive: str, value: str | None, saved: Mapping[str, str]) -> str:
+    """A valid query with another `sort:` or `group:`, or with None for no `group:`, whatever its saved queries say."""
+    kept = " ".join(text[term.start : term.end] for term in _terms(text) if term.name != directive)
+    if value is None and parse_query(kept, saved).group:
+        value = "none"
+    return f"{kept} {directive}:{value}".strip() if value else kept
+
+
+def term_for(qualifier: Qualifier, value: str | None) -> str:
+    """The term that finds the issues with this value, or with none."""
+    if value is None:
+        return f"no:{qualifier.name}"
+    is_series = qualifier.matcher == VERSIONS and value.count(".") == 1
+    return f"{qualifier.name}:{'=' if is_series else ''}{quoted(value)}"
+
+
+def quoted(value: str) -> str:
+    """A quote cannot be typed inside quotes, so `*` stands in for it."""
+    return value if re.fullmatch(r"[\w./-]+", value) else '"' + re.sub('["“”„]', "*", value) + '"'
+
+
 def _parse_into(query: Query, text: str, saved: Mapping[str, str] | None) -> None:
-    for term in _terms(text):
-        if term.name is None:
+    terms = list(_terms(text))
+    for term, following in zip(terms, [*terms[1:], None], strict=False):
+        if term.name:
+            _add_qualified(query, term, saved)
+        elif not _is_and(term, following):
             _add_phrase(query, term)
-            continue
-        if term.name not in QUALIFIERS and term.name not in _DIRECTIVES:
-            guess = nearest(term.name, (*QUALIFIERS, *_DIRECTIVES))
-            advice = f"Did you mean `{guess}:`?" if guess else "Put it in double quotes to search for that text."
-            raise QueryError(f"`{term.name}:` is not a qualifier. {advice}", term.start)
-        values = [(term.text_start + value.start(), value[0].replace('"', "")) for value in _VALUE.finditer(term.text)]
-        if not values:
-            raise QueryError(f"`{term.name}:` needs a value, with no space before it.", term.text_start)
-        if term.text.endswith(","):
-            raise QueryError("Leave out the space after the comma.", term.text_start + len(term.text))
-        if qualifier := QUALIFIERS.get(term.name):
-            tests = tuple(_test(qualifier.matcher, term, *value) for value in values)
-            query.filters.append(Filter(qualifier, tests, term.negated))
-        elif len(values) > 1 or (term.negated and term.name not in ("no", "has")):
-            raise QueryError(f"`{term.name}:` takes one plain value.", term.start)
-        else:
-            _add_directive(query, term, values[0][1], saved)
 
 
 def _terms(text: str) -> Iterator[_Term]:
     if len(text) > MAX_LENGTH:
         raise QueryError(f"A query has at most {MAX_LENGTH} characters.", MAX_LENGTH)
     text, end = text.translate(_CURLY_QUOTES), 0
-    while (start := _NOT_SPACE.search(text, end)) and (term := _TERM.match(text, start.start())):
-        end = term.end()
-        if text.startswith('"', end):
-            raise QueryError("This quote is never closed.", end)
-        yield _Term(bool(term[1]), term[2] and term[2].lower(), term[3], term.start(), term.start(3))
+    while (start := _NOT_SPACE.search(text, end)) and (head := _NAME.match(text, start.start())):
+        negated, name = bool(head[1]), head[2] and head[2].lower()
+        if name and _starts_message(name, text[head.end() :]) and (last := _NEXT_QUALIFIER.search(text, head.end())):
+            term = _Term(negated, None, text[head.start(2) : last.start()], head.start(), head.start(2), True)
+        else:
+            is_ordered = name in QUALIFIERS and isinstance(QUALIFIERS[name].matcher, Ordered)
+            rest = (_COMPARISONS if is_ordered else _WORD).match(text, head.end())
+            term = _Term(negated, name, rest[0] if rest else "", head.start(), head.end())
+            if text.startswith('"', term.end):
+                raise QueryError("This quote is never closed.", term.end)
+        end = term.end
+        yield term
+
+
+def _starts_message(word: str, rest: str) -> bool:
+    """A word with a colon and then a space starts a pasted message, unless it is a qualifier or a typo of one."""
+    if rest[:1].strip():
+        return False
+    return (word == "panic" and bool(rest.strip())) or not (word in _NAMES or meant(word, _NAMES))
+
+
+def _is_and(term: _Term, following: _Term | None) -> bool:
+    """Refuses the other operators. In lower case they are ordinary words, except before a qualifier."""
+    word = term.text.upper() if following and following.name else term.text
+    if not term.is_message and (word in ("OR", "NOT", "|", "||") or word.startswith(("(", "!"))):
+        advice = "Write `label:a,b` for “or” and `-label:a` for “not”, or put text in double quotes."
+        raise QueryError(f"There are no operators or brackets. {advice}", term.start)
+    return word in ("AND", "&", "&&")
 
 
 def _add_phrase(query: Query, term: _Term) -> None:
-    if term.text in ("OR", "NOT") or term.text.startswith("("):
-        advice = "Write `label:a,b` for “or” and `-label:a` for “not”, or put text in double quotes."
-        raise QueryError(f"There are no operators or brackets. {advice}", term.start)
-    if term.text != "AND" and (words := term.text.replace('"', "").casefold().split()):
-        query.phrases.append(Phrase(" ".join(words), term.negated))
+    if mistyped := _QUALIFIER_WITH_EQUALS.fullmatch(term.text):
+        advice = f"Did you mean `{mistyped[1]}:{mistyped[2].replace('`', '')}`? Put text in double quotes."
+        raise QueryError(f"A qualifier takes a colon. {advice}", term.start)
+    # Text matches as part of a word anyway, so a `*` at its end adds nothing.
+    text = term.text.replace("│", " ") if term.is_message else term.text.replace('"', "").strip("*`")
+    if message := _AROUND_MESSAGE.sub("", text := searchable(text)):
+        query.phrases.append(Phrase((message,), term.negated, of_panic=text.startswith("panic: ")))
 
 
-def _add_directive(query: Query, term: _Term, value: str, saved: Mapping[str, str] | None) -> None:
+def _add_qualified(query: Query, term: _Term, saved: Mapping[str, str] | None) -> None:
+    assert term.name
+    if term.name not in _NAMES:
+        guess = _SYNONYMS.get(term.name.replace("_", "-")) or meant(term.name, _NAMES)
+        advice = f"Did you mean `{guess}:`?" if guess else "Put text in double quotes to search for it."
+        raise QueryError(f"`{term.name}:` is not a qualifier. {advice}", term.start)
+    qualifier = QUALIFIERS.get(term.name)
+    values = _values(term, qualifier)
+    if term.name in ("is", "type") and term.text.lower() == "issue" and not term.negated:
+        return  # GitHub starts every search with one of these
+    if qualifier:
+        test = any_of(_checked(qualifier.matcher, term, value) for value in values)
+        query.filters.append(Filter(qualifier, test, term.negated, values))
+    elif term.name == "title":
+        query.phrases.append(Phrase(tuple(searchable(it.text.strip("*")) for it in values), term.negated, True))
+    elif term.name == "in" and not term.negated:
+        query.searched |= {_chosen(("title", "body"), term, value) for value in values}
+    elif len(values) > 1 or (term.negated and term.name not in ("no", "has")):
+        raise QueryError(f"`{term.name}:` takes one plain value.", term.start)
+    else:
+        _add_directive(query, term, values[0], saved)
+
+
+def _values(term: _Term, qualifier: Qualifier | None) -> list[TypedValue]:
+    pattern = _COMPARISON if qualifier and isinstance(qualifier.matcher, Ordered) else _VALUE
+    values = [
+        TypedValue(_unquoted(found[0]), term.text_start + found.start(), term.text_start + found.end())
+        for found in pattern.finditer(term.text)
+    ]
+    if not values:
+        raise QueryError(f"`{term.name}:` needs a value, with no space before it.", term.text_start)
+    if term.text.endswith(","):
+        raise QueryError("Leave out the space after the comma.", term.end)
+    return values
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] == "'" else value.replace('"', "")
+
+
+def _add_directive(query: Query, term: _Term, value: TypedValue, saved: Mapping[str, str] | None) -> None:
     if term.name == "sort":
-        order = _choose(_SORT_ORDERS, term, value)
+        # GitHub's name for sorting by thumbs up is `reactions-+1`.
+        typed = TypedValue(value.text.replace("-+1", ""), value.start, value.end)
+        order = _chosen(_SORT_ORDERS, term, typed, _SORT_SYNONYMS)
         query.sort, query.ascending = order.removesuffix("-asc").removesuffix("-desc"), order.endswith("-asc")
     elif term.name == "group":
-        query.group = QUALIFIERS[_choose(list(QUALIFIERS), term, value)]
+        query.group = QUALIFIERS.get(_chosen([*QUALIFIERS, "none"], term, value, _SYNONYMS))
     elif term.name != "saved":
-        qualifier = QUALIFIERS[_choose(list(QUALIFIERS), term, value)]
-        query.filters.append(Filter(qualifier, (bool,), negated=term.negated != (term.name == "no")))
+        qualifier = QUALIFIERS[_chosen(list(QUALIFIERS), term, value, _SYNONYMS)]
+        query.filters.append(Filter(qualifier, lambda it: it != qualifier.empty, term.negated != (term.name == "no")))
     elif saved is None:
         raise QueryError("A saved query cannot use another.", term.start)
     elif not saved:
         raise QueryError("No queries are saved under `queries` in `.github/tftriage.yml`.", term.start)
     else:
-        name = _choose(list(saved), term, value)
-        try:
-            _parse_into(query, saved[name], None)
-        except QueryError as error:
-            raise QueryError(f"The saved query `{name}` is broken. {error.message}", term.start) from error
+        _add_saved(query, term, _chosen(list(saved), term, value), saved)
 
 
-def _choose(choices: list[str], term: _Term, value: str) -> str:
-    return next(filter(_test(one_of(*choices), term, term.text_start, value), choices))
-
-
-def _test(matcher: Callable[[str], Test], term: _Term, position: int, value: str) -> Test:
+def _add_saved(query: Query, term: _Term, name: str, saved: Mapping[str, str]) -> None:
+    own = len(query.filters)
     try:
-        return matcher(value)
+        _parse_into(query, saved[name], None)
+    except QueryError as error:
+        raise QueryError(f"The saved query `{name}` is broken. {error.message}", term.start) from error
+    # Their values were not typed in this query, so no correction of it can be offered.
+    query.filters[own:] = [Filter(each.qualifier, each.test, each.negated) for each in query.filters[own:]]
+
+
+def _chosen(choices: Sequence[str], term: _Term, value: TypedValue, synonyms: Mapping[str, str] | None = None) -> str:
+    usable = {word: choice for word, choice in (synonyms or {}).items() if choice in choices}
+    return _checked(lambda typed: choose(typed, choices, usable), term, value)
+
+
+def _checked(read: Callable[[str], T], term: _Term, value: TypedValue) -> T:
+    try:
+        return read(value.text)
     except ValueError as advice:
-        raise QueryError(f"`{term.name}:` does not take `{value.replace('`', '')}`. {advice}", position) from None
+        message = f"`{term.name}:` does not take `{value.text.replace('`', '')}`. {advice}"
+        raise QueryError(message, value.start) from None

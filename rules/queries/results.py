@@ -10,10 +10,15 @@ from rules.queries.listing import Listing
 from rules.queries.qualifiers import services
 from rules.tables import Cell, IssueNumber, Table
 
+NO_VALUE = "(none)"
+_NOT_PUBLIC = ("text", "service_labels", "crashes", "crash_keys", "panic_scope", "version_is_guess", "first_report")
+
 
 def answer_table(answer: Answer, limit: int | None = None) -> Table:
     if answer.grouped_by:
-        return Table((answer.grouped_by, "issues"), answer.groups[:limit])
+        return Table(
+            (answer.grouped_by, "issues"), [(value or NO_VALUE, count) for value, count in answer.groups[:limit]]
+        )
     header = ("number", "title", "state", "service", "provider", "verdict", "fixed in", "reactions")
     return Table(header, [_row(issue) for issue in answer.issues[:limit]])
 
@@ -33,8 +38,7 @@ def answer_summary(answer: Answer, shown: int) -> str:
 
 
 def listing_record(listing: Listing) -> dict[str, Any]:
-    record = asdict(listing)
-    del record["text"], record["service_labels"]
+    record = {name: value for name, value in asdict(listing).items() if name not in _NOT_PUBLIC}
     record["state"] = "open" if record.pop("is_open") else "closed"
     return record
 
