@@ -12,9 +12,9 @@ from bot.github.errors import GitHubError
 from bot.listening import listening
 from bot.store.repositories import Repository
 from bot.web.access import LocalVisitor
+from bot.web.clones import ProviderClones
 from bot.web.login import GitHubLogin
 from bot.web.routes import Dashboard, guarded
-from bot.web.sources import Sources
 from bot.workspace import Workspace
 from rules.history import HistoryError
 
@@ -36,7 +36,7 @@ def mount_dashboard(application: web.Application, workspace: Workspace, github: 
             web.get("/login", guarded(login.start)),
             web.get("/login/callback", guarded(login.finish)),
             web.post("/logout", guarded(login.sign_out)),
-            *Dashboard(workspace, login, Sources(workspace, fetch=fetch)).routes(),
+            *Dashboard(workspace, login, ProviderClones(workspace, fetch=fetch)).routes(),
         ]
     )
 
@@ -47,7 +47,7 @@ async def local_dashboard(
 ) -> AsyncIterator[str]:
     """Yields its URL. Port 0 is any free one. `clones` replace those in the cache, by repository id."""
     application = web.Application()
-    dashboard = Dashboard(workspace, LocalVisitor(workspace.database), Sources(workspace, clones))
+    dashboard = Dashboard(workspace, LocalVisitor(workspace.database), ProviderClones(workspace, clones))
     application.add_routes(dashboard.routes())
     async with listening(application, port) as url:
         yield url

@@ -70,9 +70,10 @@ class GitHubLogin:
     async def authenticate(self, request: web.Request) -> Visitor:
         if bearer := _BEARER.fullmatch(request.headers.get("Authorization", "")):
             return _GitHubVisitor(self._environment, self._database, self._users, bearer[1], None)
-        session = self._session.read(request)
-        if session and await self._database.read(has_session, session.id):
-            return _GitHubVisitor(self._environment, self._database, self._users, session.token, session.login)
+        if session := self._session.read(request):
+            is_signed_in = await self._database.read(has_session, session.id)
+            if is_signed_in:
+                return _GitHubVisitor(self._environment, self._database, self._users, session.token, session.login)
         raise web.HTTPUnauthorized(text="Sign in, or send a GitHub token as `Authorization: Bearer TOKEN`.")
 
     async def start(self, request: web.Request) -> web.Response:

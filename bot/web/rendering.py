@@ -13,12 +13,16 @@ from aiohttp import web
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
+from yarl import URL
 
 from rules.actions.markers import marker_of
 from rules.comment.details import DETAILS_START
 from rules.fixes.verdict import Verdict
+from rules.labels.panic import site_scope
 from rules.language.plurals import counted
 from rules.markup import one_line, spans
+from rules.queries.listing import site_name
+from rules.queries.parser import quoted
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS
 from rules.queries.worklists import WORKLISTS
 
@@ -54,6 +58,11 @@ def _headline(text: str) -> Markup:
     """With code spans, as GitHub shows a title."""
     text = one_line(text).strip() or "(no title)"
     return escape(text) if text.count("`") % 2 else _sentence(text)
+
+
+def _change_title(subject: str) -> Markup:
+    """Without the number that GitHub adds when it squashes, since that is shown as a link."""
+    return _headline(re.sub(r" \(#\d+\)$", "", subject)) if subject else Markup()
 
 
 def _comment(body: str, github: str) -> Markup:
@@ -100,7 +109,10 @@ _templates.filters.update(
     verdict=_verdict,
     counted=counted,
     one_line=one_line,
+    quoted=quoted,
+    change_title=_change_title,
+    site_name=lambda frame: site_name(site_scope(frame), frame.function),
     thousands="{:,}".format,
     moment=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC",
 )
-_templates.globals.update(asset=_asset, WORKLISTS=WORKLISTS, QUALIFIERS=QUALIFIERS, SORT_KEYS=SORT_KEYS)
+_templates.globals.update(asset=_asset, URL=URL, WORKLISTS=WORKLISTS, QUALIFIERS=QUALIFIERS, SORT_KEYS=SORT_KEYS)

@@ -13,13 +13,11 @@ from bot.github.errors import GitHubError, Refused
 from bot.logs import describe
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, all_repositories
-from bot.web import api
 from bot.web.access import Authenticator, Visitor
-from bot.web.overviews import Overviews
-from bot.web.pages import activity, issue, overview, panics, paste, search
+from bot.web.clones import ProviderClones
+from bot.web.pages import activity, issue, overview, paste, search
 from bot.web.rendering import ASSETS, html, json
-from bot.web.sources import Sources
-from bot.web.visit import Visit
+from bot.web.visit import Overviews, Visit
 from bot.workspace import Workspace
 from rules.issue import Issue
 
@@ -46,11 +44,12 @@ PAGES: dict[str, Page] = {
     f"{_REPOSITORY}/issues": search.results,
     f"{_REPOSITORY}{_ISSUE}": issue.show,
     f"{_REPOSITORY}/lists/{{key}}": search.worklist,
-    f"{_REPOSITORY}/panics": panics.show,
+    f"{_REPOSITORY}/panics": overview.panic_sites,
+    f"{_REPOSITORY}/errors": overview.framework_errors,
     f"{_REPOSITORY}/activity": activity.show,
     f"{_REPOSITORY}/paste": paste.form,
-    f"/api{_REPOSITORY}/issues": api.search,
-    f"/api{_REPOSITORY}{_ISSUE}": api.issue,
+    f"/api{_REPOSITORY}/issues": search.as_json,
+    f"/api{_REPOSITORY}{_ISSUE}": issue.as_json,
 }
 
 # What an error page shows of the request that failed.
@@ -61,10 +60,10 @@ log = structlog.get_logger()
 
 
 class Dashboard:
-    def __init__(self, workspace: Workspace, authenticator: Authenticator, sources: Sources) -> None:
+    def __init__(self, workspace: Workspace, authenticator: Authenticator, clones: ProviderClones) -> None:
         self._workspace = workspace
         self._authenticator = authenticator
-        self._sources = sources
+        self._clones = clones
         self._overviews = Overviews(workspace)
         self._threads = asyncio.Semaphore(PAGES_AT_ONCE)
         self._pastes = paste.Pastes()
@@ -98,7 +97,7 @@ class Dashboard:
         repository = await visitor.find(f"{request.match_info['owner']}/{request.match_info['name']}")
         if not repository:
             raise web.HTTPNotFound(text="No repository of this name is here, or you cannot read it.")
-        return Visit(request, visitor.login, repository, self._workspace, self._sources, self._overviews)
+        return Visit(request, visitor.login, repository, self._workspace, self._clones, self._overviews)
 
     async def _paste(self, request: web.Request) -> web.Response:
         pasted = request[_PASTED] = await paste.read_form(request)  # first, so that any refusal can hand it back

@@ -4,6 +4,7 @@ import asyncio
 
 from aiohttp import web
 
+from bot.web.pages.issue import evidence_of
 from bot.web.visit import Visit
 from rules.issue import Issue
 from rules.reading.links import log_links
@@ -45,8 +46,8 @@ class Pastes:
         self._waiting += 1
         try:
             async with self._turn:
-                if visit.sources.fetch:
-                    await visit.sources.fetch(visit.repository)
+                if visit.clones.fetch:
+                    await visit.clones.fetch(visit.repository)
                 return await asyncio.to_thread(_triaged, visit, pasted)
         finally:
             self._waiting -= 1
@@ -62,8 +63,8 @@ class Pastes:
 
 
 def _triaged(visit: Visit, pasted: Issue) -> web.Response:
-    triage = visit.workspace.tracker(visit.repository).preview(visit.sources.pipeline(visit.repository), pasted)
-    response = _page(visit, pasted, triage=triage, unread_links=log_links(pasted))
+    triage = visit.workspace.tracker(visit.repository).preview(visit.clones.pipeline(visit.repository), pasted)
+    response = _page(visit, pasted, triage=triage, unread_links=log_links(pasted), **evidence_of(visit, triage))
     # Without JavaScript this is the answer to a POST, which Back can show again only from the browser's own cache.
     response.headers["Cache-Control"] = "private, no-cache"
     return response

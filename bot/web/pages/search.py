@@ -1,22 +1,28 @@
-"""A query's answer and the sweep's lists, as pages and as files."""
+"""A query's answer and the sweep's lists, as pages, as files and as JSON."""
 
 import re
 from collections import Counter
 
 from aiohttp import web
+from msgspec.structs import replace
 
-from bot.web.paging import Paging
-from bot.web.visit import Visit
-from rules.queries.parser import QueryError
-from rules.queries.results import answer_summary, answer_table
+from bot.web.pages.overview import new_on_release
+from bot.web.rendering import json
+from bot.web.visit import Paging, Visit, count_parameter
+from rules.queries.catalog import Answer
+from rules.queries.parser import QueryError, parse_query, rewritten
+from rules.queries.results import answer_records, answer_summary, answer_table
 from rules.queries.worklists import WORKLISTS
 from rules.tables import Table, as_csv, as_markdown
+
+PER_PAGE = 100  # in the API
+MAX_PER_PAGE = 1000
 
 _NUMBER = re.compile(r"\s*#?([0-9]{1,15})\s*")
 
 
 def results(visit: Visit) -> web.Response:
-    query = visit.request.query.get("q", "is:open")
+    query, saved = visit.request.query.get("q", "is:open"), visit.repository.saved_queries
     try:
         answer = visit.answer(query)
     except QueryError as error:
@@ -30,13 +36,25 @@ def results(visit: Visit) -> web.Response:
         "results.html",
         query=query,
         summary=answer_summary(answer, rows).removesuffix("."),
-        answer=paging.of_answer(answer),
-        largest=answer.groups[0][1] if answer.groups else 0,
+        answer=_one_page(answer, paging),
+        largest=max((count for value, count in answer.groups if value), default=1),
         paging=paging,
         named=number and visit.overview.issues.get(int(number[1])),
-        unsorted=_without(query, "sort"),
-        ungrouped=_without(query, "group"),
+        sorted_by=parse_query(query, saved).sort,
+        rewritten=lambda directive, value: rewritten(query, directive, value, saved),
     )
+
+
+def as_json(visit: Visit) -> web.Response:
+    """Its records are those of `tftriage query --json`."""
+    try:
+        answer = visit.answer(visit.request.query.get("q", ""))
+    except QueryError as error:
+        return json({"message": error.message, "position": error.position}, 400)
+    name, total = ("groups", len(answer.groups)) if answer.grouped_by else ("issues", len(answer.issues))
+    paging = Paging(visit.request, total, count_parameter(visit.request, "per_page", PER_PAGE, MAX_PER_PAGE))
+    notes = {"notes": [note.message for note in answer.notes]} if answer.notes else {}
+    return json({"total": total, "next": paging.next, name: answer_records(_one_page(answer, paging))} | notes)
 
 
 def worklist(visit: Visit) -> web.Response:
@@ -45,6 +63,8 @@ def worklist(visit: Visit) -> web.Response:
     rows = chosen.arrange(visit.answer(chosen.query).issues)
     if "format" in visit.request.query:
         return _file(visit, chosen.table(rows), chosen.key)
+    if chosen.key == "new-on-release":
+        return new_on_release(visit, chosen)
     paging = Paging(visit.request, len(rows))
     return visit.render(
         "worklist.html",
@@ -67,6 +87,5 @@ def _file(visit: Visit, table: Table, name: str) -> web.Response:
     raise web.HTTPBadRequest(text="`format` takes `csv` or `markdown`.")
 
 
-def _without(query: str, directive: str) -> str:
-    terms = re.findall(r'(?:"[^"]*"|\S)+', query)
-    return " ".join(term for term in terms if not term.lower().startswith(f"{directive}:"))
+def _one_page(answer: Answer, paging: Paging) -> Answer:
+    return replace(answer, issues=list(paging.of(answer.issues)), groups=list(paging.of(answer.groups)))

@@ -20,6 +20,7 @@ async def test_a_query_gives_the_same_issues_everywhere(local):
         "label:crash -is:duplicate provider:<2": [3, 1],
         "-label:crash": [4],
         "service:nothing": [],
+        "panic: runtime error: invalid memory address provider:>=1.0,<1.2": [2, 1],
     }.items():
         printed = await asyncio.to_thread(tftriage, "query", query, "--json")
         records = [json.loads(line) for line in printed.stdout.splitlines()]
@@ -30,6 +31,34 @@ async def test_a_query_gives_the_same_issues_everywhere(local):
         assert (await get(local, ISSUES, q=query))["issues"] == records
         assert list(map(int, re.findall(r'/issues/(\d+)" data-row', shown))) == expected
         assert [int(row["number"]) for row in csv.DictReader(io.StringIO(exported))] == expected
+
+
+async def test_queries_agree_with_each_issues_json_and_comment(local):
+    for record in (await get(local, ISSUES))["issues"]:
+        triage = await get(local, f"{ISSUES}/{record['number']}")
+        fix = triage["fix"]
+        said = {
+            "verdict": [fix["verdict"]],
+            "fixed-in": [fix["release"]],
+            "fixed-by": [fix["pr"]],
+            "kind": [triage["kind"]],
+            "provider": [triage["provider_version"]],
+            "resource": triage["resources"],
+            "duplicate-of": triage["duplicates"],
+            "pr": triage["pending_prs"],
+            "suspect": [each["pr"] or each["commit"] for each in triage["introduced_by"]],
+        }
+        for name, values in said.items():
+            for term in [f"{name}:{value}" for value in values if value] or [f"no:{name}"]:
+                assert record in (await get(local, ISSUES, q=term))["issues"], term
+        named = re.findall(r"fixed in v([\d.]+\d)", triage["comment"] or "")
+        assert set(named) == {record["fixed_in"]} - {None}
+
+
+async def test_a_misspelt_name_gets_a_note(local):
+    note = "No issue has `service:comptue`. Did you mean `compute`?"
+    assert (await get(local, ISSUES, q="service:comptue"))["notes"] == [note]
+    assert note in (await asyncio.to_thread(tftriage, "query", "service:comptue", "--json")).stderr
 
 
 async def test_pages_lead_through_every_issue_once(local):

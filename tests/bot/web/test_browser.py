@@ -1,5 +1,7 @@
 """The main paths in Chromium."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -8,7 +10,18 @@ from tests.support.dashboard import HOME, HOSTILE
 from tests.support.proxy import https_proxy
 from tests.support.server import FIXED_CRASH, SAME_CRASH
 
-PAGES = ("", "/issues", "/issues/5", "/lists/duplicates", "/panics", "/activity", "/paste", "/issues?q=group:label")
+PAGES = (
+    "",
+    "/issues",
+    "/issues/5",
+    "/lists/duplicates",
+    "/panics",
+    "/issues/1",
+    "/lists/new-on-release",
+    "/activity",
+    "/paste",
+    "/issues?q=group:label",
+)
 FIXED = "This crash is fixed in v1.2.0."
 FORWARDING = "proxy_set_header Host $http_host; proxy_set_header X-Forwarded-Proto $scheme;"
 
@@ -96,6 +109,20 @@ async def test_a_paste_is_counted_and_kept_when_too_long(tab, local_url):
     assert await report.evaluate("box => box.value.length") == MAX_TEXT + 1
 
 
+async def test_a_verdict_can_be_checked_from_its_page(tab, local_url):
+    await tab.goto(f"{local_url}{HOME}/issues/1")
+    marked = await tab.locator(".report mark").evaluate_all("marks => marks.map(it => [it.title, it.textContent])")
+    assert ["the line that panics", "server_resource.go:20"] in marked
+    assert {text.lstrip("v") for meaning, text in marked if meaning == "the provider's version"} == {"1.0.0"}
+
+    crashing, added = tab.locator(".code .named"), tab.locator(".code .added").first
+    await expect(crashing.locator("th")).to_have_text("20")
+    await expect(added).to_contain_text("!= nil")
+    left, right = await crashing.bounding_box(), await added.bounding_box()
+    assert left["x"] + left["width"] < right["x"]
+    await expect(tab.locator(".evidence .meta").first).to_contain_text(re.compile(r"#57 \w+"))
+
+
 async def test_from_a_query_to_an_issue_by_keyboard(tab, local_url):
     await tab.goto(local_url)
     await tab.keyboard.press("/")
@@ -133,7 +160,7 @@ async def test_it_works_without_script_and_in_the_dark(browser, local_url):
     await tab.get_by_role("button", name="Search").click()
     await tab.get_by_role("link", name="service", exact=True).click()
     await tab.get_by_role("link", name="compute", exact=True).click()
-    await expect(tab.get_by_label("Query")).to_have_value('is:crash service:"compute"')
+    await expect(tab.get_by_label("Query")).to_have_value("is:crash service:compute")
     async with tab.expect_download() as download:
         await tab.get_by_role("link", name="CSV").click()
     saved = await (await download.value).path()

@@ -10,7 +10,10 @@ from bot.web.routes import PAGES
 from tests.support.dashboard import HOME, client, page, sign_in
 
 PATHS = [
-    *(HOME + rest for rest in ("", "/", "/issues", "/issues/1", "/lists/fixed", "/panics", "/activity", "/paste")),
+    *(
+        HOME + rest
+        for rest in ("", "/", "/issues", "/issues/1", "/lists/fixed", "/panics", "/errors", "/activity", "/paste")
+    ),
     *(f"/api{HOME}{rest}" for rest in ("/issues", "/issues/1")),
 ]
 

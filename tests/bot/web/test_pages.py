@@ -5,17 +5,24 @@ import re
 
 from msgspec.structs import replace
 
+from bot.analysis.reading import Reading
 from bot.demo.example import REPOSITORY
+from bot.reconcile.memory import forget_issue
 from bot.store.actions import log_action
-from bot.store.issues import load_cases, load_triages, save_triages
+from bot.store.issues import known_since, load_cases, load_triages, save_readings, save_triages
 from bot.store.repositories import ensure_repository, find_repository, update_repository
+from bot.store.status import save_status
 from bot.web.hosting import local_dashboard
-from bot.web.pages.panics import version_bars
+from bot.web.pages.overview import version_bars
 from bot.web.pages.paste import MAX_FORM, MAX_TEXT, form
 from rules.actions import actions
 from rules.actions.undo import UNDO
-from rules.fixes.verdict import Candidate, Evidence, Fix
+from rules.fixes.verdict import Candidate, Evidence, Fix, Link
+from rules.issue import Case, Issue
 from rules.queries.worklists import WORKLISTS
+from rules.reading.framework_errors import FrameworkError
+from rules.reading.report import Crash, Fact, Frame, Report
+from rules.triage import Triage
 from tests.support.dashboard import HOME, HOSTILE, client, page
 from tests.support.server import FIXED_CRASH, SAME_CRASH
 
@@ -50,15 +57,16 @@ async def test_only_this_machine_is_answered(local, local_url):
 async def test_overview_and_panic_sites(local, server):
     overview = await text(local, "/")
     assert "5 open of 5 issues 2 Already fixed 2 Duplicates" in overview
-    assert "New since v1.2.0" in overview
-    assert "2 panic sites not seen before" in overview
+    assert "Opened since v1.2.0" in overview
+    assert re.search(r"New on v1\.2\.0 See all 1 network\.\w+ 2 reports", overview)
     site = "compute.resourceServerRead 2 reports, 2 open server_resource.go:22 Fixed in v1.2.0"
     assert site in overview
     assert re.search(rf"{site} #2 .* #1 .* 1 1\.0\.0 1 1\.1\.0", await text(local, f"{HOME}/panics"))
 
     repository = stored_in(server)
     async with local_dashboard(server.workspace, clones={repository.id: None}) as url, client(url) as without_clone:
-        assert "Reported on v1.2.0 the newest version in any report" in await text(without_clone, HOME)
+        assert "Newest issues" in await text(without_clone, HOME)
+        assert "The code is not shown" in await text(without_clone, f"{HOME}/issues/1")
         assert LINE in await page(without_clone, f"{HOME}/issues/1")
 
 
@@ -67,10 +75,71 @@ def stored_in(server):
         return find_repository(connection, REPOSITORY)
 
 
-def test_a_chart_orders_versions_and_folds_the_oldest():
-    assert version_bars(["3.10.0", "3.9.0", "3.10.0"]) == [("3.9.0", 1), ("3.10.0", 2)]
-    bars = version_bars([f"3.{minor}.0" for minor in range(20)])
-    assert (bars[0], bars[-1], len(bars)) == (("≤3.12.0", 13), ("3.19.0", 1), 8)
+def test_a_chart_keeps_the_first_version_and_the_reports_without_one():
+    assert version_bars(["3.10.0", None, "3.9.0", "3.10.0"]) == [("3.9.0", 1), ("3.10.0", 2), ("unknown", 1)]
+    bars = version_bars([None, *(f"3.{minor}.0" for minor in range(20))])
+    assert (bars[:2], bars[-2:]) == ([("3.0.0", 1), ("3.1.0–3.14.0", 14)], [("3.19.0", 1), ("unknown", 1)])
+    assert (len(bars), sum(count for _, count in bars)) == (8, 21)
+
+
+def plant(world, reports):
+    """Stores issues 10, 11 and so on, each with a state, a report and a fix."""
+    for number, (state, report, fix) in enumerate(reports, 10):
+        issue = Issue(number=number, title=f"Planted {number}", state=state)
+        known = world.read(lambda connection: next(known_since(connection, stored_in(world.server).id, 0)))[2]
+        change(world, save_readings, [Reading(Case(issue), report, replace(known, number=number))])
+        change(world, save_triages, [(issue, Triage(report=report, fix=fix))])
+
+
+def crash_in(service):
+    file = f"internal/services/{service}/migration/table.go"
+    frame = Frame(function="migration.TableV0ToV1.UpgradeFunc", file=file, line=9, owner="provider")
+    return Report(crash=Crash(message="boom", kind="other", origin="provider", frames=(frame,), where="the body"))
+
+
+async def card_names(session, path):
+    return re.findall(r'class="function" href="[^"]+" data-row>([^<]+)', await page(session, path))
+
+
+async def test_two_services_functions_of_one_name_are_two_sites_that_sort_by_reports(local, world):
+    plant(world, [("closed", crash_in("storage"), Fix())] * 3 + [("open", crash_in("cosmos"), Fix())])
+    storage, cosmos = (f"{service}/migration.TableV0ToV1.UpgradeFunc" for service in ("storage", "cosmos"))
+    assert (await card_names(local, f"{HOME}/panics"))[2:] == [cosmos, storage]
+    assert (await card_names(local, f"{HOME}/panics?sort=reports"))[0] == storage
+    await page(local, f"{HOME}/panics?sort=colour", 400)
+
+    [link] = re.findall(rf'href="([^"]+)" data-row>{storage}', await page(local, f"{HOME}/panics"))
+    assert "3 issues" in await text(local, html.unescape(link))
+    assert "4 issues" in await text(local, f"{HOME}/issues?q=panic:migration.TableV0ToV1.UpgradeFunc")
+
+
+async def test_framework_errors_stand_beside_panic_sites_and_on_their_release(local, world):
+    error = FrameworkError(kind="inconsistent result", resource="nimbus_bucket", path=("tags",), change="null to empty")
+    on = {
+        each: Report(framework_errors=(error,), provider_version=Fact(each, "the form")) for each in ("1.1.0", "1.2.0")
+    }
+    blamed = Fix(
+        suspects=(Candidate(commit="a" * 40, pr=41, subject="Make tags optional (#41)"),),
+        attribute=Link("`tags`", "v1.1.0", "internal/services/storage/bucket_resource.go", 7),
+    )
+    plant(world, [("open", on["1.1.0"], blamed), ("open", on["1.2.0"], blamed)])
+
+    card = "nimbus_bucket.tags: null to empty 2 reports, 2 open bucket_resource.go:7 No verdict May come from #41 Make"
+    for rest in ("", "/errors", "/lists/new-on-release?version=1.1.0"):
+        assert card in await text(local, HOME + rest)
+    assert "nimbus_bucket.tags" not in await text(local, f"{HOME}/lists/new-on-release")
+    await page(local, f"{HOME}/lists/new-on-release?version=soon", 400)
+    [link] = re.findall(r'href="([^"]+)" data-row>nimbus_bucket', await page(local, f"{HOME}/errors"))
+    assert "2 issues" in await text(local, html.unescape(link))
+    assert "The attribute at v1.1.0 bucket_resource.go" in await text(local, f"{HOME}/issues/10")
+
+
+async def test_the_reporters_answers_are_listed(local, world):
+    still, solved = Fix(answer="still_happens", latest_version="1.2.0"), Fix(answer="solved")
+    plant(world, [("closed", Report(), still), ("open", Report(), solved)])
+    assert "Planted 10 #10 Still happens on v1.2.0" in await text(local, f"{HOME}/lists/still-happens")
+    assert "Planted 11 #11 Upgrading helped" in await text(local, f"{HOME}/lists/ready-to-close")
+    assert "says that it still happens on v1.2.0" in await text(local, f"{HOME}/issues/10")
 
 
 async def test_lists_follow_changes(local, world):
@@ -129,7 +198,18 @@ async def test_queries_saved_mistyped_and_by_number(local, world):
     mistyped = await page(local, f"{HOME}/issues", 400, params={"q": "is:open verdict:fxed label:bug"})
     assert "is:open verdict:<mark>fxed</mark> label:bug" in mistyped
     assert "At character 17: verdict: does not take fxed . Did you mean fixed ?" in words(mistyped)
+    misspelt = await page(local, f"{HOME}/issues", params={"q": "service:comptue"})
+    assert "No issue has service:comptue . Did you mean compute ?" in words(misspelt)
+    assert "2 issues" in await text(local, re.search(r'href="([^"]+)">Search for that', misspelt)[1])
     assert f"with this number {SAME_CRASH.title}" in await text(local, f"{HOME}/issues", params={"q": "#2"})
+
+
+async def test_every_group_of_a_saved_query_leads_to_its_issues(local, world):
+    change(world, update_repository, settings={"queries": {"counts": "is:open group:fixed-in"}})
+    for query, expected in (("saved:counts", {"1.2.0": 2, "none": 3}), ("group:state", {"open": 5})):
+        links = re.findall(r'href="([^"]+)" data-row>([^<]+)', await page(local, f"{HOME}/issues", params={"q": query}))
+        found = {name: (await page(local, html.unescape(link))).count('<li class="issue">') for link, name in links}
+        assert found == expected
 
 
 async def test_an_issue_shows_its_evidence_and_log(local, world):
@@ -150,20 +230,57 @@ async def test_an_issue_shows_its_evidence_and_log(local, world):
     assert not re.search('<img src="http|<b>b', markup)
 
 
-async def test_a_dry_run_shows_what_would_have_been_done(world, serve, database_url):
+async def test_a_dry_run_shows_what_it_would_leave_now(world, serve, database_url):
     async with (
         serve(dry_run=True, database_url=database_url) as server,
         local_dashboard(server.workspace) as url,
         client(url) as session,
     ):
         assert "No issues yet" in await text(session, HOME)
-        world.open(FIXED_CRASH)
+        issue, _ = world.open(FIXED_CRASH), world.open(SAME_CRASH)
         await world.settle()
-        for rest in ("/issues/1", "/activity"):
-            shown = await text(session, HOME + rest)
-            assert "Would add bug crash" in shown
-            assert "Would comment Dry run The text This crash is fixed in v1.2.0." in shown
-        assert "0 Issues that the bot looks after" in shown
+        for command, is_told in (("/not-fixed", False), ("/fixed auto", True)):
+            issue.comment(command, author="maintainer")
+            await world.settle()
+            plan = (await text(session, f"{HOME}/issues/1")).partition("would leave here now")[2]
+            assert "Would add bug crash" in plan
+            assert plan.count("Would comment") <= 1
+            assert ("Would comment This crash is fixed in v1.2.0." in plan) == is_told
+
+        shown = await text(session, f"{HOME}/activity")
+        assert "2 Issues that the bot looks after 1 50.0% Of those, corrected by people" in shown
+        assert "Corrections /not-fixed 1 #1 Dry run" in shown
+        assert f"{FIXED_CRASH.title} #1 Would add bug crash" in shown
+        assert (shown.count("Would create"), shown.count("Would comment")) == (1, 2)
+        assert shown.partition("Would create")[2].partition("#")[0].count("panic/compute") == 1
+
+
+async def test_activity_does_not_link_a_deleted_issue(local, world):
+    assert f"{HOME}/issues/4" in await page(local, f"{HOME}/activity")
+    change(world, forget_issue, 4)
+    with world.server.workspace.database.writing() as connection:
+        columns = {"repository_id": find_repository(connection, REPOSITORY).id, "number": 4, "login": "bot"}
+        log_action(connection, actions.CreateLabel("outlives", "ffffff", ""), "done", **columns)
+    markup = await page(local, f"{HOME}/activity")
+    assert "#4 Created the label outlives" in words(markup)
+    assert f"{HOME}/issues/4" not in markup
+
+
+async def test_a_broken_settings_file_and_a_repository_without_writes_are_told(world, serve):
+    world.provider.commit("Switch comments off", {".github/tftriage.yml": "behaviours:\n  coment: false\n"})
+    async with serve() as server, local_dashboard(server.workspace) as url, client(url) as session:
+        for rest in ("", "/issues"):
+            assert re.search("The settings file has a mistake.*coment", await text(session, HOME + rest))
+        assert "nothing is written" not in await text(session, HOME)
+
+        change(
+            world,
+            save_status,
+            replace(server.workspace.pipeline(stored_in(server)).provider, is_provider=False, settings_problem=None),
+        )
+        shown = await text(session, HOME)
+        assert "not a Terraform provider, so nothing is written" in shown
+        assert "has a mistake" not in shown
 
 
 async def test_corrections_are_counted(local, world):

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from cachetools import TTLCache, cachedmethod
 
@@ -11,14 +12,18 @@ from bot.analysis.pipeline import Pipeline
 from bot.analysis.snapshot import take_snapshot
 from bot.history.repository import GitHistory
 from bot.store.repositories import Repository
+from bot.web.evidence import FixInCode, fix_in_code
 from bot.workspace import Workspace
+from rules.fixes.verdict import Fix, Link
 from rules.history import HistoryError
 from rules.releases import Releases
 
 RELEASES_MAX_AGE = 60  # seconds
 
+T = TypeVar("T")
 
-class Sources:
+
+class ProviderClones:
     def __init__(
         self,
         workspace: Workspace,
@@ -35,19 +40,27 @@ class Sources:
     @cachedmethod(lambda self: self._releases, key=lambda _, repository: repository.id, lock=lambda self: self._lock)
     def releases(self, repository: Repository) -> Releases:
         """Empty without a clone."""
-        if clone := self._clone(repository):
-            cache = self._workspace.environment.cache_of(repository.name)
-            with suppress(HistoryError), closing(GitHistory(clone, cache)) as history:
-                return history.releases
-        return Releases()
+        return self._read(repository, lambda history: history.releases) or Releases()
+
+    def fix_in_code(self, repository: Repository, fix: Fix, place: Link | None) -> FixInCode | None:
+        """None without a clone that has it."""
+        if not (fix.commit or place):
+            return FixInCode()
+        return self._read(repository, lambda history: fix_in_code(history, fix, place))
 
     def pipeline(self, repository: Repository) -> Pipeline:
         environment, pool = self._workspace.environment, self._workspace.pool
         with suppress(HistoryError):
             if clone := self._clone(repository):
-                return Pipeline(pool, take_snapshot(environment, repository.name, clone))
+                return Pipeline(pool, take_snapshot(environment, repository.name, clone), repository.pushed_at)
         return self._workspace.pipeline_from(repository, None)
 
+    def _read(self, repository: Repository, read: Callable[[GitHistory], T]) -> T | None:
+        if clone := self._clone(repository):
+            cache = self._workspace.environment.cache_of(repository.name)
+            with suppress(HistoryError), closing(GitHistory(clone, cache)) as history:
+                return read(history)
+        return None
+
     def _clone(self, repository: Repository) -> Path | None:
-        cached = self._workspace.clone(repository)
-        return self._named.get(repository.id, cached.path if cached.fetched_at else None)
+        return self._named.get(repository.id, self._workspace.clone(repository).if_present)

@@ -1,0 +1,212 @@
+"""What a verdict rests on, ready to show: the report with what was read in it, and the code beside its fix."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.history.repository import GitHistory
+from rules.fixes.verdict import Fix, Link
+from rules.markup import spans
+from rules.triage import Triage
+
+# Judgements, by what fits on a screen.
+MAX_SHOWN = 100_000  # characters of one text; GitHub's own limit is 65,536
+MAX_ERRORS = 3
+LONGEST_UNFOLDED = 30  # lines in a row with nothing marked
+LINES_AROUND = 6  # of the line that a report names, and of what is marked in a folded text
+MAX_HUNKS = 3
+MAX_HUNK_LINES = 36
+
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
+_ALL_SOURCE = ("*.go", ":(exclude)vendor", ":(exclude)*_test.go")
+
+Piece = tuple[str, str | None]  # some text, and what was read from it
+
+
+class Passage(Struct, frozen=True):
+    pieces: list[Piece]
+    folded_lines: int = 0  # not 0 for a long run of lines in which nothing was read
+
+
+class ReportMarks:
+    """Finds in the reporter's text what the triage read from it, and the names that its evidence speaks of."""
+
+    def __init__(self, triage: Triage) -> None:
+        self._errors = triage.report.errors
+        resources = {resource.value for resource in triage.report.resources}  # nearly every error names these
+        self._names = [name for name in evidence_names(triage.fix) if name not in resources]
+        marks = [(pattern, meaning) for pattern, meaning in _marks(triage) if pattern]
+        self._meanings = [meaning for _, meaning in marks]
+        self._pattern = re.compile("|".join(f"({pattern})" for pattern, _ in marks) or "(?!)")
+
+    def pieces(self, text: str) -> list[Piece]:
+        pieces: list[Piece] = []
+        end = 0
+        for found in self._pattern.finditer(text):
+            pieces += (text[end : found.start()], None), (found[0], self._meanings[(found.lastindex or 1) - 1])
+            end = found.end()
+        return [*pieces, (text[end:], None)]
+
+    def passages(self, text: str) -> list[Passage]:
+        """A debug log is mostly lines that say nothing, so those are folded."""
+        lines = [self.pieces(line) for line in text[:MAX_SHOWN].replace("\r\n", "\n").strip().splitlines(True)]
+        marked = [0, *(row for row, pieces in enumerate(lines) if len(pieces) > 1)]
+        near = {row + step for row in marked for step in range(-LINES_AROUND, LINES_AROUND + 1)}
+        passages = []
+        for is_near, run in groupby(range(len(lines)), near.__contains__):
+            rows = list(run)
+            is_folded = not is_near and len(rows) > LONGEST_UNFOLDED
+            passages.append(Passage([piece for row in rows for piece in lines[row]], len(rows) if is_folded else 0))
+        if len(text) > MAX_SHOWN:
+            passages.append(Passage([(f"\n… and {len(text) - MAX_SHOWN:,} more characters", None)]))
+        return passages
+
+    def errors(self) -> tuple[list[str], bool]:
+        """The errors that name what the evidence does, and True; or else the first that were read, and False."""
+        matched = [error for error in self._errors if any(re.search(_word(name), error) for name in self._names)]
+        return (matched or list(self._errors))[:MAX_ERRORS], bool(matched)
+
+
+def evidence_names(fix: Fix) -> list[str]:
+    """What the deciding evidence has in backticks, with each part of an attribute's path."""
+    finding = fix.finding
+    sentences = (finding.why, finding.headline or "") if finding else ()
+    quoted = [text for sentence in sentences for text, is_code in spans(sentence) if is_code]
+    leaves = (name.rpartition(".")[2] for name in quoted if re.fullmatch(r"[a-z0-9_.]+", name))
+    return [name for name in dict.fromkeys((*quoted, *leaves)) if len(name) > 2 and name not in ("nil", "err")]
+
+
+def _marks(triage: Triage) -> Iterator[tuple[str, str]]:
+    """A pattern and its meaning. Where two start at one place, the earlier wins."""
+    report = triage.report
+    if crash := report.crash:
+        yield re.escape(crash.message or ""), "the panic"
+        if site := crash.site:
+            yield _word(site.function), "the function that panics"
+            yield _word(f"{site.file.rpartition('/')[2]}:{site.line}"), "the line that panics"
+    for error in report.errors[:MAX_ERRORS]:
+        yield re.escape(error.strip().partition("\n")[0][:200]), "an error"
+    versions = {
+        "the provider's version": report.provider_version,
+        "the version that worked": report.worked_on,
+        "Terraform's version": report.terraform_version,
+    }
+    for meaning, version in versions.items():
+        if version:
+            written = re.escape(version.value.removesuffix(".0")) + ("(?:\\.0)?" * version.value.endswith(".0"))
+            yield rf"(?<![\d.])v?{written}(?!\.?\d)", meaning
+    for resource in report.resources:
+        yield _word(resource.value), "an affected resource"
+    for framework_error in report.framework_errors:
+        yield _word(framework_error.place.rpartition(".")[2]), "what the error names"
+    for name in evidence_names(triage.fix):
+        yield _word(name), "named by the evidence"
+
+
+def _word(name: str) -> str:
+    return name and rf"(?<!\w){re.escape(name)}(?!\w)"
+
+
+class CodeLine(Struct, frozen=True):
+    number: int  # in the file as it then was; for a removed line, as it was before
+    text: str
+    kind: Literal["same", "added", "removed", "named"] = "same"  # `named` is the line that the report names
+
+
+class CodeExcerpt(Struct, frozen=True):
+    link: Link
+    lines: list[CodeLine]
+    context: str = ""  # git's guess at the function that a hunk is in
+
+
+class FixInCode(Struct, frozen=True, kw_only=True):
+    reported: CodeExcerpt | None = None  # around the line that crashes, or that declares the error's attribute
+    title: str | None = None  # of the change that the verdict names
+    hunks: list[CodeExcerpt] = []  # those of its diff that bear most on the report
+
+
+def fix_in_code(history: GitHistory, fix: Fix, place: Link | None) -> FixInCode:
+    """Raises HistoryError."""
+    reported = _excerpt(history, place) if place else None
+    if not fix.commit:
+        return FixInCode(reported=reported)
+    links = [*(fix.finding.links if fix.finding else ()), *([place] if place else ())]
+    paths = [f":(literal){link.path}" for link in links if link.path.endswith(".go")]
+    # A file may have moved since the report, and a request's evidence links only to its page.
+    patch = (paths and history.patch(fix.commit, paths)) or history.patch(fix.commit, _ALL_SOURCE)
+    named = [line.text.strip() for line in (reported.lines if reported else ()) if line.kind == "named"]
+    hunks = closest_hunks(parse_patch(patch, fix.commit), links, [*named, *evidence_names(fix)])
+    return FixInCode(reported=reported, title=history.title(fix.commit), hunks=hunks)
+
+
+def _excerpt(history: GitHistory, place: Link) -> CodeExcerpt | None:
+    release = history.releases.find(place.revision)
+    content = history.read(release.commit if release else place.revision, place.path)
+    if not content or not place.line:
+        return None
+    rows = enumerate(content.decode(errors="replace").split("\n"), 1)
+    near = ((number, text) for number, text in rows if abs(number - place.line) <= LINES_AROUND)
+    return CodeExcerpt(
+        place, _dedented([CodeLine(n, text, "named" if n == place.line else "same") for n, text in near])
+    )
+
+
+def parse_patch(patch: str, commit: str) -> list[CodeExcerpt]:
+    """The hunks of the files that exist after the commit."""
+    hunks = []
+    for file in re.split(r"^diff --git ", patch, flags=re.MULTILINE):
+        head, *bodies = re.split(r"^(?=@@ )", file, flags=re.MULTILINE)
+        if not (path := re.search(r"^\+\+\+ b/([^\t\n]+)", head, re.MULTILINE)):
+            continue
+        for body in bodies:
+            header, *rows = body.split("\n")
+            old, new, context = _HUNK_HEADER.findall(header)[0]
+            lines = list(_numbered(rows, int(old), int(new)))
+            hunks.append(CodeExcerpt(Link(path[1], commit, path[1], int(new)), lines, context))
+    return hunks
+
+
+def _numbered(rows: Iterable[str], old: int, new: int) -> Iterator[CodeLine]:
+    for row in rows:
+        if row.startswith("-"):
+            yield CodeLine(old, row[1:], "removed")
+        elif row.startswith(("+", " ")):
+            yield CodeLine(new, row[1:], "added" if row[0] == "+" else "same")
+        old, new = old + row.startswith(("-", " ")), new + row.startswith(("+", " "))
+
+
+def closest_hunks(hunks: list[CodeExcerpt], links: Sequence[Link], names: Sequence[str]) -> list[CodeExcerpt]:
+    """A release can be one commit. Its hunks count by the lines that the evidence links, then by what they name."""
+    patterns = [re.compile(_word(name)) for name in names if name]
+    linked = {(link.path, link.line) for link in links if hunks and link.revision == hunks[0].link.revision}
+    files = {_file_stem(link.path) for link in links}
+
+    def weight(hunk: CodeExcerpt, line: CodeLine) -> tuple[bool, int]:
+        is_linked = line.kind != "removed" and (hunk.link.path, line.number) in linked
+        return is_linked, sum(bool(each.search(line.text)) for each in patterns) * (1 + (line.kind != "same"))
+
+    weighed = []
+    for hunk in hunks:
+        weights = [weight(hunk, line) for line in hunk.lines]
+        best = max(range(len(weights)), key=lambda row: (weights[row], hunk.lines[row].kind != "same"))
+        start = max(0, min(best - MAX_HUNK_LINES // 3, len(weights) - MAX_HUNK_LINES))
+        shown = CodeExcerpt(hunk.link, _dedented(hunk.lines[start : start + MAX_HUNK_LINES]), hunk.context)
+        is_linked, named = weights[best]
+        is_linked_file = any(stem in hunk.link.path for stem in files)
+        weighed.append(((is_linked, named > 0, is_linked_file, named), shown))
+    weighed.sort(key=lambda each: each[0], reverse=True)
+    telling = [hunk for rank, hunk in weighed if rank[0] or rank[1]]
+    return (telling or [hunk for _, hunk in weighed])[:MAX_HUNKS]
+
+
+def _file_stem(path: str) -> str:
+    """Of `website/docs/r/subnet.html.markdown` it is `subnet`, which is also in the name of that resource's code."""
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _dedented(lines: list[CodeLine]) -> list[CodeLine]:
+    depth = min((len(line.text) - len(line.text.lstrip("\t")) for line in lines if line.text.strip()), default=0)
+    return [CodeLine(line.number, line.text[depth:], line.kind) for line in lines]
