@@ -1,76 +1,133 @@
-"""BM25 over issues' words, by tantivy."""
+"""TF-IDF over issues' terms, counted among the issues below a number.
 
-from heapq import nlargest
-from math import log
+Search libraries count every document in their index, even deleted ones, so an issue's answer would change as later
+issues arrive. Here each occurrence of a term is one integer: the term's hash, the issue's number, then the weight. In a
+sorted array of those, a term's occurrences in earlier issues are one slice.
+"""
 
-from tantivy import Document, FieldType, Index, Occur, Query, SchemaBuilder
+from bisect import bisect_left, insort
+from collections.abc import Collection
 
-from rules.duplicates.choice import TextHits
-from rules.duplicates.known import KnownIssue
+import numpy as np
+from numpy.typing import NDArray
 
-HITS = 30  # a judgement: three times what is ranked, as other clues reorder them
-MAX_QUERY_WORDS = 40  # the rarest; a search's time grows with the words and with how common they are
-TITLE_BOOST = 2.0  # for a word of the searching report's title
+from rules.duplicates.terms import STEPS_PER_HALVING, WEIGHT_BITS, term_hash
+
+Postings = NDArray[np.uint64]
+
+RARITY_POWER = 1.5  # chosen with the weights of the terms
+PRIOR_ISSUES = 20  # counted as if they were there, or on a new tracker every shared word would seem common
+MAX_POSTINGS = 20_000  # read in one search; the commonest terms are left out beyond it, and they weigh little
 COMMON_SHARE, COMMON_FLOOR = 0.05, 10  # a word is common above both this share of the issues and this many
-WRITER_BYTES = 15_000_000  # the least that tantivy takes
+MAX_RECENT = 50_000  # postings; inserting among so few takes microseconds, and among millions tens of milliseconds
+
+_NUMBER_BITS = 32
+_NUMBERS = 2**_NUMBER_BITS - 1  # GitHub's issue numbers are below it; a larger one in a file is not indexed
+_HASH_SHIFT = _NUMBER_BITS + WEIGHT_BITS
+_STEP_MASK = 2**WEIGHT_BITS - 1
+_WEIGHTS = 0.5 ** (np.arange(_STEP_MASK + 1) / STEPS_PER_HALVING)
+_BATCH = 1_000  # issues converted at once, which bounds the memory that loading takes
 
 
 class TextIndex:
-    """Changes wait until the next search, so that any number of them cost one commit."""
+    """Changes wait until the next search, so that any number of them cost one sort."""
 
     def __init__(self) -> None:
-        builder = SchemaBuilder()
-        builder.add_integer_field("number", indexed=True, fast=True)
-        builder.add_text_field("words", tokenizer_name="whitespace", index_option="freq")
-        self._schema = builder.build()
-        self._index = Index(self._schema)
-        self._index.config_reader("manual")
-        self._writer = self._index.writer(WRITER_BYTES, num_threads=1)
-        self._changed = False
+        self._terms: dict[int, bytes] = {}
+        self._numbers: list[int] = []
+        self._added: dict[int, bytes] = {}
+        self._removed: dict[int, bytes] = {}
+        self._settled: Postings = np.empty(0, np.uint64)
+        self._recent: Postings = np.empty(0, np.uint64)
 
-    def add(self, number: int, words: str) -> None:
-        document = Document()
-        document.add_integer("number", number)
-        document.add_text("words", words)
-        self._writer.add_document(document)
-        self._changed = True
+    def add(self, number: int, terms: bytes) -> None:
+        """Replaces the issue's earlier terms."""
+        if number < _NUMBERS and self._terms.get(number) != terms:
+            self.remove(number)
+            self._terms[number] = self._added[number] = terms
+            insort(self._numbers, number)
 
     def remove(self, number: int) -> None:
-        self._writer.delete_documents_by_term("number", number)
-        self._changed = True
+        if (terms := self._terms.pop(number, None)) is not None:
+            del self._numbers[bisect_left(self._numbers, number)]
+            if self._added.pop(number, None) is None:
+                self._removed[number] = terms
 
-    def search(self, known: KnownIssue, below: int | None, *, is_added: bool) -> TextHits:
-        if self._changed:
-            self._writer.commit()
-            self._index.reload()
-            self._changed = False
-        searcher = self._index.searcher()
-        total = searcher.num_docs
-        in_title = set(known.title_words.split())
-        # Counted as if the report had not been added, which is how it is searched with on arrival.
-        others = {word: searcher.doc_freq("words", word) - is_added for word in dict.fromkeys(known.text_words.split())}
-        boosts = {word: TITLE_BOOST if word in in_title else 1.0 for word in others}
-        weights = {word: boosts[word] * _rarity(count + is_added or 1, total) for word, count in others.items()}
-        chosen = nlargest(MAX_QUERY_WORDS, (word for word in others if others[word] > 0), key=weights.__getitem__)
-        if not chosen:
-            return TextHits()
+    def similar(self, terms: bytes, below: int | None, limit: int, also: Collection[int]) -> dict[int, float]:
+        """The `limit` most similar issues, and any of `also` that share a term. A copy of the text scores about 1."""
+        query = np.frombuffer(terms, "<u4")
+        slices, counts = self._find(query >> WEIGHT_BITS, below)
+        own = _WEIGHTS[query & _STEP_MASK]
+        weights = own * np.log((self._count(below) + PRIOR_ISSUES) / (counts + 0.5)) ** RARITY_POWER
+        by_weight = np.argsort(-weights, kind="stable")
+        chosen = by_weight[np.cumsum(counts[by_weight]) <= MAX_POSTINGS]
+        found, products = [], []
+        for postings, starts, ends in slices:
+            lengths = (ends - starts)[chosen]
+            offsets = np.repeat(starts[chosen] - np.cumsum(lengths) + lengths, lengths)
+            read = postings[offsets + np.arange(len(offsets))]
+            found.append(read >> WEIGHT_BITS & _NUMBERS)
+            products.append(np.repeat(weights[chosen], lengths) * _WEIGHTS[read & _STEP_MASK])
+        numbers, positions = np.unique(np.concatenate(found).astype(np.uint32), return_inverse=True)
+        if not len(numbers):
+            return {}
+        scores = np.bincount(positions, np.concatenate(products)) / np.dot(own, weights)
+        contenders = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit] if len(scores) > limit else scores)
+        best = contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]  # of equals, the oldest
+        wanted = np.array([number for number in also if number < _NUMBERS], np.uint32)
+        places = np.searchsorted(numbers, wanted).clip(max=len(numbers) - 1)
+        kept = np.concatenate((best, places[numbers[places] == wanted]))
+        return dict(zip(numbers[kept].tolist(), scores[kept].tolist(), strict=True))
 
-        terms = [
-            Query.boost_query(Query.term_query(self._schema, "words", word, "freq"), boosts[word]) for word in chosen
-        ]
-        query = Query.boolean_query([(Occur.Should, term) for term in terms])
-        if below is not None:
-            earlier = Query.range_query(self._schema, "number", FieldType.Integer, None, below - 1)
-            query = query.and_must_match(Query.const_score_query(earlier, 0))
-        hits = searcher.search(query, HITS, count=False).hits
-        numbers = searcher.fast_field_values("number", [address for _, address in hits])
-        full_match = sum(nlargest(MAX_QUERY_WORDS, weights.values()))
-        return TextHits(
-            {int(number or 0): score / full_match for number, (score, _) in zip(numbers, hits, strict=True)},
-            {word for word, count in others.items() if count > max(COMMON_SHARE * total, COMMON_FLOOR)},
-        )
+    def common(self, words: list[str], below: int | None) -> set[str]:
+        """Those of the words that much of the tracker has."""
+        _, counts = self._find(np.array([term_hash(word) for word in words], np.uint32), below)
+        most = max(COMMON_SHARE * self._count(below), COMMON_FLOOR)
+        return {word for word, count in zip(words, counts.tolist(), strict=True) if count > most}
+
+    def _count(self, below: int | None) -> int:
+        return len(self._numbers) if below is None else bisect_left(self._numbers, below)
+
+    def _find(
+        self, hashes: NDArray[np.uint32], below: int | None
+    ) -> tuple[list[tuple[Postings, NDArray[np.intp], NDArray[np.intp]]], NDArray[np.intp]]:
+        """Where each term's postings start and end in either array, and how many issues have the term."""
+        self._apply_changes()
+        first = hashes.astype(np.uint64) << _HASH_SHIFT
+        last = first | (_NUMBERS if below is None else min(below, _NUMBERS)) << WEIGHT_BITS
+        slices = [(each, each.searchsorted(first), each.searchsorted(last)) for each in (self._settled, self._recent)]
+        return slices, np.add(*(ends - starts for _, starts, ends in slices))
+
+    def _apply_changes(self) -> None:
+        if self._removed:
+            gone, self._removed = _postings(self._removed), {}
+            self._settled, self._recent = _without(self._settled, gone), _without(self._recent, gone)
+        if self._added:
+            self._recent, self._added = _merged(self._recent, _postings(self._added)), {}
+        if len(self._recent) > MAX_RECENT:
+            self._settled, self._recent = _merged(self._settled, self._recent), np.empty(0, np.uint64)
 
 
-def _rarity(count: int, total: int) -> float:
-    """What BM25 gives one occurrence of a word in a text of average length. A count includes deleted issues."""
-    return log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+def _postings(issues: dict[int, bytes]) -> Postings:
+    """Sorted."""
+    postings = np.empty(sum(map(len, issues.values())) // 4, np.uint64)
+    numbers, filled = list(issues), 0
+    for start in range(0, len(numbers), _BATCH):
+        batch = numbers[start : start + _BATCH]
+        terms = np.frombuffer(b"".join(issues[number] for number in batch), "<u4").astype(np.uint64)
+        owners = np.repeat(np.array(batch, np.uint64), [len(issues[number]) // 4 for number in batch])
+        packed = terms >> WEIGHT_BITS << _HASH_SHIFT | owners << WEIGHT_BITS | terms & _STEP_MASK
+        postings[filled : filled + len(terms)] = packed
+        filled += len(terms)
+    postings.sort()
+    return postings
+
+
+def _merged(postings: Postings, more: Postings) -> Postings:
+    return np.insert(postings, postings.searchsorted(more), more) if len(postings) else more
+
+
+def _without(postings: Postings, gone: Postings) -> Postings:
+    starts = postings.searchsorted(gone)
+    present = starts[postings.searchsorted(gone, "right") > starts]
+    return np.delete(postings, present) if len(present) else postings

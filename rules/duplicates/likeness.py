@@ -1,6 +1,7 @@
 """How alike two reports are, and whether that is enough to say so.
 
-Text alone is wrong about duplicates more often than right at any threshold, so it ranks and hints but never states.
+Similar text is wrong about duplicates more often than right at any threshold. So it orders the candidates, and a
+statement always needs something specific that both reports name.
 """
 
 from collections.abc import Set
@@ -8,26 +9,37 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from rules.duplicates.clues import Clue, ClueIndex
 from rules.duplicates.known import KnownIssue
-from rules.duplicates.pair import FEW_RELEASES, Pair
-from rules.duplicates.tracker import Tracker
+from rules.duplicates.terms import hashed
+from rules.language.symptoms import DRIFT, REPLACEMENT
+from rules.language.words import EVERYDAY, says, words
 
-# A shared clue is the likelier a coincidence the more issues have it and the further apart the two reports are, so
-# each sort is stated up to a product: (issues in the tracker that have it) x (releases apart + 1). All are judgements.
-CAUSE_BUDGET = 120
-HEADLINE_BUDGET = 64  # an attribute in both titles
+# Distances between two reports, in weeks. All are judgements.
+SAME_TIME = 3
+NEAR = 8  # further apart, real reports on one attribute were mostly of different bugs
+RECENT = 26
+FAR = 100  # when nothing tells
+
+# A shared clue is the likelier a coincidence the more issues have it and the further apart the two reports are. So each
+# sort is stated up to a product: (issues that have it so far) x (weeks apart + 1). All are judgements.
+SPECIFIC_BUDGET = 64  # an error, or an attribute in both titles
 ATTRIBUTE_BUDGET = 24
-RESOURCE_BUDGET = 16  # which only reports on one release get, and worded alike
+RESOURCE_BUDGET = 16  # which only reports at most a week apart get, and worded alike
 MAX_RESOURCES_PER_CAUSE = 2  # an error that more resources give is about the service or the reporter
 
-MIN_HINTED_TEXT = 0.3  # how much of a report's text must match for a hint; a judgement too
-NEAR_RELEASES = 8  # further apart, real reports on one attribute were mostly of different bugs
-RECENT_RELEASES = 25  # half a year of azurerm
+MIN_SHARED_CAUSE = 0.75  # of the shorter error's words: one cause is often wrapped or cut short in two ways
+MIN_SIMILARITY = 0.3  # of the texts, before a shared resource or attribute is worth a word
 
-_ASKS = ("the same missing resource", "the same missing argument", "the same value for the same argument")
+NEARNESS_BOOST = 0.6  # for reports of one day; half of it at NEAR. Chosen with the weights of the terms
+CLUE_SCORE = 0.04  # a judgement: a shared resource, attribute or error is worth a few rare words
+
+_SAME_ASK = ("the same missing resource", "the same missing argument", "the same value for the same argument")
 _SAME_PLACE = "the same kind of panic in the same function"
+_SAME_FINGERPRINT = "the same error on the same attribute"
 _SAME_ERROR = "the same error on the same resource"
 _SAME_ATTRIBUTE = "the same resource and attribute"
+_SAME_ON_SIBLING = "the same attribute of a sibling resource, at about the same release"
 
 
 class Strength(IntEnum):
@@ -42,24 +54,180 @@ class Likeness(Struct, frozen=True):
     why: str = ""
 
 
-def likeness(tracker: Tracker, pair: Pair, text: float) -> Likeness:
-    """`text` is about 1 where every word of the new report is matched."""
-    new, old = pair.new, pair.old
-    # The weights are judgements. Nearness in time counts once something else ties the two together.
-    score = text + 0.3 * bool(pair.subjects) + 0.3 * bool(pair.attributes) + 0.3 * bool(pair.causes)
-    score += 0.6 * pair.have_one_fix()
-    score += (0.4 if pair.subjects or pair.attributes else 0.1) / (1 + pair.apart / FEW_RELEASES)
+class _Pair:
+    """What two reports have in common, and where they part."""
 
-    if new.crashed and (of_crashes := _of_crashes(new, old, score)):
-        return of_crashes
-    if ask := next((ask for ask in new.asks if ask in old.asks), None):
-        return Likeness(Strength.STATED, score + 1, _ASKS[min(ask.count(" "), 2)])
-    if (new.asks and old.asks) or not pair.are_comparable():
-        return Likeness(Strength.SILENT, score)
-    if why := _specific_evidence(tracker, pair):
-        return Likeness(Strength.STATED, score, why)
-    why = _hint(pair, text)
-    return Likeness(Strength.HINTED, score, why) if why else Likeness(Strength.SILENT, score)
+    def __init__(self, new: KnownIssue, old: KnownIssue, similarity: float) -> None:
+        self.new, self.old, self.similarity = new, old, similarity
+        self.subjects = [subject for subject in new.subjects if subject in old.subjects]
+        self.causes = [cause for cause in new.causes if cause in old.causes]
+        self.attributes = [name for name in new.attributes if name in old.attributes]
+        if self.subjects:
+            self.attributes += hashed((*_in_both_titles(new, old), *_in_both_titles(old, new)))
+        self.weeks = _weeks_apart(new, old)
+
+    def score(self) -> float:
+        clues = bool(self.subjects) + bool(self.attributes) + bool(self.causes)
+        return (self.similarity + CLUE_SCORE * clues) * (1 + NEARNESS_BOOST / (1 + self.weeks / NEAR))
+
+    def are_comparable(self) -> bool:
+        """A request is no bug, and a crash is no other bug, however alike their words."""
+        return self.new.crashed == self.old.crashed and (self.new.kind or "bug") == (self.old.kind or "bug")
+
+    def on_one_resource(self) -> bool:
+        new, old = self.new, self.old
+        return bool(self.subjects) and (new.subjects[0] in old.subjects or old.subjects[0] in new.subjects)
+
+    def are_on_siblings(self) -> bool:
+        """One word tells their resources apart, as in `linux_web_app` and `windows_web_app`."""
+        if not (self.new.subjects and self.old.subjects):
+            return False
+        ours, theirs = (set(each.subjects[0].split("_")) for each in (self.new, self.old))
+        return len(ours - theirs) <= 1 and len(theirs - ours) <= 1 and len(ours & theirs) > 2
+
+    def have_one_title(self) -> bool:
+        return self.new.gist is not None and self.new.gist == self.old.gist
+
+    def titles(self, attribute: str) -> int:
+        """How many of the two titles spell it out."""
+        return sum(attribute in hashed(each.headline_attributes) for each in (self.new, self.old))
+
+    def may_be_one_bug(self) -> bool:
+        """Both are plain bug reports, and their errors do not disagree."""
+        new, old = self.new, self.old
+        return (
+            {new.kind, old.kind} <= {"bug", None}
+            and not (new.crashed or old.crashed or new.asks or old.asks)
+            and not _disjoint(new.fingerprints, old.fingerprints)
+            and not _causes_differ(new.causes, old.causes)
+            and not self.old_was_fixed_before()
+        )
+
+    def old_was_fixed_before(self) -> bool:
+        """The new report's release came out after the old one's fix, so it tells of a regression or another bug."""
+        closed, released = self.old.closed_at, self.new.released_at
+        return self.old.status == "fixed" and closed is not None and released is not None and closed < released
+
+    def complaints_differ(self) -> bool:
+        """They speak of different attributes, or of different things going wrong."""
+        new, old = self.new, self.old
+        return (
+            bool(new.attributes and old.attributes and not self.attributes)
+            or (
+                bool(new.headline_attributes and old.headline_attributes) and not any(map(self.titles, self.attributes))
+            )
+            or _disjoint(new.symptoms, old.symptoms)
+            or (new.fails and _only_plans_wrongly(old))
+            or (old.fails and _only_plans_wrongly(new))
+        )
+
+
+class Comparison:
+    """Compares one report with earlier ones. Only the issues below `below` count towards how rare a clue is."""
+
+    def __init__(self, new: KnownIssue, index: ClueIndex, below: int | None, common_words: Set[str]) -> None:
+        self._new, self._index, self._below = new, index, below
+        self._title_words = {word for word in new.title_words.split() if "_" not in word} - EVERYDAY - common_words
+
+    def likeness(self, old: KnownIssue, similarity: float) -> Likeness:
+        """Exact evidence adds a whole number to the score, which puts it ahead of any text."""
+        new = self._new
+        pair = _Pair(new, old, similarity)
+        score = pair.score()
+        if new.crashed and (of_crashes := _of_crashes(new, old, score)):
+            return of_crashes
+        if any(each in old.fingerprints for each in new.fingerprints):
+            # Long after the first was closed, the same error is more likely a new fault in the same attribute.
+            is_current = old.status == "open" or (pair.weeks <= RECENT and not pair.old_was_fixed_before())
+            return Likeness(Strength.STATED if is_current else Strength.HINTED, score + 2, _SAME_FINGERPRINT)
+        if ask := next((ask for ask in new.asks if ask in old.asks), None):
+            return Likeness(Strength.STATED, score + 1, _SAME_ASK[min(ask.count(" "), 2)])
+        if (new.asks and old.asks) or not pair.are_comparable():
+            return Likeness(Strength.SILENT, score)
+        if why := self._statement(pair):
+            return Likeness(Strength.STATED, score, why)
+        why = self._hint(pair)
+        return Likeness(Strength.HINTED, score, why) if why else Likeness(Strength.SILENT, score)
+
+    def _statement(self, pair: _Pair) -> str | None:
+        new, old = pair.new, pair.old
+        if not pair.on_one_resource():
+            return _SAME_ON_SIBLING if self._is_one_bug_of_siblings(pair) else None
+        if new.kind == "feature":
+            return "the same request" if pair.have_one_title() else None
+        if not pair.may_be_one_bug():
+            return None
+        if pair.have_one_title() and pair.weeks <= RECENT:
+            return "the same title on the same resource"
+        if any(self._is_rare(pair, SPECIFIC_BUDGET, "cause", each) and self._is_local(each) for each in pair.causes):
+            return _SAME_ERROR
+        if pair.complaints_differ():
+            return None
+        if any(self._attribute_tells(pair, name) for name in pair.attributes):
+            return _SAME_ATTRIBUTE
+        is_quiet = round(pair.weeks) <= 1 and self._is_rare(pair, RESOURCE_BUDGET, "subject", pair.subjects[0])
+        # Two errors are worded alike however generic they are, and these were not specific.
+        if is_quiet and not (new.quotes_error and old.quotes_error) and self._are_worded_alike(pair):
+            return "a similar report on the same resource and release"
+        return None
+
+    def _is_one_bug_of_siblings(self, pair: _Pair) -> bool:
+        """Siblings share code and so bugs, but they are also the usual false match. So every sign must agree."""
+        return (
+            pair.weeks <= SAME_TIME
+            and pair.similarity >= MIN_SIMILARITY
+            and pair.are_on_siblings()
+            and pair.may_be_one_bug()
+            and not pair.complaints_differ()
+            and any(self._attribute_tells(pair, name) for name in pair.attributes)
+        )
+
+    def _attribute_tells(self, pair: _Pair, name: str) -> bool:
+        new, old = pair.new, pair.old
+        clue, titles = f"{(pair.subjects or old.subjects)[0]} {name}", pair.titles(name)
+        if name in new.blocks or name in old.blocks:  # a block holds many attributes, and so many bugs
+            return False
+        if titles == 2:
+            return self._is_rare(pair, SPECIFIC_BUDGET, "attribute", clue)
+        is_central = titles == 1 or set(new.attributes) == set(old.attributes)
+        return is_central and pair.weeks <= NEAR and self._is_rare(pair, ATTRIBUTE_BUDGET, "attribute", clue)
+
+    def _hint(self, pair: _Pair) -> str | None:
+        """A hint alone makes a comment, so it takes more than wording, and an old issue must still be open."""
+        new, old = pair.new, pair.old
+        if pair.subjects and pair.causes:
+            return _SAME_ERROR
+        is_recent = pair.weeks <= RECENT
+        if pair.similarity < MIN_SIMILARITY or not (is_recent or old.status == "open") or pair.complaints_differ():
+            return None
+        if pair.subjects:
+            if pair.attributes and (pair.weeks <= NEAR or self._are_worded_alike(pair)):
+                return _SAME_ATTRIBUTE
+            return "a similar description" if is_recent and self._are_worded_alike(pair) else None
+        if new.subjects and old.subjects:
+            if pair.weeks <= SAME_TIME and (pair.causes or pair.attributes):
+                shared = "error" if pair.causes else "attribute"
+                return f"the same {shared} on another resource, at about the same release"
+            return None
+        return "the same title" if is_recent and pair.have_one_title() else None
+
+    def _is_rare(self, pair: _Pair, budget: int, clue: Clue, value: str) -> bool:
+        sharing = self._index.sharing(clue, value, self._below)
+        return (len(sharing) + (self._new.number not in sharing)) * (round(pair.weeks) + 1) <= budget
+
+    def _is_local(self, cause: str) -> bool:
+        """Whether few resources give the error."""
+        others = (self._index.issues[number] for number in self._index.sharing("cause", cause, self._below))
+        return len({each.subjects[:1] for each in (self._new, *others)}) <= MAX_RESOURCES_PER_CAUSE
+
+    def _are_worded_alike(self, pair: _Pair) -> bool:
+        """Requests share most of their title. Bugs share a symptom, or a title word that is not a name."""
+        if pair.new.kind == "feature":  # two requests about one resource always read alike
+            ours, theirs = (set((each.gist or "").split()) for each in (pair.new, pair.old))
+            return 2 * len(ours & theirs) > len(ours | theirs)
+        names = " ".join((*pair.subjects, *pair.new.headline_attributes, *pair.old.headline_attributes))
+        shared = self._title_words.intersection(pair.old.title_words.split()).difference(words(names))
+        return bool(shared or set(pair.new.symptoms) & set(pair.old.symptoms)) and pair.similarity >= MIN_SIMILARITY
 
 
 def _of_crashes(new: KnownIssue, old: KnownIssue, score: float) -> Likeness | None:
@@ -80,61 +248,31 @@ def _of_crashes(new: KnownIssue, old: KnownIssue, score: float) -> Likeness | No
     return Likeness(Strength.SILENT, score) if old.crash_place else None
 
 
-def _specific_evidence(tracker: Tracker, pair: Pair) -> str | None:
-    new, old = pair.new, pair.old
-    one_title = pair.on_one_resource() and new.gist is not None and new.gist == old.gist
-    if new.kind == "feature":
-        return "the same request" if one_title else None
-    if not pair.may_be_one_bug():
-        return None
-    if pair.have_one_fix() and (pair.subjects or pair.attributes) and not pair.complaints_differ():
-        return "one later change seems to fix both"
-    if not pair.on_one_resource():
-        return None
-    if one_title and pair.apart <= RECENT_RELEASES:
-        return "the same title on the same resource"
-
-    def rare(budget: int, sharing: Set[int]) -> bool:
-        count = len(sharing) + (new.number not in sharing)  # the same whether or not the report has been added yet
-        return count * (pair.apart + 1) <= budget
-
-    for cause in pair.causes:
-        sharing = tracker.sharing("cause", cause)
-        if rare(CAUSE_BUDGET, sharing):
-            resources = {tracker.issues[number].subjects[:1] for number in sharing} | {new.subjects[:1]}
-            if len(resources) <= MAX_RESOURCES_PER_CAUSE:
-                return _SAME_ERROR
-    if pair.complaints_differ() or pair.apart > NEAR_RELEASES:
-        return None
-    for name in pair.attributes:
-        titles = (name in new.headline_attributes) + (name in old.headline_attributes)
-        is_central = titles or set(new.attributes) == set(old.attributes)
-        budget = HEADLINE_BUDGET if titles == 2 else ATTRIBUTE_BUDGET
-        is_block = name in new.blocks or name in old.blocks  # which holds many attributes, and so many bugs
-        if is_central and not is_block and rare(budget, tracker.sharing("attribute", pair.subjects[0], name)):
-            return _SAME_ATTRIBUTE
-    is_quiet = pair.apart == 0 and rare(RESOURCE_BUDGET, tracker.sharing("subject", pair.subjects[0]))
-    # Two errors are worded alike however generic they are, and these were not specific.
-    if is_quiet and not (new.quotes_error and old.quotes_error) and pair.titled_alike() and pair.worded_alike():
-        return "a similar report on the same resource and release"
-    return None
+def _weeks_apart(one: KnownIssue, other: KnownIssue) -> float:
+    """Between the releases that they ran, or else between the days on which they were filed."""
+    filed = abs(one.created_at - other.created_at).days / 7 if one.created_at and other.created_at else None
+    if one.provider_version and one.provider_version == other.provider_version:
+        released = 0.0
+    elif one.released_at and other.released_at:
+        released = abs(one.released_at - other.released_at).days / 7
+    else:
+        return FAR if filed is None else filed
+    return max(released, (filed or 0) / NEAR)  # some providers stay on one release for years
 
 
-def _hint(pair: Pair, text: float) -> str | None:
-    """A hint alone makes a comment, so it takes more than wording, and an old issue must still be open."""
-    new, old = pair.new, pair.old
-    if pair.subjects and pair.causes:
-        return _SAME_ERROR
-    is_recent = pair.apart <= RECENT_RELEASES
-    if text < MIN_HINTED_TEXT or pair.complaints_differ() or not (is_recent or old.status == "open"):
-        return None
-    if pair.subjects:
-        if pair.attributes and (pair.apart <= NEAR_RELEASES or pair.titled_alike()):
-            return _SAME_ATTRIBUTE
-        return "a similar description" if is_recent and pair.titled_alike() and pair.worded_alike() else None
-    if new.subjects and old.subjects:
-        # Sibling resources share code and so bugs, but they are also the usual false match.
-        if pair.apart <= FEW_RELEASES and (pair.causes or pair.attributes):
-            return f"the same {'error' if pair.causes else 'attribute'} on another resource, at about the same release"
-        return None
-    return "the same title" if is_recent and new.gist and new.gist == old.gist else None
+def _in_both_titles(one: KnownIssue, other: KnownIssue) -> list[str]:
+    """The attributes that one title spells out and the other puts in plain words."""
+    return [name for name in one.headline_attributes if says(other.title_words, name)]
+
+
+def _only_plans_wrongly(known: KnownIssue) -> bool:
+    return not known.fails and (DRIFT in known.symptoms or REPLACEMENT in known.symptoms)
+
+
+def _causes_differ(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    pairs = [(set(one.split()), set(other.split())) for one in ours for other in theirs]
+    return bool(pairs) and all(len(one & other) < MIN_SHARED_CAUSE * min(len(one), len(other)) for one, other in pairs)
+
+
+def _disjoint(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    return bool(ours and theirs) and set(ours).isdisjoint(theirs)

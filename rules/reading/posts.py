@@ -1,6 +1,7 @@
 """Sorting what one person wrote into their own words, their configuration and their errors."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from rules.provider.provider import Provider
 from rules.reading.diagnostics import Diagnostic, read_diagnostics
 from rules.reading.sections import Block, Role, read_blocks
+from rules.reading.text import plain
 
 DESCRIPTION = "the description"  # where the opening post's facts are found
 
@@ -73,6 +75,15 @@ def is_blank(post: Post, provider: Provider) -> bool:
     """Whether it holds nothing but a template's own words."""
     lines = (line for block in post.blocks if block.role != "boilerplate" for line in block.text.split("\n"))
     return all(line in UNANSWERED or _bare(line) in _boilerplate(provider) for line in lines)
+
+
+def own_lines(text: str, provider: Provider) -> Iterator[str]:
+    """Every line of a post that its template did not write, code and output too."""
+    boilerplate = _boilerplate(provider)
+    for block in read_blocks(plain(text), provider):
+        if block.role != "boilerplate" and not block.role.endswith(("version", "versions")):
+            lines = (line.removeprefix("> ").rstrip() for line in block.text.split("\n"))
+            yield from (line for line in lines if line not in UNANSWERED and _bare(line) not in boilerplate)
 
 
 def _is_configuration(block: Block) -> bool:

@@ -17,6 +17,7 @@ from rules.reading.panics import GO_PANIC
 from rules.reading.plugins import crashed_plugins
 from rules.reading.posts import DESCRIPTION, Post, read_post
 from rules.reading.report import Crash, Fact, Need, Report
+from rules.reading.requests import Request, read_request
 from rules.reading.resources import read_resources
 from rules.reading.text import line_before, plain
 from rules.reading.threads import as_thread, is_by_reporter
@@ -90,6 +91,7 @@ def read_report(case: Case, provider: Provider) -> Report:
         framework_errors=framework_errors,
         planned_changes=read_planned_changes(texts),
         api_members=read_api_members(errors),
+        request=Request() if crash else read_request(title, posts[0].prose, provider.prefix),
     )
 
 

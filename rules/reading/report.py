@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from rules.reading.attributes import PlannedChange
 from rules.reading.framework_errors import FrameworkError
+from rules.reading.requests import Request
 
 Kind = Literal["bug", "feature", "documentation", "question"]
 Origin = Literal["provider", "core", "other"]
@@ -80,6 +81,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     framework_errors: tuple[FrameworkError, ...] = ()
     planned_changes: tuple[PlannedChange, ...] = ()
     api_members: tuple[str, ...] = ()  # what the service's errors complain of, in its own spelling
+    request: Request = Request()  # read from every report without a crash, since many requests show no kind
 
     @property
     def certain_version(self) -> str | None:

@@ -1,11 +1,13 @@
+import random
 from datetime import UTC, datetime
 
 import msgspec
 import pytest
 
+from bot.search import text
 from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
-from tests.support.known import crash, index_of, known
+from tests.support.known import crash, index_of, known, numbers
 
 
 def test_an_issue_is_searchable_as_soon_as_it_is_added():
@@ -66,3 +68,106 @@ def test_a_known_issue_survives_json():
     created = {"created_at": datetime(2025, 1, 2, tzinfo=UTC)}
     issue = known(1, "Diff on burst_limit", on="cloud_disk", crash=crash("a"), issue=created, said={"fixed_in": "1.0"})
     assert msgspec.json.decode(msgspec.json.encode(issue), type=KnownIssue) == issue
+
+
+ZONE = ('Error: creating Disk "a": Code="ZoneMismatch" Message="The snapshot lies in another zone"',)
+WORDS = "snapshot zone burst tier attach resize quota image clone backup mount label region encrypt".split()  # noqa: SIM905
+
+
+def tracker(count, start=1):
+    chance = random.Random(start)
+    return [
+        known(
+            number,
+            " ".join(chance.sample(WORDS, 3)),
+            on=chance.choice(["cloud_disk", "cloud_vm"]),
+            version="4.10.0",
+            prose=" ".join(chance.choices(WORDS, k=8)),
+            errors=ZONE if number % 4 == 0 else (),
+        )
+        for number in range(start, start + count)
+    ]
+
+
+@pytest.mark.parametrize("most_recent", [0, 200, 10**6])
+def test_the_answer_depends_only_on_the_earlier_issues(monkeypatch, most_recent):
+    monkeypatch.setattr(text, "MAX_RECENT", most_recent)
+    issues = tracker(40)
+    on_arrival = [index_of(*issues[:count]).duplicates(issue) for count, issue in enumerate(issues)]
+    assert any(found.stated for found in on_arrival)
+
+    # Another replica met them in another order, with earlier texts, later issues and deleted ones.
+    index = index_of()
+    outdated = [msgspec.structs.replace(each, number=each.number - 500) for each in tracker(50, start=501)]
+    for each in (*outdated, *tracker(300, start=51), *reversed(issues)):
+        index.add(each)
+        index.duplicates(issues[0])
+    for number in range(41, 51):
+        index.remove(number)
+    assert [index.duplicates(issue, below=issue.number) for issue in issues] == on_arrival
+
+
+def test_a_deleted_issue_leaves_the_counts():
+    issues, gone = tracker(20, start=100), [known(number, "snapshot zone burst") for number in range(1, 60)]
+    index = index_of(*gone, *issues)
+    index.duplicates(issues[0])
+    for each in gone:
+        index.remove(each.number)
+    report = known(200, "snapshot zone tier attach")
+    assert index.duplicates(report) == index_of(*issues).duplicates(report)
+
+
+def test_of_equal_issues_the_oldest_come_first():
+    index = index_of(*(known(number, "Snapshots vanish") for number in range(99, 0, -1)))
+    assert index.duplicates(known(100, "Vanishing snapshots")).ranked == tuple(range(1, 11))
+
+
+def test_code_and_output_are_searched_with_identifiers_split_and_whole():
+    def pasted(number, code):
+        return known(number, "", issue={"body": f"```\n{code}\n```"})
+
+    index = index_of(pasted(1, "burst limit zone"), pasted(2, "burstLimit zone"), pasted(3, "zone"))
+    assert index.duplicates(pasted(4, "burst_limit = 1")).ranked == (2, 1)
+
+
+def test_a_templates_own_words_tie_nothing_together():
+    form = "### Community Note\n\nVote with a reaction.\n\n### Steps to Reproduce\n\n_No response_\n"
+    index = index_of(known(1, "Login loops", issue={"body": form}))
+    assert index.duplicates(known(2, "Snapshots vanish", issue={"body": form})).ranked == ()
+
+
+def test_a_long_log_does_not_drown_the_title():
+    def logged(number, title, frames):
+        return known(number, title, issue={"body": "```\n" + "\n".join(f"frame{each}" for each in frames) + "\n```"})
+
+    index = index_of(logged(1, "Login loops", range(40, 200)), logged(2, "Snapshots vanish", range(300, 460)))
+    assert index.duplicates(logged(3, "Snapshots vanish", range(-80, 80))).ranked == (2, 1)
+
+
+def test_of_two_like_issues_the_nearer_in_time_comes_first():
+    index = index_of(known(1, "Snapshots vanish", version="3.1.0"), known(2, "Snapshots vanish", version="4.1.0"))
+    assert index.duplicates(known(3, "Snapshots are slow", version="4.2.0")).ranked == (2, 1)
+
+
+def test_what_is_stored_holds_none_of_the_pasted_text():
+    error = 'Error: expected tier to be one of ["a"], got swordfish'
+    issue = known(
+        1, on="cloud_disk", prose="It refuses sk_live_opensesame", errors=(error, "Error: bad token swordfish sent")
+    )
+    stored = msgspec.json.encode(issue)
+    assert issue.asks and issue.causes and issue.attributes
+    assert b"swordfish" not in stored and b"opensesam" not in stored
+
+
+def test_an_issue_stored_by_version_0_1_stays_searchable():
+    stored = b"""{"number":1,"title":"Trouble","kind":"bug","provider_version":"4.10.0","subjects":["cloud_disk"],
+        "causes":["anoth lie mismatch snapshot zone"],"likely_fix":{"commit":"a","release":"4.11.0"},
+        "title_words":"troubl","text_words":"troubl detach hang forev"}"""
+    index = index_of(msgspec.json.decode(stored, type=KnownIssue))
+    assert index.duplicates(known(2, "Detaching hangs")).ranked == (1,)
+    assert numbers(index.duplicates(known(2, on="cloud_disk", version="4.10.0", errors=ZONE)).stated) == [1]
+
+
+def test_a_number_beyond_githubs_is_found_by_its_clues():
+    index = index_of(known(2**40, "Snapshots vanish", crash=crash("a")), known(1, "Snapshots vanish"))
+    assert index.duplicates(known(2**41, "Snapshots vanish", crash=crash("a")), below=2**41).ranked == (2**40, 1)

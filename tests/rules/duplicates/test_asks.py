@@ -1,6 +1,11 @@
 import pytest
+from msgspec.structs import replace
 
-from tests.support.known import known, stated
+from rules.duplicates.known import describe
+from rules.issue import Case, Issue
+from rules.provider.provider import Resource
+from rules.reading.reader import read_report
+from tests.support.known import PROVIDER, START, index_of, known, numbers, stated
 
 
 def configuration(body, resource="cloud_app"):
@@ -12,8 +17,8 @@ def rejection(number, value, on="cloud_app"):
     return known(number, "Value is rejected", on=on, version="4.1.0", errors=(error,))
 
 
-def request(number, title, body="", on="cloud_app"):
-    return known(number, title, on=on, kind="feature", configuration=configuration(body, on))
+def request(number, title, body="", on="cloud_app", **more):
+    return known(number, title, on=on, kind="feature", configuration=configuration(body, on), **more)
 
 
 NODE_22 = 'stack {\n node_version = "22"\n }'
@@ -62,3 +67,18 @@ def test_a_request_for_a_resource_matches_the_error_about_it():
 )
 def test_requests_with_one_title_match_whatever_frames_it(title, expected):
     assert stated(request(2, title), request(1, "Support for Sticky Sessions")) == expected
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Add sticky session timeouts", [1]), ("Add session replay logs", [])])
+def test_requests_are_hinted_when_most_of_their_titles_agree(title, expected):
+    day = {"created_at": START}
+    first, second = request(1, "Support for sticky sessions", issue=day), request(2, title, issue=day)
+    assert numbers(index_of(first).duplicates(second).hinted) == expected
+
+
+def test_two_requests_for_a_resource_that_does_not_exist_match():
+    provider = replace(PROVIDER, resources={"cloud_app": Resource(name="cloud_app", package="app")})
+    titles = enumerate(["Support for cloud_queue", "Please add a `cloud_queue` resource", "Support for cloud_app"], 1)
+    cases = [Case(Issue(number=number, title=f"[Feature] {title}")) for number, title in titles]
+    first, second, third = (describe(case, read_report(case, provider), provider) for case in cases)
+    assert (stated(second, first), third.asks) == ([1], ())

@@ -1,6 +1,6 @@
 import pytest
 
-from rules.duplicates.choice import MAX_STATED
+from rules.duplicates.selection import MAX_STATED
 from rules.issue import Pull
 from tests.support.known import crash, index_of, known, numbers, stated
 

@@ -2,11 +2,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.known import crash, index_of, known, numbers, stated
+from rules.issue import Pull
+from rules.reading.framework_errors import FrameworkError
+from tests.support.known import RELEASES, crash, index_of, known, numbers, stated
 
 ZONE = ('Error: creating Disk "a": Code="ZoneMismatch" Message="The snapshot lies in another zone"',)
 TIER = ('Error: creating Disk "a": Code="TierLocked" Message="Bursting forbids a lower tier"',)
 SYMPTOMS = "Detaching hangs forever during destroy"
+FIXED = {
+    "state": "closed",
+    "closing_pulls": (Pull(number=90, state="merged"),),
+    "closed_at": RELEASES.find("4.10.0").date + timedelta(days=2),
+}
 
 
 def disk(number, title="Trouble", version="4.10.0", on="cloud_disk", **more):
@@ -14,7 +21,7 @@ def disk(number, title="Trouble", version="4.10.0", on="cloud_disk", **more):
 
 
 def crowd(count, title="Unrelated", **more):
-    return [disk(100 + each, title, version=f"2.{each}.0", **more) for each in range(count)]
+    return [disk(100 + each, title, version=f"2.{each % 100}.0", **more) for each in range(count)]
 
 
 def test_the_same_error_on_the_same_resource_is_stated():
@@ -42,7 +49,7 @@ def test_the_same_attribute_within_a_few_releases_is_stated(title):
     assert stated(disk(2, title, "4.12.0"), disk(1, "Diff on burst_limit")) == [1]
 
 
-@pytest.mark.parametrize("version", ["3.10.0", "4.1.0"])
+@pytest.mark.parametrize("version", ["3.10.0", "3.70.0"])
 def test_the_same_attribute_many_releases_later_is_hinted_on_a_second_clue_only(version):
     index = index_of(disk(1, "burst_limit is lost on import", version))
     found = index.duplicates(disk(2, "Import drops burst_limit"))
@@ -68,16 +75,21 @@ def test_the_same_symptoms_count_on_a_quiet_resource_only():
     [
         pytest.param({"errors": ZONE}, {"errors": TIER}, id="errors"),
         pytest.param({"title": "Trouble: burst_limit"}, {"title": "Trouble: zone_name"}, id="attributes"),
-        pytest.param({"title": "Slow"}, {}, id="titles"),
         pytest.param({"kind": "feature"}, {}, id="kinds"),
         pytest.param({"crash": crash("a")}, {}, id="one crashed"),
         pytest.param({"data_sources": ("cloud_disk",)}, {}, id="a data source"),
-        pytest.param({"version": "4.11.0"}, {}, id="releases"),
+        pytest.param({"version": "4.12.0"}, {}, id="releases"),
         pytest.param({"version": None}, {}, id="no release"),
     ],
 )
 def test_reports_that_differ_in_something_specific_are_not_stated(first, second):
     assert stated(disk(2, prose=SYMPTOMS, **second), disk(1, prose=SYMPTOMS, **first)) == []
+
+
+def test_like_descriptions_need_a_title_word_or_a_symptom_in_common():
+    prose = "The volume is mounted under the wrong letter"
+    assert stated(disk(2, "Odd mount", prose=prose), disk(1, "Wrong mount", prose=prose)) == [1]
+    assert stated(disk(2, "Odd mount", prose=prose), disk(1, "Trouble", prose=prose)) == []
 
 
 def test_a_resource_and_release_alone_are_not_shown():
@@ -101,23 +113,55 @@ def test_the_same_title_is_stated_if_it_is_specific(title, expected):
     assert stated(disk(2, f"cloud_disk: {title}", "4.20.0"), disk(1, title), *crowd(40)) == expected
 
 
-def test_reports_with_one_likely_fix_are_stated_unless_they_differ():
-    first = disk(1, "burst_limit is lost", "3.1.0", fix="4.11.0")
-    assert stated(disk(2, "Cannot attach", fix="4.11.0"), first, *crowd(40)) == [1]
-    assert stated(disk(2, "Cannot attach", fix="4.12.0"), first) == []
-    assert stated(disk(2, "Cannot attach", fix="4.11.0", said={"not_fixed": True}), first) == []
-    assert stated(disk(2, "zone_name is lost", fix="4.11.0"), first) == []
+@pytest.mark.parametrize(("version", "expected"), [("4.10.0", [1]), ("4.11.0", [])])
+def test_a_report_on_a_release_from_after_the_others_fix_is_another_bug(version, expected):
+    assert stated(disk(2, version=version, errors=ZONE), disk(1, errors=ZONE, issue=FIXED)) == expected
 
 
-@pytest.mark.parametrize(("title", "expected"), [("Wrong burst_limit", [1]), ("Cannot attach", [])])
-def test_one_likely_fix_on_a_sibling_takes_a_shared_attribute_too(title, expected):
-    first = disk(1, "burst_limit is lost", fix="4.11.0")
-    assert stated(disk(2, title, on="cloud_disk_set", fix="4.11.0"), first) == expected
+@pytest.mark.parametrize(("version", "expected"), [("4.40.0", [1]), ("4.45.0", [])])
+def test_the_same_error_is_stated_only_while_it_is_no_coincidence(version, expected):
+    assert stated(disk(2, "Cannot restore", version, errors=ZONE), disk(1, errors=ZONE)) == expected
 
 
-@pytest.mark.parametrize(("version", "expected"), [("4.10.1", [1]), ("4.11.0", [])])
-def test_a_report_from_after_the_others_fix_is_another_bug(version, expected):
-    assert stated(disk(2, "Wrong burst_limit", version), disk(1, "burst_limit is lost", fix="4.11.0")) == expected
+def test_a_services_name_for_an_attribute_is_that_attribute():
+    assert stated(disk(2, "BurstLimitSize is refused", "4.20.0"), disk(1, "Wrong burst_limit_size")) == [1]
+
+
+@pytest.mark.parametrize(
+    ("on", "version", "expected"),
+    [("cloud_windows_data_disk", "4.12.0", [1]), ("cloud_windows_data_disk", "4.15.0", []), ("cloud_vm", "4.10.0", [])],
+)
+def test_the_same_attribute_of_a_sibling_is_stated_at_about_the_same_release(on, version, expected):
+    first = disk(1, "Diff on burst_limit", on="cloud_linux_data_disk")
+    assert stated(disk(2, "Diff on burst_limit", version, on=on), first) == expected
+
+
+def framework_error(number, path="size", change="null to empty", resource="cloud_disk", **more):
+    error = FrameworkError(kind="inconsistent result", resource=resource, path=(path,), change=change)
+    return known(number, f"Title {number}", framework_errors=(error,), **more)
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [({}, [1]), ({"path": "zone"}, []), ({"change": "still unknown"}, []), ({"resource": "cloud_vm"}, [])],
+)
+def test_a_framework_error_is_stated_by_its_fingerprint(other, expected):
+    assert stated(framework_error(2, **other), framework_error(1)) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "version", "is_stated"),
+    [
+        ({}, "4.90.0", True),
+        ({"state": "closed"}, "4.30.0", True),
+        ({"state": "closed"}, "4.40.0", False),
+        (FIXED, "4.10.0", True),
+        (FIXED, "4.11.0", False),
+    ],
+)
+def test_a_fingerprint_from_long_ago_or_from_before_a_fix_is_only_hinted(first, version, is_stated):
+    found = index_of(framework_error(1, version="4.10.0", issue=first)).duplicates(framework_error(2, version=version))
+    assert (numbers(found.stated), numbers(found.hinted)) == (([1], []) if is_stated else ([], [1]))
 
 
 def test_a_failure_and_a_wrong_plan_are_different_bugs():

@@ -1,6 +1,6 @@
 import pytest
 
-from rules.duplicates.errors import cause
+from rules.duplicates.keys import cause
 
 ERROR = """Error: creating Disk (Subscription: "{id}" / Resource Group Name: "{name}"): unexpected status 400 with
 error: ZoneMismatch: the snapshot /subscriptions/{id}/disks/{name} lies in another zone than '{name}' at {time}
