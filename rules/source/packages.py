@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from posixpath import normpath
 
 from tree_sitter import Node
 
 from rules.go.syntax import parts, text, walk
+from rules.history import HistoryError
 from rules.source.declarations import Declaration, GoFile, Reference, go_blob, is_go, reference_in
 from rules.source.source import Source, cached
 
@@ -75,13 +77,21 @@ class Module:
     def resolve(self, user: Declaration, reference: Reference) -> Declaration | None:
         """What a name means where it is used. None for a field, a local, and a method of an unknown type."""
         name, operand = reference
-        if not operand:
-            if name in user.local_names:
-                return None
-            return self.find(user.file.directory, name, user.file) or self._in_import(user.file, ".", name)
-        if owner := self.type_of(user, operand):
+        if not operand and name in user.local_names:
+            return None
+        if operand and (owner := self.type_of(user, operand)):
             return self.method(owner, name)
-        return self._in_import(user.file, operand, name)
+        return self.resolve_global(user.file, reference)
+
+    def resolve_global(self, file: GoFile, reference: Reference, *, vendored: bool = True) -> Declaration | None:
+        """What `name` or `package.Name` means in a file, where no local hides it."""
+        name, package = reference
+        if not package and (found := self.find(file.directory, name, file)):
+            return found
+        directory = self.imported(file, package or ".") if name[:1].isupper() else None
+        if directory is None or (not vendored and directory.startswith("vendor/")):
+            return None
+        return self.find(directory, name)
 
     def callees(self, caller: Declaration) -> list[Declaration]:
         found = (self.resolve(caller, callee) for callee in dict.fromkeys(call.callee for call in caller.calls))
@@ -116,8 +126,7 @@ class Module:
         if path := file.imports.get(name):
             return self.directory_of(path)
         # A package need not be named after its directory.
-        own = (each for each in map(self.directory_of, file.imports.values()) if not each.startswith("vendor/"))
-        return next((each for each in own if self._package(each).name == name), None) if name.isidentifier() else None
+        return _own_imports(self.source, self.revision, tuple(file.imports.values())).get(name)
 
     def directory_of(self, import_path: str) -> str:
         for module, directory in self._modules:
@@ -137,17 +146,8 @@ class Module:
     def _package(self, directory: str) -> "_Package":
         return _package_at(self.source, self.revision, directory)
 
-    def _in_import(self, file: GoFile, package: str, name: str) -> Declaration | None:
-        directory = self.imported(file, package) if name[:1].isupper() else None
-        return None if directory is None else self.find(directory, name)
-
     def _type(self, user: Declaration, node: Node | None) -> Declaration | None:
-        if not (reference := reference_in(node)):
-            return None
-        name, package = reference
-        found = (
-            self._in_import(user.file, package, name) if package else self.find(user.file.directory, name, user.file)
-        )
+        found = self.resolve_global(user.file, reference) if (reference := reference_in(node)) else None
         return found if found and found.keyword == "type" else None
 
     def _type_of_local(self, user: Declaration, variable: str) -> Declaration | None:
@@ -194,7 +194,9 @@ class _Package:
 
     @cached_property
     def name(self) -> str:
-        return next((go_blob(self._source, *each).package for each in self.files.items()), "")
+        with suppress(HistoryError):  # a package that cannot be read goes by its directory's name
+            return next((go_blob(self._source, *each).package for each in self.files.items()), "")
+        return ""
 
     @cached_property
     def methods(self) -> dict[str, list[str]]:
@@ -228,6 +230,13 @@ class _Package:
 
 
 _package_at = cached(20_000, lambda package: len(package.files) + 1)(_Package)
+
+
+@cached(500)
+def _own_imports(source: Source, revision: str, imports: tuple[str, ...]) -> dict[str, str]:
+    """The directories of the provider's packages among these, by the names that the packages give themselves."""
+    directories = map(module_at(source, revision).directory_of, imports)
+    return {_package_at(source, revision, each).name: each for each in directories if not each.startswith("vendor/")}
 
 
 @cached(500)
