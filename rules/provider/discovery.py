@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from rules.history import History, HistoryError
 from rules.provider.announcements import announces_releases
-from rules.provider.former import with_former
 from rules.provider.labelers import Labeler, is_labeler, parse_labeler, path_labels
-from rules.provider.pages import with_computed
 from rules.provider.profile import profile_of
 from rules.provider.provider import Provider, Template
-from rules.provider.registrations import ANY_PREFIX, Registrations, find_registrations
 from rules.provider.settings_file import settings_in_force
 from rules.provider.templates import former_templates, is_template, parse_template
+from rules.source.pages import documented_prefix, page_text
+from rules.source.removed_resources import removed_resources
+from rules.source.resources import Resource, prefix_of, resources_at
 from rules.source.source import Source
 
 _MODULE = re.compile(rb"^module \S*terraform-provider-([\w-]+)", re.MULTILINE)
@@ -40,7 +40,7 @@ def discover(repository: str, source: Source | None) -> Provider:
     with _noting(problems):
         provider = _with_settings(provider, history)
     with _noting(problems):
-        provider = _with_resources(provider, history, problems)
+        provider = _with_resources(provider, source, problems)
     with _noting(problems):
         provider = _with_github_files(provider, history, problems)
     with _noting(problems):
@@ -56,7 +56,7 @@ def _is_provider(provider: Provider, history: History) -> bool:
     signs = (
         provider.is_provider or _MODULE.search(manifest),
         _PLUGIN_LIBRARY.search(manifest),
-        provider.resources or provider.data_sources,
+        any(each.named_in for each in (*provider.resources.values(), *provider.data_sources.values())),
     )
     return sum(map(bool, signs)) >= 2
 
@@ -79,6 +79,8 @@ def _from_profile(repository: str, name: str) -> Provider:
         aliases=profile.aliases,
         file_prefix=profile.file_prefix,
         label_names=profile.label_names,
+        common_attributes=profile.common_attributes,
+        common_words=profile.common_words,
         settings=profile.settings,
     )
 
@@ -88,20 +90,28 @@ def _with_settings(provider: Provider, history: History) -> Provider:
     return replace(provider, settings=settings, settings_read=True, settings_problem=problem)
 
 
-def _with_resources(provider: Provider, history: History, problems: list[str]) -> Provider:
-    prefix = provider.prefix.removesuffix("_")
-    found = find_registrations(history, history.head, prefix)
-    if not _names(found) and (names := _names(find_registrations(history, history.head, ANY_PREFIX))):
-        [(prefix, _)] = Counter(name.partition("_")[0] for name in names).most_common(1)
-        found = find_registrations(history, history.head, prefix)
-    with _noting(problems):
-        found = with_computed(history, f"{prefix}_", found)
-        found = with_former(history, f"{prefix}_", found)
-    return replace(provider, prefix=f"{prefix}_", resources=found.resources, data_sources=found.data_sources)
+def _with_resources(provider: Provider, source: Source, problems: list[str]) -> Provider:
+    head = source.history.head
+    prefix = documented_prefix(source, head, provider.prefix) or provider.prefix
+    found = resources_at(source, head, prefix)
+    prefixes = Counter(prefix_of(each.name) for each in found.values() if each.named_in and each.kind != "function")
+    if prefixes and prefix not in prefixes:
+        [(prefix, _)] = prefixes.most_common(1)
+        found = resources_at(source, head, prefix)
+    # A page alone confirms only a name that it spells out.
+    known = {name: each for name, each in found.items() if each.named_in or _is_on_its_page(source, each)}
+    if any(each.file for each in known.values()):
+        with _noting(problems):
+            known |= removed_resources(source, prefix, found)
+    data_sources = {each.name: each for each in known.values() if each.kind == "data_source"}
+    resources = {each.name: each for each in known.values() if each.kind == "resource"}
+    # People name an action or an ephemeral resource like a resource, and often it shares its name with one.
+    others = {each.name: each for each in known.values() if each.kind != "function" and each.name not in data_sources}
+    return replace(provider, prefix=prefix, resources=others | resources, data_sources=data_sources)
 
 
-def _names(found: Registrations) -> list[str]:
-    return [*found.resources, *found.data_sources]
+def _is_on_its_page(source: Source, resource: Resource) -> bool:
+    return resource.name in re.findall(r"\w+", page_text(source, source.history.head, resource.page or ""))
 
 
 def _with_github_files(provider: Provider, history: History, problems: list[str]) -> Provider:

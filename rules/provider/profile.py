@@ -12,6 +12,8 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     aliases: tuple[str, ...] = ()
     file_prefix: str = ""
     label_names: tuple[str, ...] = ()  # for when there is no source to read them from
+    common_attributes: tuple[str, ...] = ()
+    common_words: tuple[str, ...] = ()
     settings: Settings = field(default_factory=Settings)
 
 

@@ -5,23 +5,8 @@ from msgspec import Struct, field
 from rules.provider.announcements import Announced
 from rules.provider.settings import Settings
 from rules.releases import Releases
-
-
-class Subject(Struct, frozen=True):
-    """Tells a resource from the data source of the same name."""
-
-    name: str
-    data_source: bool = False
-
-
-class Resource(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A resource or data source, with its paths on the default branch, or at `last_release` once it is removed."""
-
-    name: str
-    package: str  # the directory of the package that registers it
-    file: str | None = None  # the Go file that defines it
-    last_release: str | None = None  # set once it is removed
-    removed_in: str | None = None
+from rules.source.resources import Resource as Resource
+from rules.source.resources import Subject as Subject
 
 
 class TemplateField(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -58,12 +43,14 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     former_templates: tuple[Template, ...] = ()  # as old issues were filed on them, newest first
     aliases: tuple[str, ...] = ()  # other plugins whose crashes belong here: "google-beta"
     file_prefix: str = ""  # what stands for `prefix` in file names: "arm_" in resource_arm_subnet.go
+    common_attributes: tuple[str, ...] = ()  # on nearly every resource, and quoted by errors in passing
+    common_words: tuple[str, ...] = ()  # what its SDK wraps round every error
     label_names: tuple[str, ...] = ()  # those that the repository's labeler files and templates use
     path_labels: dict[str, tuple[PathLabel, ...]] = field(default_factory=dict)  # by service, narrowest first
     announces_releases: Announced | None = None  # which issues its own workflows tell of a release
     settings: Settings = field(default_factory=Settings)
     settings_read: bool = False  # else they are only the profile's
-    settings_problem: str | None = None  # the file is broken, so the last good one is in force
+    settings_problem: str | None = None  # the file is broken, so only part of it is in force
     problem: str | None = None  # why part of the source could not be read, so a triage with this is degraded
 
     @property

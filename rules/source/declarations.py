@@ -197,7 +197,7 @@ def is_go(path: str) -> bool:
     return path.endswith(".go") and not path.endswith("_test.go")
 
 
-@cached(6 << 20, lambda file: len(file.content) + 1000)  # bytes: the largest packages of azurerm fit
+@cached(6 << 20, lambda file: len(file.content) + 1000, lasting=True)  # bytes: the largest packages of azurerm fit
 def go_blob(source: Source, path: str, blob: str) -> GoFile:
     return GoFile(path, source.history.blob(blob))
 

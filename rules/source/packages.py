@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from posixpath import normpath
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -19,17 +20,25 @@ _BEFORE_MODULES = re.compile(r"[^/]+/[^/]+/terraform-provider-[^/]+/(.+)")
 _IDENTIFIER = re.compile(r"\w{1,200}", re.ASCII)
 
 
+class Field(NamedTuple):
+    owner: Declaration  # the struct that declares it
+    node: Node  # its field_declaration, with type and tag
+    type: Declaration | None  # where the source has it
+
+
 @cached(64)
-def module_at(source: Source, revision: str) -> "Module":
-    return Module(source, revision)
+def module_at(source: Source, revision: str, *, vendored: bool = True) -> "Module":
+    """Without `vendored`, names in other modules stay unresolved, which saves reading their large packages."""
+    return Module(source, revision, vendored)
 
 
 class Module:
     """The provider's own packages and its vendored ones. A package is named by its directory, "" for the root."""
 
-    def __init__(self, source: Source, revision: str) -> None:
+    def __init__(self, source: Source, revision: str, vendored: bool = True) -> None:
         self.source = source
         self.revision = revision
+        self.vendored = vendored
 
     def files(self, directory: str) -> Mapping[str, str]:
         """Path to blob, for a package's files without its tests."""
@@ -83,13 +92,13 @@ class Module:
             return self.method(owner, name)
         return self.resolve_global(user.file, reference)
 
-    def resolve_global(self, file: GoFile, reference: Reference, *, vendored: bool = True) -> Declaration | None:
+    def resolve_global(self, file: GoFile, reference: Reference) -> Declaration | None:
         """What `name` or `package.Name` means in a file, where no local hides it."""
         name, package = reference
         if not package and (found := self.find(file.directory, name, file)):
             return found
         directory = self.imported(file, package or ".") if name[:1].isupper() else None
-        if directory is None or (not vendored and directory.startswith("vendor/")):
+        if directory is None or (not self.vendored and directory.startswith("vendor/")):
             return None
         return self.find(directory, name)
 
@@ -115,11 +124,18 @@ class Module:
         """The declared type of `r` or `r.client`, as far as signatures, literals and fields show it."""
         variable, *fields = operand.split(".")
         found = self._type_of_local(user, variable) if variable in user.local_names else None
-        for field in fields:
-            owners = self.with_embedded(found) if found else ()
-            declared = ((each, kind) for each in owners for name, kind in _fields(each) if field == _label(name, kind))
-            found = next((self._type(*each) for each in declared), None)
+        for name in fields:
+            field = found and self.field(found, name)
+            found = field.type if field else None
         return found
+
+    def field(self, of: Declaration, name: str) -> Field | None:
+        """The struct's own, or one that it gets from a struct that it embeds."""
+        for owner in self.with_embedded(of):
+            for label, kind in _fields(owner):
+                if name == _label(label, kind) and kind.parent:
+                    return Field(owner, kind.parent, self._type(owner, kind))
+        return None
 
     def imported(self, file: GoFile, name: str) -> str | None:
         """The directory of the package that a file knows by this name. Another module's is below `vendor/`."""
@@ -229,7 +245,7 @@ class _Package:
         return names
 
 
-_package_at = cached(20_000, lambda package: len(package.files) + 1)(_Package)
+_package_at = cached(20_000, lambda package: len(package.files) + 1, lasting=True)(_Package)
 
 
 @cached(500)
@@ -239,13 +255,13 @@ def _own_imports(source: Source, revision: str, imports: tuple[str, ...]) -> dic
     return {_package_at(source, revision, each).name: each for each in directories if not each.startswith("vendor/")}
 
 
-@cached(500)
+@cached(500, lasting=True)
 def _last_seen(source: Source, directory: str) -> dict[str, str]:
     """The file that declared each name at some revision, which is the one to try first at another."""
     return {}
 
 
-@cached(150_000, lambda found: len(found[0]) + 1)
+@cached(150_000, lambda found: len(found[0]) + 1, lasting=True)
 def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bool]:
     """What a file declares, and whether only some builds have it. This outlasts the file's content in the cache."""
     file = go_blob(source, path, blob)

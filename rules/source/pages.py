@@ -37,7 +37,7 @@ class Name(NamedTuple):
     kind: Kind = "resource"
 
 
-@cached(8)
+@cached(8, lasting=True)
 def pages_at(source: Source, revision: str, prefix: str) -> dict[Name, str]:
     """The path of each page, by the name that its file's name implies."""
     found = {}

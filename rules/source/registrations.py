@@ -22,11 +22,12 @@ from rules.source.packages import Module
 from rules.source.pages import Kind, Name
 
 _NAME = re.compile(r"[a-z][a-z0-9-]*_\w+", re.ASCII)
-_MAY_REGISTER = re.compile(rb"esource|ata[sS]ource|Metadata\(")
+_MAY_REGISTER = re.compile(rb"esource|ata[sS]ource|Metadata\(|action\.Action")
 _RESOURCE_MAP = re.compile(rb"map\[string\](?:func\(\) )?\*[\w.]*(?:Resource|Description)\b|ourcesMap\b")
 _OPERATION = re.compile(r"ResourceD(?:ata|iff)|Request\b|ResourceFunc")  # in the signature of Create, Read and the like
 _ANNOTATION = re.compile(rb'\n// @(\w*(?:Resource|DataSource)|Action)\("(\w+)"')
 _CONSTRUCTED = re.compile(r"(?:\) |\) \()(?:func\(\) )?\*?(?:(\w+)\.)?(\w+)(?:\[[^()]*\])?(?:, \w+\))? \{")
+_INLINE = re.compile(r"func\(\) \*?(?:\w+\.)?(\w+) \{|^&\w+\.(Resource)\{")
 _DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _FILLERS = {"new", "make", "get", "resource", "data", "source", "datasource", "framework", "go", "gen"}
@@ -45,39 +46,57 @@ _TYPE_KINDS: dict[Kind, re.Pattern[str]] = {
     "resource": re.compile(r"[rR]esource(?:With\w+)?$"),
     "action": re.compile(r"^Action$"),
 }
-_OPERATION_KINDS: dict[str, Kind] = {"List": "list_resource", "Create": "resource", "Read": "data_source"}
+_OPERATION_KINDS: dict[str, Kind] = {"Create": "resource", "List": "list_resource", "Read": "data_source"}
 
-_STRINGS = Query(GO, "[(interpreted_string_literal) (identifier) (selector_expression)] @string")
+_STRINGS = Query(
+    GO,
+    "[(interpreted_string_literal) (identifier) (selector_expression) (binary_expression) (call_expression)] @string",
+)
 _SEEN_THROUGH = ("literal_element", "parenthesized_expression", "expression_list")
+_PROVIDER = "<provider>"  # stands for the provider's name until its own Metadata has been read
 _MAX_STEPS = 8  # from one constant to the next; it ends a cycle in broken source
 
 
 class Registration(NamedTuple):
     start: Declaration | None  # the type or constructor; None where it is another module's, or unreadable
-    named_in: str  # the file that gives the name
+    named_in: tuple[str, ...]  # the files that give the name
 
 
 def find_registrations(
-    module: Module, prefix: str, paths: Iterable[str], documented: Collection[Name]
+    module: Module, prefix: str, paths: Iterable[str], documented: Collection[Name], *, only: bool = False
 ) -> dict[Name, Registration]:
-    """Those that these files make. Names with another prefix are among them."""
-    finder = _Finder(module, prefix)
+    """Those that these files make, also under another prefix. `only` skips the work for names not in `documented`."""
+    finder = _Finder(module, prefix, {name for name, _ in documented} if only else None)
     for path in paths:
         with suppress(HistoryError):  # a file that the clone lacks leaves its resources unplaced
             if (file := module.file(path)) and _MAY_REGISTER.search(file.content):
                 finder.read(file)
-    found = finder.beside_constructors | finder.self_named
+    found = finder.found()
     return found | finder.match([name for name in documented if name not in found], found.values())
 
 
 class _Finder:
-    def __init__(self, module: Module, prefix: str) -> None:
+    def __init__(self, module: Module, prefix: str, only: set[str] | None) -> None:
         self._module = module
         self._prefix = prefix
+        self._only = only
         self._quoted_name = re.compile(rb'"%s\w+"' % re.escape(prefix.encode()))
         self._constructors: list[tuple[str, str, Kind]] = []  # not the declarations, which would keep every file
-        self.self_named: dict[Name, Registration] = {}
-        self.beside_constructors: dict[Name, Registration] = {}
+        self._self_named: dict[Name, Registration] = {}
+        self._beside_constructors: dict[Name, Registration] = {}
+        self._provider: tuple[str, tuple[str, ...]] = (
+            prefix.removesuffix("_"),
+            (),
+        )  # its name, and the file that says so
+
+    def found(self) -> dict[Name, Registration]:
+        found = dict(self._beside_constructors)
+        provider, said_in = self._provider
+        for (name, kind), (start, named_in) in self._self_named.items():
+            if name.startswith(_PROVIDER):
+                name, named_in = provider + name.removeprefix(_PROVIDER), named_in + said_in
+            found[Name(name, kind)] = Registration(start, named_in)
+        return found
 
     def read(self, file: GoFile) -> None:
         for each in file.functions:
@@ -95,31 +114,39 @@ class _Finder:
             below = next((each for each in file.declarations if each.line > line), None)
             kind = _kind_of_type(match[1].decode()) or "resource"
             if b"List" not in match[1]:
-                self.self_named.setdefault(Name(match[2].decode(), kind), Registration(below, file.path))
+                self._self_named.setdefault(Name(match[2].decode(), kind), Registration(below, (file.path,)))
 
     def _read_naming_method(self, method: Declaration) -> None:
         owner = self._module.find(method.file.directory, method.receiver, method.file)
-        said = re.search(rb"(?:\.(?:Type)?Name =|\breturn) ", method.text)
-        node = said and method.node.descendant_for_byte_range(said.start() + 1, said.end())
-        name = self._string(method, parts(node)[-1]) if node and parts(node) else None
-        if not name:
+        if not (name := self._string(method, _said_by(method))):
             return
         kind: Kind | None
         if method.short_name == "Metadata":
             request = re.search(r"(\w+)\.MetadataRe", _header(method))
             imported = method.file.imports.get(request[1], request[1]) if request else ""
             kind = _PACKAGE_KINDS.get(imported.rpartition("/")[2])
-            if kind == "resource" and owner and self._module.method(owner, "List") and not self._module.method(owner, "Create"):
+            if imported.endswith("/provider") and name.startswith(self._prefix):
+                self._provider = name, (method.path,)
+            if kind == "resource" and self._kind_by_methods(owner) == "list_resource":
                 kind = "list_resource"
-            if kind != "function" and not f"{name}_".startswith(self._prefix):
+            if kind != "function" and not f"{name}_".startswith((self._prefix, _PROVIDER)):
                 name = self._prefix + name.removeprefix("_")  # a wrapper adds the provider's name
         elif name.startswith(self._prefix):
-            has = (kind for each, kind in _OPERATION_KINDS.items() if owner and self._module.method(owner, each))
-            kind = next(has, None) or _kind_of_type(method.receiver) or "resource"
+            kind = self._kind_by_methods(owner) or _kind_of_type(method.receiver) or "resource"
         else:
             return
         if kind:
-            self.self_named.setdefault(Name(name, kind), Registration(owner or method, method.path))
+            self._self_named.setdefault(Name(name, kind), Registration(owner or method, (method.path,)))
+
+    def _kind_by_methods(self, owner: Declaration | None) -> Kind | None:
+        types = [owner] if owner else []
+        in_file = (
+            kind for name, kind in _OPERATION_KINDS.items() for each in types if each.file.named(f"{each.name}.{name}")
+        )
+        anywhere = (
+            kind for name, kind in _OPERATION_KINDS.items() for each in types if self._module.method(each, name)
+        )
+        return found if (found := next(in_file, None)) in ("resource", "list_resource") else next(anywhere, None)
 
     def _read_entries(self, registry: Declaration, is_map: bool) -> None:
         for node in _strings_in(registry.node):
@@ -130,28 +157,30 @@ class _Finder:
                 continue
             if not (name := self._string(registry, node)) or not _NAME.fullmatch(name):
                 continue
+            if self._only is not None and name not in self._only:
+                continue
             in_map = is_map and is_key and _is_in_resource_map(node, name.startswith(self._prefix))
             if not in_map and not name.startswith(self._prefix):
                 continue
             start, kind = self._constructor_in(registry, entry, name)
             if not (in_map or (kind and not _constructed_kind(registry))):
                 continue
-            if kind in (None, "resource") and (labels := " ".join(_labels(node, entry, is_key))):
-                kind = "data_source" if _DATA_SOURCE.search(labels) else kind
-            elif kind == "data_source" and in_map and not _DATA_SOURCE.search(" ".join(_labels(node, entry, is_key))):
-                kind = "resource" if "esource" in " ".join(_labels(node, entry, is_key)) else kind
-            self.beside_constructors.setdefault(Name(name, kind or "resource"), Registration(start, registry.path))
+            # SDKv2 has one type for both kinds, so what holds the entry knows better than the constructor.
+            if kind in (None, "resource", "data_source"):
+                labels = " ".join(_labels(node, entry, is_key))
+                kind = "data_source" if _DATA_SOURCE.search(labels) else "resource" if "esource" in labels else kind
+            registration = Registration(start, (registry.path,))
+            self._beside_constructors.setdefault(Name(name, kind or "resource"), registration)
 
     def _constructor_in(self, registry: Declaration, entry: Node, name: str) -> tuple[Declaration | None, Kind | None]:
         """The innermost one, since the outer ones are wrappers that many resources share."""
-        if inline := re.search(r"func\(\) \*?(?:\w+\.)?(\w+) \{|^&\w+\.(Resource)\{", text(entry)):
-            if kind := _kind_of_type(inline[1] or inline[2]):
-                return registry, kind
+        if (inline := _INLINE.search(text(entry))) and (kind := _kind_of_type(inline[1] or inline[2])):
+            return registry, kind
         used = []
         for reference in filter(None, map(reference_in, _strings_in(entry))):
             with suppress(HistoryError):
                 used.append(self._module.resolve_global(registry.file, reference))
-        own = [each for each in used if each and each.keyword != "const" and not each.path.startswith("vendor/")]
+        own = [each for each in used if each and each.keyword != "const"]
         constructors = [each for each in own if _constructed_kind(each)]
         if not constructors:
             return next((each for each in own if each.keyword == "func"), None), None
@@ -175,9 +204,11 @@ class _Finder:
                         pairs += [(score, len(name.name), name, declaration) for score, name in scores if score]
         matched: dict[Name, Registration] = {}
         for score, _, name, declaration in sorted(pairs, key=lambda pair: pair[:2], reverse=True):
+            if score < _ENDING and self._only is not None:
+                break  # likeness counts only where every other name could have claimed the constructor
             if name not in matched and (score >= _WHOLE or (declaration.path, declaration.name) not in claimed):
                 claimed.add((declaration.path, declaration.name))
-                matched[name] = Registration(declaration, declaration.path)
+                matched[name] = Registration(declaration, (declaration.path,))
         return matched
 
     def strings_of(self, constructor: Declaration) -> set[str]:
@@ -187,9 +218,10 @@ class _Finder:
             used = None if reference.operand else constructor.file.named(reference.name)
             near = [used] if used and used.keyword == "func" and used != constructor else []
             if used and used.keyword == "type":
-                near = [each for each in used.file.declarations if each.receiver == used.name and "Name" in each.short_name]
+                near = [each for each in used.file.functions if re.fullmatch(rf"{used.name}\.\w*Name", each.name)]
             nodes += [(each, node) for each in near if len(each.rows) < 20 for node in _strings_in(each.node)]
-        return {value for user, node in nodes if (value := self._string(user, node))}
+        values = filter(None, (self._string(user, node) for user, node in nodes))
+        return {value.replace(_PROVIDER, self._provider[0]) for value in values}
 
     def _string(self, user: Declaration, node: Node | None, steps: int = 0) -> str | None:
         """The value of an expression made of literals, constants, `+`, `Sprintf` and the provider's name."""
@@ -208,14 +240,23 @@ class _Finder:
                     return _joined(values[0], values[1:])
                 if callee.name == "String" and callee.operand:
                     return self._string(user, inner[0].children[0], steps + 1)
-                return values[0] if callee.name == "string" and values else None
+                if callee.name == "string" and values:
+                    return values[0]
+                return None if values else self._returned(user, inner[0], steps + 1)
             case "identifier" | "selector_expression" if reference := reference_in(node):
                 if reference.name == "ProviderTypeName":
-                    return self._prefix.removesuffix("_")
-                declared = self._module.resolve_global(user.file, reference, vendored=False)
+                    return _PROVIDER
+                declared = self._module.resolve_global(user.file, reference)
                 if declared and declared.keyword in ("const", "var") and len(declared.rows) <= 2:
                     return self._string(declared, declared.node.child_by_field_name("value"), steps + 1)
         return self._string(user, inner[0], steps) if node.type in _SEEN_THROUGH and len(inner) == 1 else None
+
+    def _returned(self, user: Declaration, callee: Node, steps: int) -> str | None:
+        """By a function of the same package, or by a method called as in `Shed{}.Name()`."""
+        if not (called := re.fullmatch(r"(?:(\w+)\{\}\.)?(\w+)", text(callee))):
+            return None
+        function = self._module.find(user.file.directory, ".".join(filter(None, called.groups())), user.file)
+        return self._string(function, _said_by(function), steps) if function and len(function.rows) <= 3 else None
 
 
 # How well a constructor spells a name. Each grade is above all that the next can reach.
@@ -269,6 +310,13 @@ class _Constructor:
     @cached_property
     def _path_words(self) -> list[str]:
         return _words(" ".join(self._declaration.path.split("/")[-2:]))
+
+
+def _said_by(function: Declaration) -> Node | None:
+    """What it assigns as a name, or returns."""
+    said = re.search(rb"(?:\.(?:Type)?Name =|\breturn) ", function.text)
+    statement = function.node.descendant_for_byte_range(said.start() + 1, said.end()) if said else None
+    return next(reversed(parts(statement)), None)
 
 
 def _words(identifier: str) -> list[str]:

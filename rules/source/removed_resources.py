@@ -1,0 +1,155 @@
+"""Resources that were removed or renamed.
+
+Not being found is not being removed. A resource is removed only if a release both documents and registers it, and the
+default branch does neither.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from posixpath import dirname
+
+from msgspec.structs import replace
+
+from rules.history import HistoryError
+from rules.releases import Release, is_prerelease, major_of, version_key
+from rules.source.pages import Name, page_text, pages_at
+from rules.source.resources import Resource, own_module, paths_named_after, registered_in, resource_at, start_of
+from rules.source.source import Source
+
+# Pages are listed at this many releases, and at the end of each major. Listing all of azurerm's takes a second.
+_SAMPLED_RELEASES = 60
+# A major may switch resources off with a flag, and their code and pages follow: azurerm 4.0.0's went by 4.2.0.
+_TIDYING_RELEASES = 4
+
+_SUPERSEDED = re.compile(r"^.*(?:deprecat|supersed|renamed|replaced by|in favou?r of).*$", re.IGNORECASE | re.MULTILINE)
+_FIRST_SECTION = re.compile(r"^#+ *(?:Example|Argument|Schema)", re.IGNORECASE | re.MULTILINE)
+
+
+def removed_resources(source: Source, prefix: str, current: Mapping[Name, Resource]) -> dict[Name, Resource]:
+    releases = _without_previews(source)
+    by_release: dict[int, dict[Name, str]] = defaultdict(dict)
+    for name, (position, page) in _last_pages(source, prefix, releases, current).items():
+        by_release[position][name] = page
+    found = {}
+    for position in sorted(by_release):
+        for name, resource in _registered(source, releases[position], by_release[position]).items():
+            if not _is_still_named(source, resource, current.values()):
+                successors = _successors(source, resource, releases[position], current)
+                found[name] = replace(_dated(source, resource, releases, position), successors=successors)
+    return found
+
+
+def _without_previews(source: Source) -> list[Release]:
+    """Release candidates count only where no final release followed them."""
+    releases = [each for each in source.history.releases if not source.history.is_stray(each)]
+    finals = {version_key(each.version)[:3] for each in releases if not is_prerelease(each.version)}
+    return [each for each in releases if not is_prerelease(each.version) or version_key(each.version)[:3] not in finals]
+
+
+def _last_pages(
+    source: Source, prefix: str, releases: list[Release], current: Collection[Name]
+) -> dict[Name, tuple[int, str]]:
+    """For each name that is gone, the position of the last release with its page, and that page."""
+    gone: dict[int, dict[Name, str]] = {}
+
+    def pages(position: int) -> dict[Name, str]:
+        if position not in gone:
+            gone[position] = {}
+            with suppress(HistoryError):
+                listed = pages_at(source, releases[position].commit, prefix)
+                gone[position] = {name: listed[name] for name in listed.keys() - current if name.kind != "function"}
+        return gone[position]
+
+    stride = len(releases) // _SAMPLED_RELEASES + 1
+    samples = sorted({*range(len(releases) - 1, -1, -stride), *_ends_of_majors(releases)})
+    last_seen = {name: position for position in samples for name in pages(position)}
+    for name, position in last_seen.items():
+        while position + 1 < len(releases) and name in pages(position + 1):
+            position += 1
+        last_seen[name] = position
+    return {name: (position, pages(position)[name]) for name, position in sorted(last_seen.items())}
+
+
+def _registered(source: Source, release: Release, pages: dict[Name, str]) -> dict[Name, Resource]:
+    # Many pages only had a misspelt file name, which was never a resource's.
+    names = [
+        name for name, page in pages.items() if re.search(rf"\b{name.name}\b", page_text(source, release.commit, page))
+    ]
+    if not names:
+        return {}
+    paths = paths_named_after(source, release.commit, [name for name, _ in names])
+    return {
+        name: Resource(
+            name=name.name,
+            kind=name.kind,
+            package=dirname(start.path),
+            file=start.path,
+            start=start.name,
+            named_in=named_in,
+            page=pages[name],
+        )
+        for name, (start, named_in) in registered_in(own_module(source, release.commit), paths, names).items()
+        if start
+    }
+
+
+def _is_still_named(source: Source, resource: Resource, current: Collection[Resource]) -> bool:
+    """Whether only its page is gone, and its code either gives the name still or serves no other."""
+    if resource_at(source, resource, source.history.head):
+        return True
+    if resource.named_in != (resource.file,) or not start_of(own_module(source, source.history.head), resource):
+        return False
+    return not any(each.file == resource.file for each in current)
+
+
+def _dated(source: Source, resource: Resource, releases: list[Release], last_page: int) -> Resource:
+    """A page may go before the code does."""
+
+    def is_gone(release: Release) -> bool:
+        return not resource_at(source, resource, release.commit)
+
+    gone = last_page + 1
+    if gone < len(releases) and not is_gone(releases[gone]):
+        gone = bisect_left(releases, True, lo=gone, key=is_gone)
+    majors = [end + 1 for end in _ends_of_majors(releases) if last_page - _TIDYING_RELEASES <= end < gone - 1]
+    if majors and _is_under_a_flag(source, resource, releases[majors[0]]):
+        gone = majors[0]
+    last = releases[gone - 1]
+    resource = resource_at(source, resource, last.commit) or resource
+    return replace(resource, last_release=last.version, removed_in=releases[gone].version if releases[gone:] else None)
+
+
+def _is_under_a_flag(source: Source, resource: Resource, release: Release) -> bool:
+    """Whether its constructor or type is used only inside an `if`, or not at all."""
+    module, then = own_module(source, release.commit), resource_at(source, resource, release.commit)
+    if not then or not then.start:
+        return False
+    registries = {*then.named_in, *(path for path in module.files(then.package) if "regist" in path)} - {then.file}
+    use = re.compile(rb"\b%s[({,]" % re.escape(then.start.encode()))
+    files = filter(None, map(module.file, sorted(filter(None, registries))))
+    before = [each.text[: used.start()] for file in files for each in file.functions if (used := use.search(each.text))]
+    return bool(registries) and all(b"\n\tif " in each for each in before)
+
+
+def _successors(
+    source: Source, resource: Resource, release: Release, current: Mapping[Name, Resource]
+) -> tuple[str, ...]:
+    """Those that its page or its deprecation message pointed to, or else the one that its code now serves."""
+    introduction = _FIRST_SECTION.split(page_text(source, release.commit, resource.page or ""))[0]
+    start = start_of(own_module(source, release.commit), resource)
+    message = re.search(rb"\n\t\tDeprecationMessage: .*", start.text) if start else None
+    for notes in (_SUPERSEDED.findall(introduction), [message[0].decode(errors="replace")] if message else []):
+        named = dict.fromkeys(word for note in notes for word in re.findall(r"\w+", note))
+        if found := tuple(word for word in named if Name(word, resource.kind) in current):
+            return found
+    same_code = (resource.kind, resource.file, resource.start)
+    return tuple(each.name for each in current.values() if (each.kind, each.file, each.start) == same_code)
+
+
+def _ends_of_majors(releases: list[Release]) -> Iterator[int]:
+    for position in range(len(releases) - 1):
+        if major_of(releases[position].version) != major_of(releases[position + 1].version):
+            yield position

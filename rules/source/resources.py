@@ -1,0 +1,215 @@
+"""A provider's resources and data sources at any revision, each with its page and the code that implements it."""
+
+import re
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from posixpath import basename, dirname
+
+from msgspec import Struct
+
+from rules.history import HistoryError
+from rules.source.declarations import Declaration, is_go
+from rules.source.packages import Module, module_at
+from rules.source.pages import Kind, Name, page_text, pages_at, titled_names
+from rules.source.registrations import Registration, find_registrations
+from rules.source.source import Source, cached
+
+_NOT_THE_PROVIDER = re.compile(r"(?:^|/)(?:vendor|tools|testdata|examples?|scripts|skaff|acctest|acceptance)/")
+_INSTANTIATED = re.compile(rb"(\w+)(?:\[[\w.*, ]*\])?\{|new\((\w+)\)")
+
+# Calls to follow once the code has left the resource's directory. A judgement: a shared helper and what it calls
+# still do the resource's work, and anything deeper is the provider's plumbing.
+STEPS_OUTSIDE = 2
+
+
+class Subject(Struct, frozen=True):
+    """Tells a resource from the data source of the same name."""
+
+    name: str
+    data_source: bool = False
+
+
+class Resource(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A resource, data source or the like. Its paths are of one revision: `last_release`, once it is removed."""
+
+    name: str
+    kind: Kind = "resource"
+    package: str  # the directory of its code; "" if that was not found
+    file: str | None = None  # the Go file that declares it
+    start: str | None = None  # its constructor or type in that file
+    named_in: tuple[str, ...] = ()  # the files that register it under its name
+    page: str | None = None
+    last_release: str | None = None
+    removed_in: str | None = None
+    successors: tuple[str, ...] = ()  # what to use now that it is removed
+
+
+class Implementation(Struct, frozen=True):
+    start: Declaration  # the constructor or type
+    declarations: tuple[Declaration, ...]  # all that it reaches in the provider's packages, nearest first
+
+    @property
+    def files(self) -> list[str]:
+        """The declaring file first. Helpers that other resources use too are among them."""
+        return list(dict.fromkeys(each.path for each in self.declarations if each == self.start or _is_code(each)))
+
+
+@cached(4, lasting=True)
+def resources_at(source: Source, revision: str, prefix: str) -> dict[Name, Resource]:
+    """All that are registered or documented. It reads the whole tree: a second for the largest providers."""
+    pages = dict(pages_at(source, revision, prefix))
+    module, paths = own_module(source, revision), go_paths(source, revision)
+    found = find_registrations(module, prefix, paths, pages)
+    retitled: dict[Name, str] = {}
+    for name in [name for name in pages if name not in found]:
+        page = ""
+        with suppress(HistoryError):
+            page = page_text(source, revision, pages[name])
+        # A page's file may be misnamed, or the page may be about several resources.
+        declared = re.findall(r'\b(?:resource|data|ephemeral|action|list) +"(\w+)"', page)
+        titled = [Name(each, name.kind) for each in titled_names(page, prefix)]
+        shown = [Name(each, name.kind) for each in declared if not titled or each.startswith(name.name)]
+        if others := [each for each in titled + shown if each in found and each not in pages]:
+            retitled |= dict.fromkeys(others, pages.pop(name))
+        elif titled and name not in titled and titled[0] not in pages:
+            retitled[titled[0]] = pages.pop(name)
+    if any(name not in found for name in retitled):
+        found = find_registrations(module, prefix, paths, pages | retitled)
+    pages |= retitled
+    return {name: _resource(name, found.get(name), pages.get(name)) for name in found | pages}
+
+
+@cached(2000, lasting=True)
+def resource_at(source: Source, resource: Resource, revision: str) -> Resource | None:
+    """Where another revision has it. None means not found, which does not prove that it is absent."""
+    name, prefix = Name(resource.name, resource.kind), prefix_of(resource.name)
+    module, pages = own_module(source, revision), pages_at(source, revision, prefix)
+    page = pages.get(name) or (resource.page if resource.page in pages.values() else None)
+    if page and (start := start_of(module, resource)) and all(map(module.file, resource.named_in)):
+        return _resource(name, Registration(start, resource.named_in), page)
+    is_expected = page or not pages or not resource.page
+    for paths in _likely_paths(module, resource):
+        if found := registered_in(module, paths, [name]).get(name):
+            return _resource(name, found, page)
+        if not is_expected:
+            return None
+    anywhere = resources_at(source, revision, prefix).get(name) if page else None
+    return anywhere if anywhere and anywhere.file else None
+
+
+@cached(64, lasting=True)
+def implementation_of(source: Source, resource: Resource, revision: str) -> Implementation | None:
+    """None where `resource_at` does not find it."""
+    module, then = own_module(source, revision), resource_at(source, resource, revision)
+    start = then and start_of(module, then)
+    return Implementation(start, tuple(reached_from(module, start))) if start else None
+
+
+def start_of(module: Module, resource: Resource) -> Declaration | None:
+    """Its constructor or type, if the module has that where the resource says."""
+    file = module.file(resource.file) if resource.file and resource.start else None
+    return file.named(resource.start or "") if file else None
+
+
+def reached_from(module: Module, start: Declaration) -> Iterator[Declaration]:
+    """Freely in and below its directory, and a few steps beyond."""
+    home = f"{start.file.directory}/".lstrip("/")
+    pending, seen = deque([(start, True, 0)]), {(start.path, start.name, True)}
+    yielded = set()
+    while pending:
+        current, with_methods, steps = pending.popleft()
+        if (current.path, current.name) not in yielded:
+            yielded.add((current.path, current.name))
+            yield current
+        for path, name, made in _used_by(module.source, module.revision, current.path, current.name, with_methods):
+            is_method = current.keyword == "type" and name.startswith(f"{current.name}.")
+            further = 0 if path.startswith(home) else steps + (not is_method)
+            if further <= STEPS_OUTSIDE and (path, name, made) not in seen:
+                seen.add((path, name, made))
+                if used := (file := module.file(path)) and file.named(name):
+                    pending.append((used, made, further))
+
+
+def registered_in(module: Module, paths: Collection[str], names: Collection[Name]) -> Mapping[Name, Registration]:
+    """Those of the names that these files place."""
+    found = find_registrations(module, prefix_of(next(iter(names)).name), paths, names, only=True)
+    return {name: each for name in names if (each := found.get(name)) and each.start}
+
+
+def paths_named_after(source: Source, revision: str, names: Collection[str]) -> list[str]:
+    """The files whose paths spell one of these resources, and those that could be their registries."""
+    stems = re.compile("|".join(re.escape(name.partition("_")[2].replace("_", "") or name) for name in names))
+    paths = go_paths(source, revision)
+    named = {path for path in paths if stems.search(path.replace("_", "").replace("/", ""))}
+    packages = set(map(dirname, named))
+    is_registry = re.compile(r"regist|^(?:resources|service_package\w*)\.go").search
+    return [
+        path
+        for path in paths
+        if path in named or "provider" in basename(path) or (dirname(path) in packages and is_registry(basename(path)))
+    ]
+
+
+@cached(4, lasting=True)
+def go_paths(source: Source, revision: str) -> list[str]:
+    """The files that could be compiled into the provider."""
+    return [path for path in source.history.files(revision) if is_go(path) and not _NOT_THE_PROVIDER.search(path)]
+
+
+def own_module(source: Source, revision: str) -> Module:
+    return module_at(source, revision, vendored=False)
+
+
+def prefix_of(name: str) -> str:
+    return name.partition("_")[0] + "_"
+
+
+def _resource(name: Name, registration: Registration | None, page: str | None) -> Resource:
+    start, named_in = registration or (None, ())
+    return Resource(
+        name=name.name,
+        kind=name.kind,
+        package=dirname(start.path if start else next(iter(named_in), "")),
+        file=start.path if start else None,
+        start=start.name if start else None,
+        named_in=named_in,
+        page=page,
+    )
+
+
+def _likely_paths(module: Module, resource: Resource) -> Iterator[Collection[str]]:
+    """Ever wider, and ever slower to read."""
+    known = [*filter(None, [resource.file]), *resource.named_in]
+    yield dict.fromkeys(known) if resource.named_in else [*known, *module.files(resource.package)]
+    yield paths_named_after(module.source, module.revision, [resource.name])
+    yield dict.fromkeys([*known, *module.files(resource.package)])
+
+
+@cached(20_000, lasting=True)
+def _used_by(source: Source, revision: str, path: str, name: str, with_methods: bool) -> list[tuple[str, str, bool]]:
+    """The path and name of each declaration that one uses, and whether that is a type whose methods count too.
+
+    They count where the type is instantiated or embedded, since Terraform's libraries call them through an interface.
+    """
+    module = own_module(source, revision)
+    if not (user := (file := module.file(path)) and file.named(name)):
+        return []
+    used: list[tuple[Declaration, bool]] = []
+    if user.keyword == "type" and with_methods:
+        with suppress(HistoryError):
+            used += [(each, False) for each in module.methods(user)]
+            used += [(each, True) for each in module.with_embedded(user)]
+    instantiated = {(first or second).decode() for first, second in _INSTANTIATED.findall(user.text)}
+    for reference in user.references:
+        with suppress(HistoryError):  # a file that the clone lacks ends the path
+            found = module.resolve(user, reference)
+            # The types of a struct's fields count only in its own package, or a client would bring in every API.
+            if found and (user.keyword != "type" or found.file.directory == user.file.directory):
+                used.append((found, found.keyword == "type" and found.name in instantiated))
+    return [(each.path, each.name, made) for each, made in used]
+
+
+def _is_code(declaration: Declaration) -> bool:
+    """A constant, such as another resource's name, does not make its file part of a resource."""
+    return declaration.keyword in ("func", "type") or b"\n" in declaration.text
