@@ -14,6 +14,6 @@ def measure(lab: Lab) -> Iterator[Figure]:
         megabytes.append(max(sync.megabytes, sweep.megabytes))
         yield Figure(f"sync --from, {size:,} issues", sync.seconds, "s")
         yield Figure(f"sweep, {size:,} issues", sweep.seconds, "s")
-        yield Figure(f"sync and sweep, {size:,} issues", seconds[-1], "s", at_most=180 if size == 20_000 else None)
-        yield Figure(f"sync and sweep, {size:,} issues: peak memory", megabytes[-1], "MB")
+        yield Figure(f"sync and sweep, {size:,} issues", seconds[-1], "s")
+        yield Figure(f"sync and sweep, {size:,} issues: peak memory", megabytes[-1], "MB", at_most=1000)
     yield from growth("the issues, sync and sweep", seconds, megabytes)

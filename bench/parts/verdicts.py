@@ -7,7 +7,7 @@ from statistics import median
 from bench.figures import Figure, milliseconds, percentile
 from bench.lab import Lab
 from bench.tracker.crashes import Site
-from bench.tracker.generator import Fields
+from bench.tracker.generator import Fields, Generator
 from bot.analysis.analyst import Analyst
 from bot.analysis.snapshot import take_snapshot
 from bot.environment import Environment
@@ -18,7 +18,9 @@ from rules.history import HistoryError
 from rules.issue import Case
 from rules.labels.label import Conventions
 
-REPORTS = 40  # of each kind
+REPORTS = 40  # crashes
+OTHERS = 100  # of each other kind
+THREADS, TRACES = 7, 20
 BLAMED = 20  # of the crashes, since blame can take seconds
 
 
@@ -45,9 +47,20 @@ def measure(lab: Lab) -> Iterator[Figure]:
     yield Figure("crash verdict: git blame --reverse and tag --contains, median", median(theirs), "ms")
     speed = sum(theirs) / sum(taken for taken, _ in pairs)
     yield Figure(f"crash verdict: against them, on the same {len(pairs)} sites", speed, "times as fast", at_least=2)
-    for kind in ("bug", "request"):
-        times = [milliseconds(verdict, generator.issue(1, kind, index / REPORTS)) for index in range(REPORTS)]
-        yield Figure(f"{kind} verdict, 95th percentile", percentile(times, 95), "ms", at_most=1000)
+    threads = [milliseconds(verdict, _thread(generator)) for _ in range(THREADS)]
+    slower = median(threads) / median(ours)
+    yield Figure(f"a thread of {TRACES} traces, against one crash, medians", slower, "times", at_most=3)
+    for kind in ("bug", "framework error", "request"):
+        times = [milliseconds(verdict, generator.issue(1, kind, index / OTHERS)) for index in range(OTHERS)]
+        yield Figure(f"{kind} verdict, median", median(times), "ms")
+        yield Figure(f"{kind} verdict, 95th percentile", percentile(times, 95), "ms", at_most=300)
+
+
+def _thread(generator: Generator) -> Fields:
+    """A crash, and other people who say "same here" with crashes of their own."""
+    first, *others = (generator.issue(1, "crash", 1, generator.site()) for _ in range(TRACES))
+    comments = [{"id": index, "user": each["user"], "body": each["body"]} for index, each in enumerate(others, 1)]
+    return first | {"comments": comments}
 
 
 def _blame(lab: Lab, site: Site) -> None:

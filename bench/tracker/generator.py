@@ -51,7 +51,7 @@ class Generator:
         titles = {"crash": phrases.CRASH_TITLES, "request": phrases.REQUEST_TITLES, "question": phrases.QUESTION_TITLES}
         if kind == "request":
             blanks |= {"argument": blanks["later"], "words": blanks["later"].replace("_", " ")}
-        sections = self._request(page, blanks) if kind == "request" else self._report(page, blanks, site)
+        sections = self._request(page, blanks) if kind == "request" else self._report(kind, page, blanks, site)
         form = "\n\n".join(f"### {heading}\n\n{text}" for heading, text in sections.items())
         created = self._releases[newest].date + timedelta(hours=1, seconds=number)
         is_open = random.random() < OPEN_AT_FIRST + (OPEN_AT_LAST - OPEN_AT_FIRST) * age**1.4
@@ -106,9 +106,11 @@ class Generator:
             "value": random.choice(phrases.VALUES),
         }
 
-    def _report(self, page: Page, blanks: Fields, site: Site | None) -> dict[str, str]:
+    def _report(self, kind: str, page: Page, blanks: Fields, site: Site | None) -> dict[str, str]:
         random = self._random
         [error] = random.choices(list(phrases.ERRORS), list(phrases.ERRORS.values()))
+        if kind == "framework error":
+            error = phrases.INCONSISTENT_RESULT
         log_length = int(random.expovariate(0.05)) if random.random() < 0.3 else 0
         output = [phrases.LOG_LINE.format(minute=line % 60, **blanks) for line in range(log_length)]
         output.append(panic_output(self.material, site, random) if site else error.format_map(blanks))
@@ -116,7 +118,8 @@ class Generator:
         return {
             "Community Note": phrases.COMMUNITY_NOTE,
             "Terraform Version": f"1.{random.randrange(11)}.{random.randrange(6)}",
-            "AzureRM Provider Version": random.choice(("", "", "", "v", "= ", "~> ")) + blanks["version"],
+            f"{self.material.provider.name} Provider Version": random.choice(("", "", "", "v", "= ", "~> "))
+            + blanks["version"],
             "Affected Resource(s)/Data Source(s)": page.resource,
             "Terraform Configuration Files": f"```hcl\n{page.example}```",
             "Debug Output/Panic Output": "```shell\n{}\n```".format("\n".join(output)),

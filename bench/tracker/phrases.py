@@ -75,3 +75,8 @@ COMMUNITY_NOTE = (
     "* Comments that only agree notify everyone who follows the issue, so leave them out\n"
     "* Say so in a comment if you would like to work on it"
 )
+INCONSISTENT_RESULT = (
+    "Error: Provider produced inconsistent result after apply\n\nWhen applying changes to {resource}.example, provider "
+    'produced an unexpected new value: .{argument}: was null, but now cty.StringVal("{value}").\n\n'
+    "This is a bug in the provider, which should be reported in the provider's own issue tracker."
+)

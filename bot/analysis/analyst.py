@@ -18,9 +18,7 @@ from rules.duplicates.known import describe
 from rules.duplicates.matches import Duplicates
 from rules.fixes.crashes.locate import locate
 from rules.fixes.judge import judge
-from rules.fixes.ranking.fixes import likely_fix
-from rules.fixes.ranking.hints import may_get_hint
-from rules.fixes.verdict import Candidate, Fix, Question
+from rules.fixes.verdict import Fix, Question
 from rules.history import HistoryError
 from rules.issue import Case
 from rules.labels.choose import choose_labels
@@ -82,8 +80,7 @@ class Analyst:
                 other_crashes=tuple(self._locate(crash, crash.plugin_version) for crash in report.other_crashes),
             )
         logs = tuple(replace(log, text=log_excerpt(log.text)) for log in case.logs)
-        fix = None if problem else self._likely_fix(Question(issue=case.issue, report=report))
-        return Reading(replace(case, logs=logs), report, describe(case, report, self._provider, fix))
+        return Reading(replace(case, logs=logs), report, describe(case, report, self._provider))
 
     def conclude(self, question: Question, conventions: Conventions, problem: str | None = None) -> Triage:
         """With a `problem`, history is left alone."""
@@ -109,15 +106,6 @@ class Analyst:
                     (crash, version), lambda: locate(crash, version, self._source) if self._source else crash
                 )
         return crash
-
-    def _likely_fix(self, question: Question) -> Candidate | None:
-        def work_out() -> Candidate | None:
-            return likely_fix(question, self._provider, self._source) if self._source else None
-
-        if self._snapshot.clone and may_get_hint(question.report):
-            with suppress(HistoryError):  # the verdict meets the same fault and reports it
-                return self._answers.get(("likely fix", question), work_out)
-        return None
 
     def _judge(self, question: Question, problem: str | None) -> Fix:
         if self._snapshot.clone and not problem:
