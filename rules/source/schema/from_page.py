@@ -21,6 +21,11 @@ _GENERATED_ROW = re.compile(
     re.MULTILINE,
 )
 
+_INTRODUCTION_ENDS = 4_000  # characters
+_SUMMARIES = (
+    re.compile(r"^description: [|>]?-?\s*+(.*)", re.MULTILINE),
+    re.compile(r"^# .*\n\s*+(?![#>~!-])(.*)", re.MULTILINE),
+)
 _FENCED = re.compile(r"^[ \t]*+```.*?^[ \t]*+```", re.MULTILINE | re.DOTALL)
 _BULLET = re.compile(r"([ \t]*+)[*+|-][ \t]*+\**+`([a-z][a-z0-9_]*+)`\**+[ \t:|-]*+(.*)")
 _EXPORTS = re.compile(r"#++ *+attributes?\b|.*\b(?:exports|are exported)\b", re.IGNORECASE)
@@ -57,8 +62,13 @@ class Page:
 
     @cached_property
     def root(self) -> Attribute:
-        front_matter = re.search(r"^description: [|>]?-?\s*+(.*?)\n(?:---|\w+:)", self.text, re.MULTILINE | re.DOTALL)
-        return _Documented(self, _Row(front_matter[1] if front_matter else "", section=""), ())
+        return _Documented(self, _Row(self.summary, section=""), ())
+
+    @cached_property
+    def summary(self) -> str:
+        """The front matter's description and the first paragraph, which often differ."""
+        found = (pattern.search(self.text, 0, _INTRODUCTION_ENDS) for pattern in _SUMMARIES)
+        return " ".join(dict.fromkeys(each[1].strip() for each in found if each))
 
     @cached_property
     def words(self) -> frozenset[str]:

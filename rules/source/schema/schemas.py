@@ -1,0 +1,114 @@
+"""A resource's schema at one revision, from its Go source and its page together.
+
+The Go source is proof, and so is a page that tfplugindocs generated from it. A hand-written page only gives a guess.
+"""
+
+from functools import cached_property
+
+from rules.source.packages import module_at
+from rules.source.pages import Name, pages_at
+from rules.source.resources import Resource, prefix_of, resource_at, start_of
+from rules.source.schema.attribute import Attribute, AttributePath, Lines
+from rules.source.schema.from_go import GoResource
+from rules.source.schema.from_page import Page
+from rules.source.source import Source, cached
+
+
+# One that was asked about keeps the syntax trees of its declarations alive. A verdict asks about a dozen or two.
+@cached(64, lasting=True)
+def schema_at(source: Source, resource: Resource, revision: str) -> "Schema":
+    return Schema(source, resource, revision)
+
+
+class Schema:
+    """Nothing is read until a question needs it. An answer of None means that it cannot be told."""
+
+    def __init__(self, source: Source, resource: Resource, revision: str) -> None:
+        self._source = source
+        self._resource = resource
+        self._revision = revision
+
+    @cached_property
+    def page(self) -> Page | None:
+        history, usual = self._source.history, self._resource.page
+        path: str | None = usual
+        if not usual or not (blob := history.files_in(self._revision, usual.rpartition("/")[0]).get(usual)):
+            if not (path := self._pages.get(Name(self._resource.name, self._resource.kind))):
+                return None
+            blob = history.files_in(self._revision, path.rpartition("/")[0])[path]
+        return _page(self._source, path or "", blob)
+
+    @cached_property
+    def go(self) -> GoResource | None:
+        module, then = (
+            module_at(self._source, self._revision),
+            resource_at(self._source, self._resource, self._revision),
+        )
+        start = then and start_of(module, then)
+        return GoResource(module, start) if start else None
+
+    @cached_property
+    def exists(self) -> bool | None:
+        if self.go:
+            return not self.go.switched_off
+        # Not finding its code proves nothing, but the registry shows only what has a page.
+        return None if not self.page and self.may_be_undocumented else bool(self.page)
+
+    @property
+    def may_be_undocumented(self) -> bool:
+        """Whether it could exist without a page, as it does elsewhere or as everything does here."""
+        return not self._resource.page or not self._pages
+
+    @property
+    def importable(self) -> bool | None:
+        return self.exists and (self.go.importable if self.go else None)
+
+    def at(self, path: AttributePath) -> Attribute | None:
+        """As the source declares it, or else as the page lists it."""
+        return (self.go and self.go.root.at(path)) or (self.page.root.at(path) if self.page else None)
+
+    def paths(self) -> list[AttributePath]:
+        roots = [self.page.root] if self.page else []
+        if self.go and not self._generated:
+            roots.append(self.go.root)
+        return list(dict.fromkeys(path for root in roots for path, _ in root.walk()))
+
+    def values(self, path: AttributePath) -> tuple[str, ...]:
+        """The allowed values that the source or the page spells out."""
+        attributes = (each.root.at(path) for each in (self.go, self.page) if each)
+        return tuple(dict.fromkeys(value for each in attributes if each for value in each.values))
+
+    def declared_at(self, path: AttributePath) -> Lines | None:
+        attribute = self.go and self.go.root.at(path)
+        return attribute.declared_at if attribute else None
+
+    def has(self, path: AttributePath, *, settable: bool = False) -> bool | None:
+        if not self.exists or not path:
+            return self.exists
+        coded = self.go.root.has(path, settable=settable) if self.go else None
+        # A page that was not generated again lacks the newest attributes, but never makes one up.
+        if coded or not self._generated:
+            return coded
+        return self._generated.has(path, settable=settable)
+
+    def accepts(self, path: AttributePath, value: str) -> bool | None:
+        if not (has := self.has(path)):
+            return has
+        attribute = self.go and self.go.root.at(path)
+        if attribute and (coded := attribute.accepts(value)) is not None:
+            return coded
+        documented = self._generated and self._generated.at(path)
+        return documented.accepts(value) if documented else None
+
+    @property
+    def _generated(self) -> Attribute | None:
+        return self.page.root if self.page and self.page.generated else None
+
+    @property
+    def _pages(self) -> dict[Name, str]:
+        return pages_at(self._source, self._revision, prefix_of(self._resource.name))
+
+
+@cached(12 << 20, lambda page: len(page.text) + 1000, lasting=True)  # characters
+def _page(source: Source, path: str, blob: str) -> Page:
+    return Page(path, source.history.blob(blob).decode(errors="replace").replace("\\_", "_"))
