@@ -5,10 +5,10 @@ from textwrap import dedent
 from rules.fixes.crashes.evidence import crash_evidence
 from rules.fixes.crashes.locate import locate
 from rules.fixes.verdict import Question
-from rules.go.functions import function_at
 from rules.issue import Issue
 from rules.provider.provider import Provider
 from rules.reading.report import Crash, Fact, Frame, Report
+from rules.source.declarations import GoFile
 from rules.source.source import Source
 
 FILE = "internal/services/garden/shed_resource.go"
@@ -40,7 +40,7 @@ def function(body, name="shedRead", parameters="d *schema.ResourceData, meta int
 
 def frame_at(source, needle, path=FILE):
     line = next(number for number, text in enumerate(source.split("\n"), 1) if needle in text)
-    name = function_at(source.encode(), line).name
+    name = GoFile(path, source.encode()).at(line).name
     return Frame(function=f"garden.{name}", package="example.invalid/garden", file=path, line=line, owner="provider")
 
 

@@ -1,99 +1,194 @@
-"""The verdict on a crash, from the provider's history."""
+"""The verdict on a crash, from everything that the provider's history shows about it."""
 
 from collections.abc import Iterable, Iterator
 
-from cachetools import LRUCache, cached
 from msgspec.structs import replace
 
-from rules.fixes.crashes.credit import candidates, credit_for
-from rules.fixes.crashes.cures import Cure, Strength, best_cure, speaks_of_crash
-from rules.fixes.crashes.hazards import Hazard
-from rules.fixes.crashes.inquiry import Findings, inquire
-from rules.fixes.crashes.libraries import library_at_fault
-from rules.fixes.crashes.lineage import Lineage, Spot
-from rules.fixes.crashes.neighbours import is_still_called
-from rules.fixes.crashes.past import introductions, undone_fix
-from rules.fixes.crashes.scene import scene_of
-from rules.fixes.crashes.wording import use_of
-from rules.fixes.verdict import Evidence, Link, Question, Verdict, candidate_of
-from rules.go.functions import function_named
-from rules.history import Change, History, first_release
+from rules.fixes.crashes.frames import ResolvedTrace, failures_at_site, frames_above, resolve_trace, without_place
+from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
+from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, suspects
+from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
+from rules.fixes.crashes.library_fixes import library_at_fault, library_fixes
+from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
+from rules.fixes.crashes.possible_fixes import (
+    Certainty,
+    PossibleFix,
+    best_fix,
+    credited,
+    is_soon,
+    speaks_of_crash,
+    supported,
+)
+from rules.fixes.crashes.regressions import introductions, undone_fix
+from rules.fixes.crashes.schema_fixes import schema_fixes
+from rules.fixes.crashes.upstream_fixes import (
+    call_fixes,
+    caller_fixes,
+    caller_outcomes,
+    is_still_called,
+    setup_fixes,
+    source_fixes,
+    swapped_callee_fixes,
+)
+from rules.fixes.verdict import Candidate, Evidence, Link, Question, Verdict, candidate_of
+from rules.history import Change, first_release
 from rules.provider.provider import Provider
-from rules.reading.report import Crash, Fact
+from rules.reading.report import Crash
 from rules.releases import is_version, version_key
-from rules.source.source import Source
+from rules.source.declarations import GoFile
+from rules.source.source import Source, cached
+
+MAX_CANDIDATES = 3
+MAX_SCHEMA_FILES = 6  # a judgement: resources that share a schema come in pairs, or two pairs
 
 
 def crash_evidence(question: Question, provider: Provider, source: Source) -> Iterable[Evidence]:
-    history = source.history
-    crash, stated = question.report.provider_crash, question.report.provider_version
+    report = question.report
+    crash, version = report.provider_crash, report.provider_version
     if not crash or crash.in_source is False:
         return ()
-    files = tuple(_resource_files(question, provider))
-    return _remembered(history, replace(crash, where=""), replace(stated, where="") if stated else None, files)
-
-
-# One crash is reported many times over. A clone's releases are read anew whenever it changes, so they stand for it.
-@cached(LRUCache(500), key=lambda history, *report: (history.releases, *report))
-def _remembered(history: History, crash: Crash, stated: Fact | None, files: tuple[str, ...]) -> tuple[Evidence, ...]:
-    return tuple(_evidence(history, crash, stated, list(files)))
-
-
-def _evidence(history: History, crash: Crash, stated: Fact | None, resource_files: list[str]) -> Iterator[Evidence]:
-    version = stated.value if stated else None
-    if not (scene := scene_of(crash, version, history)):
-        return
-    lineage, past = Lineage(history, scene.release), Lineage(history, scene.release, backward=True)
-    findings = inquire(crash, scene, resource_files, lineage)
-    is_certain = scene.certain and stated is not None and stated.certain and crash.kind != "unknown"
-    cure = best_cure(findings.cures, lineage)
-    hazard = findings.fates[0].hazard if findings.fates else None
-    undone = None
-    if is_certain and hazard and not (cure and cure.strength == Strength.PROVEN):
-        is_sole = all(fate.weight < findings.fates[0].weight for fate in findings.fates[1:])
-        undone = undone_fix(hazard, past, needs_claim=bool(cure) or not is_sole)
-    found = _regression(hazard, *undone, past) if hazard and undone else None
-    if not found and cure and not scene.ambiguous:
-        found = _fixed(cure, is_certain, version, lineage)
-    if not found and is_certain and not findings.cures and hazard and (hazard.is_understood or library_at_fault(crash)):
-        found = _present(findings, history) if is_still_called(scene, lineage) else None
-    if not found:
-        found = Evidence(kind="followed", why="No later change is shown to end this crash.")
-    yield replace(
-        found, candidates=() if found.verdict == "present" else candidates(cure, findings.cures, scene, lineage)
-    )
-    if is_certain and hazard and (causes := [undone[1]] if undone else list(introductions(hazard, past))):
-        when = "was safe in an earlier release" if undone else "first appears in this release"
-        why = f"The use of `{hazard.expression}` {when}."
-        yield Evidence(kind="introduced_by", why=why, suspects=tuple(candidate_of(each, history) for each in causes))
-
-
-def _resource_files(question: Question, provider: Provider) -> list[str]:
-    report = question.report
     named = (
         (provider.data_sources if each.value in report.data_sources else provider.resources).get(each.value)
         for each in report.resources
     )
-    return [resource.file for resource in named if resource and resource.file]
-
-
-def _fixed(cure: Cure, is_certain: bool, version: str | None, lineage: Lineage) -> Evidence | None:
-    fix = credit_for(cure, lineage)
-    if version and fix.release and is_version(version) and version_key(fix.release) <= version_key(version):
-        return None  # the trace is from an older release than the reporter says, so "upgrade" would make no sense
-    verdict: Verdict = "fixed" if fix.release else "fixed_unreleased"
-    return Evidence(
-        kind=cure.kind,
-        verdict=verdict if is_certain and cure.strength == Strength.PROVEN else "possibly_fixed",
-        why=cure.why,
-        release=fix.release,
-        pr=fix.pr,
-        commit=fix.commit,
-        links=(_link("after the change", cure.change.commit, cure.spot),) if cure.spot else (),
+    files = tuple(resource.file for resource in named if resource and resource.file)
+    return _evidence(
+        source, without_place(crash), version.value if version else None, bool(report.certain_version), files
     )
 
 
-def _regression(hazard: Hazard, fixing: Change, undoing: Change, past: Lineage) -> Evidence | None:
+@cached(500)  # one crash is reported many times over
+def _evidence(
+    source: Source, crash: Crash, version: str | None, is_version_certain: bool, resource_files: tuple[str, ...]
+) -> tuple[Evidence, ...]:
+    if not (trace := resolve_trace(source, crash, version)):
+        return ()
+    later, past = FunctionHistory(source, trace.release), FunctionHistory(source, trace.release, backward=True)
+    weights = {each: weight for kind in failures_at_site(crash) for each, weight in suspects(trace.site, kind).items()}
+    outcomes = outcomes_of(weights, later)
+    fixes = _possible_fixes(crash, trace, outcomes, resource_files, later)
+    fix, hazard = best_fix(fixes, later), outcomes[0].hazard if outcomes else None
+    is_certain = trace.certain and is_version_certain and crash.kind != "unknown"
+    is_sole = all(each.weight < outcomes[0].weight for each in outcomes[1:])
+
+    undone = None
+    if is_certain and hazard and not (fix and fix.certainty == Certainty.PROVEN):
+        undone = undone_fix(hazard, past, needs_claim=bool(fix) or not is_sole)
+    found = _regression(hazard, *undone, past) if hazard and undone else None
+    if not found and fix and not trace.ambiguous:
+        found = _fixed(fix, is_certain, version, later)
+    if not found and is_certain and not fixes and hazard and (hazard.is_understood or library_at_fault(crash)):
+        found = _present(outcomes[0], is_sole, source) if is_still_called(hazard, trace, later) else None
+    found = found or Evidence(kind="followed", why="No later change is shown to end this crash.")
+
+    crashed = () if trace.ambiguous else (_link("the line that crashed", trace.release.commit, trace.site),)
+    candidates = () if found.verdict == "present" else _candidates(fix, fixes, trace, later)
+    found = replace(found, links=(*found.links, *crashed), candidates=candidates)
+    if is_certain and hazard and (causes := [undone[1]] if undone else list(introductions(hazard, past))):
+        when = "was safe in an earlier release" if undone else "first appears in this release"
+        suspected = tuple(candidate_of(each, source.history) for each in causes)
+        return found, Evidence(
+            kind="introduced_by", why=f"The use of `{hazard.expression}` {when}.", suspects=suspected
+        )
+    return (found,)
+
+
+def _possible_fixes(
+    crash: Crash,
+    trace: ResolvedTrace,
+    outcomes: list[HazardOutcome],
+    resource_files: tuple[str, ...],
+    later: FunctionHistory,
+) -> list[PossibleFix]:
+    """Oldest first."""
+    functions = [place.function for place in trace.stack if place]
+    fixes = [*local_fixes(outcomes, later), *call_fixes(trace, later)]
+    if outcomes:
+        fixes += indirect_fixes(outcomes[0], later)
+    if not outcomes or not outcomes[0].hazard.is_understood:
+        fixes += declared_fixes([*(() if outcomes else functions), *called_from(trace.site, later)], later)
+    if library := library_at_fault(crash):
+        updates = list(library_fixes(crash, library, later))
+        if crash.kind != "nil_dereference" or len(frames_above(crash)) > 2:
+            fixes = [_beside_library_bug(fix, updates) for fix in fixes]
+        fixes += updates
+    paths = _schema_files(trace, outcomes, resource_files, later)
+    for outcome in outcomes:
+        if outcomes[0].weight < LIKELY or outcome.weight >= POSSIBLE:
+            # A guard upstream shows that the value can be nil, which ranks it above those that no code tests.
+            leads = outcome.weight == outcomes[0].weight or outcomes[0].weight < POSSIBLE - ON_THE_WAY
+            for fix in _upstream(outcome, trace, paths, later):
+                fixes.append(fix if leads else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change)))
+    explained = {edit.change for edit in later.walk(trace.site.function)}
+    fixes += (
+        PossibleFix(change, Certainty.RELATED, "described")
+        for path in paths
+        for change, _ in later.revisions(path)
+        if speaks_of_crash(change) and change not in explained and is_soon(change, later)
+    )
+    return sorted(fixes, key=lambda fix: (fix.change.position, -fix.certainty))
+
+
+def _upstream(
+    outcome: HazardOutcome, trace: ResolvedTrace, paths: list[str], later: FunctionHistory
+) -> Iterator[PossibleFix]:
+    hazard = outcome.hazard
+    callers = list(caller_outcomes(hazard, trace.stack[1:], later))
+    yield from caller_fixes(hazard, callers, later)
+    yield from source_fixes(hazard, later)
+    is_handed = all(origin.source == "parameter" for origin in hazard.origins)
+    for caller in (each for each in callers if each.weight == LIKELY):
+        for fix in source_fixes(caller.hazard, later):
+            yield fix if is_handed else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
+    yield from swapped_callee_fixes(outcome, later)
+    yield from setup_fixes(hazard, later)
+    yield from schema_fixes(hazard, [each.hazard for each in callers], paths, later)
+
+
+def _schema_files(
+    trace: ResolvedTrace, outcomes: list[HazardOutcome], resource_files: tuple[str, ...], later: FunctionHistory
+) -> list[str]:
+    """The files on the stack, and those that may declare the schema which the crash read."""
+    functions = [place.function for place in trace.stack if place]
+    moved = (edit.after for function in functions for edit in later.walk(function) if edit.after)
+    own = [function.path for function in (*functions, *moved)]
+    module, outermost = later.module(), functions[-1]
+    beside = [path for path in module.files(outermost.file.directory) if "schema" in path.rpartition("/")[2]]
+    stem = outermost.path.rpartition("/")[2].removeprefix("resource_")
+    beside = [path for path in beside if len(beside) <= 2 or path.endswith(stem)]
+    if any(each.hazard.failure.found == "nil" for each in outcomes) and b"Schema{" not in outermost.file.content:
+        # A trace that ends in a shared function does not show which resource it served.
+        users = sorted({each.path for each in module.users(outermost)})
+        resource_files = tuple(each for each in resource_files if each in users) or (
+            *users[:MAX_SCHEMA_FILES],
+            *resource_files,
+        )
+    return list(dict.fromkeys([*own, *beside, *resource_files]))
+
+
+def _beside_library_bug(fix: PossibleFix, updates: list[PossibleFix]) -> PossibleFix:
+    """Calling a library another way need not avoid its bug, and an earlier update may have ended it."""
+    is_updated = any(update.change.position < fix.change.position for update in updates)
+    return fix.at_most(supported(Certainty.CONCEIVABLE if is_updated else Certainty.LIKELY, fix.change))
+
+
+def _fixed(fix: PossibleFix, is_certain: bool, version: str | None, later: FunctionHistory) -> Evidence | None:
+    named = credited(fix, later)
+    if version and named.release and is_version(version) and version_key(named.release) <= version_key(version):
+        return None  # the trace is from an older release than the reporter says, so "upgrade" would make no sense
+    verdict: Verdict = "fixed" if named.release else "fixed_unreleased"
+    return Evidence(
+        kind=fix.kind,
+        verdict=verdict if is_certain and fix.certainty == Certainty.PROVEN else "possibly_fixed",
+        why=fix.why,
+        release=named.release,
+        pr=named.pr,
+        commit=named.commit,
+        links=(_link("after the change", fix.change.commit, fix.place),) if fix.place else (),
+    )
+
+
+def _regression(hazard: Hazard, fixing: Change, undoing: Change, past: FunctionHistory) -> Evidence | None:
     """A guard that nobody called a crash fix, and that was lost releases ago, is only pointed out as a cause."""
     fix, lost_in = candidate_of(fixing, past.history), first_release(past.history, undoing)
     is_fresh = lost_in and version_key(lost_in.version)[:2] == version_key(past.release.version)[:2]
@@ -106,28 +201,44 @@ def _regression(hazard: Hazard, fixing: Change, undoing: Change, past: Lineage) 
         release=fix.release,
         pr=fix.pr,
         commit=fix.commit,
-        links=(_link("the line in this release", past.release.tag, hazard.spot),),
         suspects=(candidate_of(undoing, past.history),),
     )
 
 
-def _present(findings: Findings, history: History) -> Evidence | None:
-    hazard = findings.fates[0].last if findings.fates else None
+def _present(outcome: HazardOutcome, is_sole: bool, source: Source) -> Evidence | None:
+    """`is_sole` says that no other value on the line is as likely to have been the bad one."""
+    hazard, head = outcome.last, source.history.head
     if not hazard or not hazard.origins:
         return None
-    code = hazard.spot.code
-    function = function_named(history.read(history.head, code.path) or b"", code.function.name)
-    if not function or function.text != code.function.text:
+    path, name = hazard.place.function.path, hazard.place.function.name
+    today = GoFile(path, source.history.read(head, path) or b"").named(name)
+    if not today or today.text != hazard.place.function.text:
         return None
-    has_moved = function.name != findings.fates[0].hazard.spot.code.function.name
-    subject = f"That code is now in `{function.name}`, which" if has_moved else "It"
+    subject = "It" if name == outcome.hazard.place.function.name else f"That code is now in `{name}`, which"
+    still = (
+        f"{use_of(hazard)}, with no check" if is_sole and outcome.weight >= POSSIBLE else "has the line that crashed"
+    )
     return Evidence(
         kind="unguarded",
         verdict="present",
-        why=f"{subject} still {use_of(hazard)}, with no check.",
-        links=(Link("the line today", history.head, code.path, function.line + hazard.spot.row),),
+        why=f"{subject} still {still}, and nothing has changed where the value comes from.",
+        links=(_link("the line today", head, CodeLine(today, hazard.place.row)),),
     )
 
 
-def _link(text: str, revision: str, spot: Spot) -> Link:
-    return Link(text, revision, spot.code.path, spot.line)
+def _candidates(
+    chosen: PossibleFix | None, fixes: list[PossibleFix], trace: ResolvedTrace, later: FunctionHistory
+) -> tuple[Candidate, ...]:
+    """The surest first, then edits to the functions at the top of the stack."""
+    ranked = sorted(fixes, key=lambda fix: (fix != chosen, -fix.certainty, not speaks_of_crash(fix.change)))
+    edits = [edit for place in trace.stack[:2] if place for edit in later.walk(place.function)]
+    for edit in sorted(edits, key=lambda edit: not speaks_of_crash(edit.change)):
+        ranked.append(PossibleFix(edit.change, Certainty.RELATED, "", place=edit.place))
+    best: dict[Change, PossibleFix] = {}
+    for fix in [*([chosen] if chosen else []), *ranked]:
+        best.setdefault(fix.change, fix)
+    return tuple(credited(fix, later) for fix in list(best.values())[:MAX_CANDIDATES])
+
+
+def _link(text: str, revision: str, place: CodeLine) -> Link:
+    return Link(text, revision, place.function.path, place.line)

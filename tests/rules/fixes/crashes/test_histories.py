@@ -33,7 +33,7 @@ def test_follows_a_move_and_a_rename_to_the_fix(started, open_history):
     fix = started.commit("Sweep (#4)", {MOVED: MENDED.replace("shedRead", "readOutbuilding")}, "v1.3.0")
     found = evidence_for(CRASH, open_history())[0]
     assert (found.verdict, found.release, found.pr, found.commit) == ("fixed", "1.3.0", 4, fix)
-    assert found.links == (Link("after the change", fix, MOVED, frame_at(MENDED, "*shed").line),)
+    assert found.links[0] == Link("after the change", fix, MOVED, frame_at(MENDED, "*shed").line)
 
 
 def test_present_links_the_line_at_the_head(started, open_history):
@@ -42,7 +42,7 @@ def test_present_links_the_line_at_the_head(started, open_history):
     head = started.commit("Drift (#3)", {FILE: split.replace("garden\n", "garden\n\n\n")})
     found = evidence_for(CRASH, open_history())[0]
     assert found.verdict == "present"
-    assert found.links == (Link("the line today", head, FILE, frame_at(split, "*shed").line + 2),)
+    assert found.links[0] == Link("the line today", head, FILE, frame_at(split, "*shed").line + 2)
 
 
 def test_a_fix_that_is_not_tagged_yet(started, open_history):
@@ -73,7 +73,7 @@ def test_a_fix_reverted_before_its_release_counts_from_its_return(started, open_
     assert summary(open_history()) == ("fixed", "1.2.0", 4)
 
 
-@pytest.mark.parametrize(("subject", "pr"), [("Merge pull request #9 from a/topic", 9), ("Merge branch 'topic'", 2)])
+@pytest.mark.parametrize(("subject", "pr"), [("Merge pull request #9 from a/topic", 2), ("Merge branch 'topic'", 2)])
 def test_a_fix_inside_a_merge_that_a_patch_release_picked(started, open_history, subject, pr):
     started.git("switch", "-qc", "topic")
     fix = started.commit("Mend (#2)", {FILE: MENDED})

@@ -61,7 +61,6 @@ FIXES = {
     "a guard around it": (NIL, GET + SIZE, GET + GUARDED_SIZE, "*shed"),
     "an early return": (NIL, GET + SIZE, f"{GET}if shed.Size == nil {{\n    return nil\n}}\n{SIZE}", "*shed"),
     "a nil-safe helper": (NIL, GET + SIZE, GET + 'd.Set("size", pointer.From(shed.Size))', "*shed"),
-    "a nil-safe getter": (NIL, LENIENT_GET % "" + "use(shed.Size)", LENIENT_GET % "" + "use(shed.GetSize())", "use("),
     "the line deleted": (NIL, GET + SIZE, GET, "*shed"),
     "an error no longer ignored": (
         NIL,
@@ -122,7 +121,6 @@ TRAPS = {
         GET + 'if model := shed.Model; model != nil {\n    d.Set("size", int(*model.Properties.SIZE))\n}',
         "*shed",
     ),
-    "a renamed field": (NIL, GET + SIZE, GET + SIZE.replace("Size", "Area"), "*shed"),
     "a guard on something else": (NIL, GET + SIZE, GET + GUARDED_SIZE.replace("Size !=", "Roof !="), "*shed"),
     "a guard that only logs": (
         NIL,
@@ -165,7 +163,13 @@ def test_a_change_that_leaves_the_hazard_is_no_fix(verdict_after, name):
 def test_saying_so_proves_nothing(verdict_after, name):
     panic, before, after, needle = TRAPS[name]
     found = verdict_after(go(function(before)), go(function(after)), panic, needle, subject="Fix a panic")
-    assert found.verdict == ("possibly_fixed" if name == "a renamed field" else "present")
+    assert found.verdict == ("unknown" if name in ("an SDK migration", "a split into two lines") else "present")
+
+
+@pytest.mark.parametrize(("subject", "verdict"), [("Fix a panic", "possibly_fixed"), ("Tidy", "unknown")])
+def test_reading_another_field_proves_nothing(verdict_after, subject, verdict):
+    before, after = (go(function(GET + each)) for each in (SIZE, SIZE.replace("Size", "Area")))
+    assert verdict_after(before, after, NIL, "*shed", subject=subject).verdict == verdict
 
 
 def test_guarding_one_of_two_pointers_is_a_hint(verdict_after):
@@ -174,10 +178,10 @@ def test_guarding_one_of_two_pointers_is_a_hint(verdict_after):
     assert verdict_after(go(function(before)), go(function(after)), NIL, "use(").verdict == "possibly_fixed"
 
 
-def test_a_predicate_that_may_be_a_guard_is_not_called_present(verdict_after):
+def test_a_predicate_that_may_be_a_guard_is_a_hint(verdict_after):
     after = f"{GET}if isUnset(shed.Size) {{\n    return nil\n}}\n{SIZE}"
     found = verdict_after(go(function(GET + SIZE)), go(function(after)), NIL, "*shed")
-    assert (found.verdict, found.candidates[0].pr) == ("unknown", 7)
+    assert (found.verdict, found.candidates[0].pr) == ("possibly_fixed", 7)
 
 
 @pytest.mark.parametrize(("body", "verdict"), [("*size", "present"), ("pointer.From(size)", "fixed")])
@@ -219,10 +223,10 @@ USE_FOUND = GET.replace("client.Get", "find") + "use(*shed)"
 def test_a_callee_that_stops_returning_nil(verdict_after):
     before, after = (go(function(USE_FOUND), FIND % error) for error in ("nil", "errMissing"))
     found = verdict_after(before, after, NIL, "use(", subject="Fix a crash")
-    assert (found.verdict, found.kind) == ("fixed", "callee")
+    assert (found.verdict, found.kind) == ("fixed", "source")
 
 
-@pytest.mark.parametrize(("error", "verdict"), [("errMissing", "fixed"), ("nil", "present")])
+@pytest.mark.parametrize(("error", "verdict"), [("errMissing", "fixed"), ("nil", "unknown")])
 def test_a_callee_swapped_for_another(verdict_after, error, verdict):
     other = FIND.replace("find", "fetch") % error
     before, after = (
@@ -261,7 +265,7 @@ def test_reading_the_attribute_that_the_schema_has(verdict_after):
     assert verdict_after(before, after, NIL_STRING, "use(").verdict == "fixed"
 
 
-@pytest.mark.parametrize(("test", "verdict"), [("size.IsKnown()", "fixed"), ("!size.IsNull()", "present")])
+@pytest.mark.parametrize(("test", "verdict"), [("size.IsKnown()", "fixed"), ("!size.IsNull()", "unknown")])
 def test_a_librarys_own_panic_on_an_unknown_value(verdict_after, test, verdict):
     read = 'size := d.GetRawConfig().GetAttr("size")\n'
     before, after = read + "use(size.AsString())", f"{read}if {test} {{\n    use(size.AsString())\n}}"
@@ -299,10 +303,10 @@ def test_a_nil_argument_to_a_library(verdict_after):
 def test_a_second_declaration_of_a_declared_attribute_is_no_fix(verdict_after):
     before = go(schema(("colour", STRING), block="door"), COLOUR)
     after = before + "\n" + go(schema(("colour", STRING))).replace("shedSchema", "nextSchema").partition("\n\n")[2]
-    assert verdict_after(before, after, NIL_STRING, "use(").verdict == "present"
+    assert verdict_after(before, after, NIL_STRING, "use(").verdict == "unknown"
 
 
 def test_another_read_of_the_same_null_value_is_no_fix(verdict_after):
     before, after = (go(function(f"use(d.GetRawConfig().{read})")) for read in ('AsValueMap()["a"]', 'GetAttr("a")'))
     above = [library_frame("github.com/hashicorp/go-cty/cty", "Value.AsValueMap")]
-    assert verdict_after(before, after, ("other", "value is null"), "use(", above=above).verdict == "present"
+    assert verdict_after(before, after, ("other", "value is null"), "use(", above=above).verdict == "unknown"

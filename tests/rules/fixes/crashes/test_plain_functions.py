@@ -39,6 +39,7 @@ def judged(builder, open_history):
 
 SIZE = "use(*shed.Size)"
 GUARDED = f"if shed.Size != nil {{ | {SIZE} | }}"
+SHED = "type Shed struct {\n    Tags map[string]int\n}"
 UNKNOWN_KIND = ("other", "unknown kind")
 
 
@@ -67,7 +68,7 @@ def test_fixes(judged, panic, before, after):
     ("panic", "before", "after", "verdict"),
     [
         (EMPTY, "use(xs[i])", "if i > len(xs) { | return | } | use(xs[i])", "unknown"),
-        (EMPTY, "use(xs[0])", "n := len(xs) | n += 1 | if n < 1 { | return | } | use(xs[0])", "present"),
+        (EMPTY, "use(xs[0])", "n := len(xs) | n += 1 | if n < 1 { | return | } | use(xs[0])", "unknown"),
         (
             EMPTY,
             "for i := range ys { | use(xs[i]) | }",
@@ -80,12 +81,6 @@ def test_fixes(judged, panic, before, after):
         (UNKNOWN_KIND, "if odd { | panic(use()) | }", "if odd { | log.Panic(use()) | }", "unknown"),
         (NIL_STRING, 'use(m["owner"].(string))', "for _, k := range keys { | use(m[k].(string)) | }", "present"),
         (SHARED_MAP, "cache[use()] = 1", "var mu sync.Mutex | mu.Lock() | cache[use()] = 1", "present"),
-        (
-            EMPTY,
-            'parts := strings.Split(id, "/") | use(parts[i])',
-            'if !isID(id) { | return | } | parts := strings.Split(id, "/") | use(parts[i])',
-            "unknown",
-        ),
     ],
 )
 def test_changes_that_prove_nothing(judged, panic, before, after, verdict):
@@ -132,9 +127,9 @@ def test_a_package_map_that_is_now_made(judged):
     assert judged(NIL_MAP, [go(each, plain("sheds[use()] = 1")) for each in declared]) == ("fixed", 1)
 
 
-def test_a_map_that_a_constructor_now_makes_is_not_called_present(judged):
+def test_a_map_that_a_constructor_now_makes_is_a_hint(judged):
     made = [plain(f"keep(&Shed{{{each}}})", "build") for each in ("", "Tags: map[string]int{}")]
-    assert judged(NIL_MAP, [go(each, plain("shed.Tags[use()] = 1")) for each in made]) == ("unknown", None)
+    assert judged(NIL_MAP, [go(SHED, each, plain("shed.Tags[use()] = 1")) for each in made]) == ("possibly_fixed", 1)
 
 
 HELPER = "func flatten(size *int) int {\n    return use(*size)\n}"

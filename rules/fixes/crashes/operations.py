@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from tree_sitter import Node
 
-from rules.go.facts import NULL, Fact
-from rules.go.functions import Function
-from rules.go.lengths import shifted
+from rules.fixes.crashes.flow.access_paths import access_path, arguments, callee, extended, operator, shifted
+from rules.fixes.crashes.flow.predicates import NULL, Predicate
 from rules.go.syntax import compact, field, parts, text
-from rules.go.terms import arguments, callee, extended, operator, term
 from rules.reading.report import Crash
+from rules.source.declarations import Declaration
 
 _CONVERSION = re.compile(r" is ([^,]{1,200}), not (.{1,200})")
 _INDEX = re.compile(r"index out of range \[(\d{1,9})\]")
@@ -26,7 +25,9 @@ class Failure(Struct, frozen=True):
     found: str | None = None  # the dynamic type of a failed assertion
     is_null: bool = False  # the nil is a key's value, so testing for the key is no guard
     member: str | None = None  # where the trace tells it: the asserted type, the index, or the function called
-    fact: Fact | None = None  # what is wrong with a call's receiver or argument, its term being the steps from there
+    predicate: Predicate | None = (
+        None  # what is wrong with a call's receiver or argument, its term being the steps from there
+    )
 
 
 class Operation(NamedTuple):
@@ -34,7 +35,7 @@ class Operation(NamedTuple):
     row: int
     operand: Node
     member: str  # what is done to the operand: "*", ".Name", "[0]", the asserted type or the function called
-    goal: Fact | None  # None for a form that cannot fail
+    goal: Predicate | None  # None for a form that cannot fail
 
 
 def failures_of(crash: Crash) -> list[Failure]:
@@ -55,10 +56,13 @@ def failures_of(crash: Crash) -> list[Failure]:
 def failing_call(crash: Crash, function: str) -> list[Failure]:
     """What can be wrong with a call into code that is not the provider's, which then panics."""
     if crash.kind == "nil_dereference":
-        is_nil = Fact("nil", (), True)
-        return [Failure("call", member=function, fact=is_nil), Failure("argument", member=function, fact=is_nil)]
+        is_nil = Predicate("nil", (), True)
+        return [
+            Failure("call", member=function, predicate=is_nil),
+            Failure("argument", member=function, predicate=is_nil),
+        ]
     test = next((test for word, test in _CTY_TESTS.items() if word in (crash.message or "").lower()), None)
-    return [Failure("call", member=function, fact=Fact("true", (test[0],), test[1]) if test else None)]
+    return [Failure("call", member=function, predicate=Predicate("true", (test[0],), test[1]) if test else None)]
 
 
 def type_name(written: str) -> str:
@@ -66,13 +70,13 @@ def type_name(written: str) -> str:
     return _QUALIFIER.sub("", "".join(written.split()).replace("interface{}", "any"))
 
 
-def operations(function: Function, rows: Collection[int], failure: Failure) -> list[Operation]:
+def operations(function: Declaration, rows: Collection[int], failure: Failure) -> list[Operation]:
     find = _FINDERS[failure.kind]
     found = (each for node in _nodes_on(function.syntax, frozenset(rows)) for each in find(node, failure))
     return [each for each in found if each.row in rows]
 
 
-def statement_rows(function: Function, row: int) -> range:
+def statement_rows(function: Declaration, row: int) -> range:
     """The rows of the smallest statement on a row, which the compiler may report by its first."""
     simple = [
         node
@@ -101,7 +105,7 @@ def _dereferences(node: Node, _: Failure) -> Iterator[Operation]:
     else:
         return
     operand = field(node, "operand")
-    yield Operation(node, row, operand, member, Fact("nil", term(operand), True))
+    yield Operation(node, row, operand, member, Predicate("nil", access_path(operand), True))
 
 
 def _is_conversion(star: Node) -> bool:
@@ -114,9 +118,9 @@ def _assertions(node: Node, failure: Failure) -> Iterator[Operation]:
     if node.type == "type_assertion_expression":
         operand, wanted = field(node, "operand"), compact(field(node, "type"))
         goal = (
-            Fact("nil", term(operand), True, NULL if failure.is_null else "")
+            Predicate("nil", access_path(operand), True, NULL if failure.is_null else "")
             if failure.found == "nil"
-            else Fact("type", term(operand), False, wanted)
+            else Predicate("type", access_path(operand), False, wanted)
         )
         yield Operation(node, node.end_point[0], operand, type_name(wanted), None if _takes_ok(node) else goal)
 
@@ -141,7 +145,9 @@ def _indexings(node: Node, _: Failure) -> Iterator[Operation]:
         return
     operand = field(node, "operand")
     last = "0" if last == f"len({compact(operand)})-1" else last
-    goal = None if _takes_ok(node) else Fact("longer", term(operand), False, last)  # only a map answers with `ok`
+    goal = (
+        None if _takes_ok(node) else Predicate("longer", access_path(operand), False, last)
+    )  # only a map answers with `ok`
     yield Operation(node, node.end_point[0], operand, f"[{member}]", goal)
 
 
@@ -150,7 +156,9 @@ def _map_writes(node: Node, _: Failure) -> Iterator[Operation]:
         for target in parts(node.child_by_field_name("left") or node):
             if target.type == "index_expression":
                 operand = field(target, "operand")
-                yield Operation(target, target.end_point[0], operand, "[]", Fact("nil", term(operand), True))
+                yield Operation(
+                    target, target.end_point[0], operand, "[]", Predicate("nil", access_path(operand), True)
+                )
 
 
 def _map_uses(node: Node, _: Failure) -> Iterator[Operation]:
@@ -160,22 +168,22 @@ def _map_uses(node: Node, _: Failure) -> Iterator[Operation]:
         operand = field(node, "operand" if node.type == "index_expression" else "right")
     else:
         return
-    yield Operation(node, node.start_point[0], operand, "[]", Fact("true", ("shared",), True))
+    yield Operation(node, node.start_point[0], operand, "[]", Predicate("true", ("shared",), True))
 
 
 def _calls(node: Node, failure: Failure) -> Iterator[Operation]:
     if node.type == "call_expression":
         function = field(node, "function")
         receiver = function.child_by_field_name("operand") or function
-        fact = failure.fact or Fact("true", (".fails",), True)
-        goal = fact.about(extended(term(receiver), fact.term))
+        predicate = failure.predicate or Predicate("true", (".fails",), True)
+        goal = predicate.about(extended(access_path(receiver), predicate.subject))
         yield Operation(node, function.end_point[0], receiver, callee(node), goal)
 
 
 def _arguments(node: Node, failure: Failure) -> Iterator[Operation]:
-    if node.type == "call_expression" and failure.fact and callee(node) != "len":
+    if node.type == "call_expression" and failure.predicate and callee(node) != "len":
         for argument in arguments(node):
-            goal = failure.fact.about(extended(term(argument), failure.fact.term))
+            goal = failure.predicate.about(extended(access_path(argument), failure.predicate.subject))
             yield Operation(argument, field(node, "function").end_point[0], argument, callee(node), goal)
 
 

@@ -1,50 +1,57 @@
 """What a condition says about values."""
 
-import re
 from collections.abc import Collection
 from functools import reduce
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from rules.go.lengths import is_at_least, length_of, measured, shifted
+from rules.fixes.crashes.flow.access_paths import (
+    NIL,
+    AccessPath,
+    access_path,
+    is_at_least,
+    length_of,
+    measured,
+    operator,
+    shifted,
+)
 from rules.go.syntax import compact, field, parts
-from rules.go.terms import NIL, Term, operator, term
+from rules.source.dialects import panics
 
 MAX_ALTERNATIVES = 16  # a judgement: past it, only what all of them agree on is kept
 
-# A key that is present is taken to have a value, except when asking about a JSON null. Details of a `nil` fact:
+# A key that is present is taken to have a value, except when asking about a JSON null. Details of a `nil` predicate:
 HAS_KEY = "has key"
 NULL = "null"
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _OPPOSITE = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "=="}
-# Generated clients embed these as pointers, so `resp.Name` may be read through one of them.
-_EMBEDDED = re.compile(r"\.(?:\w+Properties(?:Format)?|Response)")
+_EMBEDDED = panics.in_any("embedded_pointers")
 
 
-class Fact(NamedTuple):
+class Predicate(NamedTuple):
     test: Literal["nil", "type", "longer", "equals", "true"]
-    term: Term
+    subject: AccessPath
     holds: bool
     detail: str = ""  # the type, the length or index that is exceeded, or the other side of `==`
 
-    def negated(self) -> "Fact":
-        return Fact(self.test, self.term, not self.holds, self.detail)
+    def negated(self) -> "Predicate":
+        return Predicate(self.test, self.subject, not self.holds, self.detail)
 
-    def about(self, other: Term) -> "Fact":
-        return Fact(self.test, other, self.holds, self.detail)
+    def about(self, other: AccessPath) -> "Predicate":
+        return Predicate(self.test, other, self.holds, self.detail)
 
 
-Facts = frozenset[Fact]
-Alternatives = list[Facts]  # at least one of them holds
+Predicates = frozenset[Predicate]
+Alternatives = list[Predicates]  # at least one of them holds
 
 ALWAYS: Alternatives = [frozenset()]
 NEVER: Alternatives = []
 
 
-def only(*facts: Fact) -> Alternatives:
-    return [frozenset(facts)]
+def only(*predicates: Predicate) -> Alternatives:
+    return [frozenset(predicates)]
 
 
 def both(first: Alternatives, second: Alternatives) -> Alternatives:
@@ -52,25 +59,33 @@ def both(first: Alternatives, second: Alternatives) -> Alternatives:
     return joined if len(joined) <= MAX_ALTERNATIVES else [frozenset.intersection(*joined)]
 
 
-def contradicts(fact: Fact, known: Collection[Fact]) -> bool:
-    if any(_excludes(fact, other) or _excludes(other, fact) for other in known if other.term[0] == fact.term[0]):
+def contradicts(predicate: Predicate, known: Collection[Predicate]) -> bool:
+    if any(
+        _excludes(predicate, other) or _excludes(other, predicate)
+        for other in known
+        if other.subject[0] == predicate.subject[0]
+    ):
         return True
-    if fact.test != "longer" or not fact.holds or not fact.detail.startswith("len("):
+    if predicate.test != "longer" or not predicate.holds or not predicate.detail.startswith("len("):
         return False
     # What is at least as long as another has each index that the other has.
     return any(
-        _excludes(other.about(fact.term), short)
+        _excludes(other.about(predicate.subject), short)
         for other in known
-        if other.test == "longer" and is_at_least(fact.detail, shifted(length_of(other.term), -1))
+        if other.test == "longer" and is_at_least(predicate.detail, shifted(length_of(other.subject), -1))
         for short in known
     )
 
 
-def _excludes(true: Fact, false: Fact) -> bool:
+def _excludes(true: Predicate, false: Predicate) -> bool:
     if not true.holds or false.holds or true.test != false.test:
         return False
-    if true.term != false.term:
-        return true.test == "nil" and false.term[:-1] == true.term and bool(_EMBEDDED.fullmatch(false.term[-1]))
+    if true.subject != false.subject:
+        return (
+            true.test == "nil"
+            and false.subject[:-1] == true.subject
+            and bool(_EMBEDDED.fullmatch(false.subject[-1][1:]))
+        )
     if true.test == "longer":
         return is_at_least(true.detail, false.detail)
     if true.test == "nil":
@@ -94,13 +109,13 @@ def implied_by(condition: Node, outcome: bool) -> Alternatives:
                 return both(first, second) if (sign == "&&") == outcome else first + second
             if sign in _OPPOSITE:
                 return compared(left, sign if outcome else _OPPOSITE[sign], right)
-    subject = tuple(step.replace("IsWhollyKnown", "IsKnown") for step in term(condition))
-    return only(Fact("true", subject, outcome))
+    subject = tuple(step.replace("IsWhollyKnown", "IsKnown") for step in access_path(condition))
+    return only(Predicate("true", subject, outcome))
 
 
 def compared(left: Node, sign: str, right: Node) -> Alternatives:
-    if NIL in (term(left), term(right)):
-        return only(Fact("nil", term(right if term(left) == NIL else left), sign == "=="))
+    if NIL in (access_path(left), access_path(right)):
+        return only(Predicate("nil", access_path(right if access_path(left) == NIL else left), sign == "=="))
     lengths = [
         _length(length[0], its_sign, shifted(compact(bound), length[1]))
         for side, its_sign, bound in ((left, sign, right), (right, _MIRRORED[sign], left))
@@ -111,15 +126,15 @@ def compared(left: Node, sign: str, right: Node) -> Alternatives:
     if sign not in ("==", "!="):
         return ALWAYS
     if compact(right) == '""':
-        return _length(term(left), sign, "0")
-    return only(Fact("equals", term(left), sign == "==", compact(right)))
+        return _length(access_path(left), sign, "0")
+    return only(Predicate("equals", access_path(left), sign == "==", compact(right)))
 
 
-def _length(sequence: Term, sign: str, bound: str) -> Alternatives:
+def _length(sequence: AccessPath, sign: str, bound: str) -> Alternatives:
     if bound == "0" and sign == "!=":
         sign = ">"
-    above, reaches = Fact("longer", sequence, True, bound), Fact("longer", sequence, True, shifted(bound, -1))
-    facts = {
+    above, reaches = Predicate("longer", sequence, True, bound), Predicate("longer", sequence, True, shifted(bound, -1))
+    predicates = {
         ">": [above],
         ">=": [reaches],
         "==": [reaches, above.negated()],
@@ -127,6 +142,6 @@ def _length(sequence: Term, sign: str, bound: str) -> Alternatives:
         "<=": [above.negated()],
         "!=": [],
     }[sign]
-    if any(fact.holds and fact.detail.isdigit() for fact in facts):
-        facts.append(Fact("nil", sequence, False))
-    return only(*facts)
+    if any(predicate.holds and predicate.detail.isdigit() for predicate in predicates):
+        predicates.append(Predicate("nil", sequence, False))
+    return only(*predicates)

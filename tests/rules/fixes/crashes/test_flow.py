@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rules.fixes.crashes.failures import Failure, operations
-from rules.go.flow import origins
-from rules.go.functions import Function
-from rules.go.paths import Origin
+from rules.fixes.crashes.flow.origins import origins
+from rules.fixes.crashes.flow.state import Origin
+from rules.fixes.crashes.operations import Failure, operations
+from rules.source.declarations import Declaration, GoFile
 
 DEREFERENCE, INDEX, NIL_MAP = Failure("nil_dereference"), Failure("index"), Failure("nil_map")
 NIL_ASSERTION, WRONG_TYPE = Failure("type_assertion", found="nil"), Failure("type_assertion", found="int")
@@ -15,7 +15,7 @@ def origins_in(body, failure):
     """Of the outermost operation on the line that holds `use`. A `|` is a line break."""
     text = "func f(p *T, xs []any, m map[string]any) error {\n" + body.replace(" | ", "\n") + "\n}"
     row = next(number for number, line in enumerate(text.split("\n")) if "use" in line)
-    operation = operations(Function("f", text.encode(), 1), {row}, failure)[0]
+    operation = operations(Declaration(GoFile("", b""), "func", "f", text.encode(), 1), {row}, failure)[0]
     return origins(operation.node, operation.goal) if operation.goal else set()
 
 
@@ -120,7 +120,9 @@ TOKENS += "x y nil len ( ) { } [ ] .( . , ; := = == != && ! * & 0"
     st.lists(st.sampled_from([*TOKENS.split(), "\n", "if x {\n", "}\n", "x := ", "use(*x.y[0].(T))\n"]), max_size=40)
 )
 def test_broken_source_still_gets_an_answer(tokens):
-    function = Function("f", f"func f() {{\n{' '.join(tokens)}\nuse(*x[0].(T))\n}}".encode(), 1)
+    function = Declaration(
+        GoFile("", b""), "func", "f", f"func f() {{\n{' '.join(tokens)}\nuse(*x[0].(T))\n}}".encode(), 1
+    )
     for failure in (DEREFERENCE, INDEX, NIL_MAP, NIL_ASSERTION):
         for operation in operations(function, range(len(function.rows)), failure):
             if operation.goal:

@@ -3,28 +3,28 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from rules.fixes.crashes.cures import speaks_of_crash
-from rules.fixes.crashes.hazards import Hazard
-from rules.fixes.crashes.lineage import Code, Edit, Lineage
-from rules.fixes.crashes.trails import CLOSED, Step, status, trail
-from rules.fixes.crashes.values import is_reopened
+from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory
+from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, follow, status
+from rules.fixes.crashes.hazards import Hazard, is_reopened
+from rules.fixes.crashes.possible_fixes import speaks_of_crash
 from rules.history import Change, first_release
 from rules.releases import is_prerelease
+from rules.source.declarations import Declaration
 
 
-def undone_fix(hazard: Hazard, past: Lineage, needs_claim: bool) -> tuple[Change, Change] | None:
+def undone_fix(hazard: Hazard, past: FunctionHistory, needs_claim: bool) -> tuple[Change, Change] | None:
     """A released change that closed this hazard on purpose, and the later one that opened it again.
 
     The purpose shows in its message or, unless a claim is needed, in code that went on to use the value safely.
     """
-    edits = list(past.walk(hazard.spot.code))
+    edits = list(past.walk(hazard.place.function))
     claimed = {edit.change for edit in edits if speaks_of_crash(edit.change)}
     plain = {edit.change for edit in edits if not needs_claim and _alters_use(hazard, edit)}
     possible = claimed | plain if len(plain) > 1 else claimed  # a plain fix and its undoing both alter the use
     if not possible:
         return None
     oldest = min(change.position for change in possible)
-    steps = list(takewhile(lambda step: step.edit.change.position >= oldest, trail(hazard, past)))
+    steps = list(takewhile(lambda step: step.edit.change.position >= oldest, follow(hazard, past)))
     for index, step in enumerate(steps):  # only the revisions around a possible fix are parsed
         change = step.edit.change
         if change not in possible:
@@ -40,7 +40,7 @@ def undone_fix(hazard: Hazard, past: Lineage, needs_claim: bool) -> tuple[Change
     return None
 
 
-def introductions(hazard: Hazard, past: Lineage) -> Iterator[Change]:
+def introductions(hazard: Hazard, past: FunctionHistory) -> Iterator[Change]:
     """When the release before the reporter's lacks the hazard: the change that wrote it, then its function's others."""
     history, version = past.history, past.release.version
     earlier = [
@@ -54,29 +54,29 @@ def introductions(hazard: Hazard, past: Lineage) -> Iterator[Change]:
     def is_new(change: Change) -> bool:
         return not history.holds(earlier[-1], change)
 
-    first_edit = next(past.walk(hazard.spot.code), None)
+    first_edit = next(past.walk(hazard.place.function), None)
     if not first_edit or not is_new(first_edit.change):
         return
-    steps = list(takewhile(lambda step: is_new(step.edit.change), trail(hazard, past)))
+    steps = list(takewhile(lambda step: is_new(step.edit.change), follow(hazard, past)))
     if _is_closed(hazard, steps[-1]):
         cause = next(step for step in steps if _is_closed(hazard, step))
         yield cause.edit.change
         yield from (step.edit.change for step in steps if step is not cause and _alters_logic(step.edit))
 
 
-def _uses(hazard: Hazard, code: Code) -> list[bytes]:
+def _uses(hazard: Hazard, function: Declaration) -> list[bytes]:
     name = hazard.subject[-1].encode()
-    return [row for row in code.function.rows if name in row]
+    return [row for row in function.rows if name in row]
 
 
-def _alters_use(hazard: Hazard, edit: Edit) -> bool:
+def _alters_use(hazard: Hazard, edit: FunctionEdit) -> bool:
     return edit.after is not None and _uses(hazard, edit.before) != _uses(hazard, edit.after)
 
 
-def _alters_logic(edit: Edit) -> bool:
+def _alters_logic(edit: FunctionEdit) -> bool:
     """A move or a rename leaves the shape of the syntax tree as it was."""
-    return not edit.after or str(edit.before.function.syntax) != str(edit.after.function.syntax)
+    return not edit.after or str(edit.before.syntax) != str(edit.after.syntax)
 
 
-def _is_closed(hazard: Hazard, step: Step) -> bool:
+def _is_closed(hazard: Hazard, step: HazardEdit) -> bool:
     return status(hazard, step) in CLOSED

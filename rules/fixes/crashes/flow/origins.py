@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from rules.go.facts import ALWAYS, Alternatives, Fact, both, compared, implied_by, only
-from rules.go.lengths import measured
-from rules.go.paths import (
+from rules.fixes.crashes.flow.access_paths import access_path, arguments, callee, extended, measured, operator
+from rules.fixes.crashes.flow.predicates import ALWAYS, Alternatives, Predicate, both, compared, implied_by, only
+from rules.fixes.crashes.flow.state import (
+    HAS_ERROR,
+    FlowPath,
+    FlowPaths,
     Origin,
-    Path,
-    Paths,
     before_assignment,
     before_declaration,
     before_opaque_write,
@@ -25,38 +26,37 @@ from rules.go.paths import (
     variables,
 )
 from rules.go.syntax import compact, field, parts, text, walk
-from rules.go.terms import arguments, callee, extended, operator, term
+from rules.source.dialects import panics
 
-_NO_PATHS: Paths = frozenset()
+_NO_PATHS: FlowPaths = frozenset()
 _VALUE = ("<value>",)  # no variable has this name
 _CASES = {"expression_case", "type_case", "default_case", "communication_case"}
 _SWITCHES = {"expression_switch_statement", "type_switch_statement", "select_statement"}
 _FUNCTIONS = {"function_declaration", "method_declaration", "func_literal"}
 _NEVER_RETURNS = re.compile(r"panic\(|os\.Exit\(|log\.(?:Fatal|Panic)")
-# These fill what they are given the address of: `Decode(&model)`.
-_FILLS = re.compile(r"[dD]ecode|[uU]nmarshal|[sS]can|As$|^(?:Get|Do|Read|Model|Retrieve|Properties)")
+_FILLS = panics.in_any("fillers")
 _WORD = re.compile(r"\w+")
 
 
 class _Jumps(NamedTuple):
     """The paths that go on from a `break` and from a `continue`."""
 
-    on_break: Paths = _NO_PATHS
-    on_continue: Paths = _NO_PATHS
+    on_break: FlowPaths = _NO_PATHS
+    on_continue: FlowPaths = _NO_PATHS
 
 
-def origins(expression: Node, goal: Fact) -> frozenset[Origin]:
+def origins(expression: Node, goal: Predicate) -> frozenset[Origin]:
     """Where a value can come from that makes the goal hold when the expression is reached."""
-    return _origins(expression, frozenset([Path(goal)]))
+    return _origins(expression, frozenset([FlowPath(goal)]))
 
 
-def origins_of_value(expression: Node, fact: Fact) -> frozenset[Origin]:
-    """The same, for a fact about the expression's own value. The fact's term is the steps from there."""
-    paths = frozenset([Path(fact.about((*_VALUE, *fact.term)))])
+def origins_of_value(expression: Node, predicate: Predicate) -> frozenset[Origin]:
+    """The same, for a predicate about the expression's own value. The predicate's term is the steps from there."""
+    paths = frozenset([FlowPath(predicate.about((*_VALUE, *predicate.subject)))])
     return _origins(expression, rewritten(paths, _VALUE, value_of(expression)))
 
 
-def _origins(node: Node, paths: Paths) -> frozenset[Origin]:
+def _origins(node: Node, paths: FlowPaths) -> frozenset[Origin]:
     while (parent := node.parent) and _unsettled(paths):
         paths = _out_of(node, parent, paths)
         node = parent
@@ -72,13 +72,13 @@ def parameters(function: Node) -> list[tuple[str, Node]]:
     ]
 
 
-def _unsettled(paths: Paths) -> bool:
-    return any(isinstance(path.goal, Fact) for path in paths)
+def _unsettled(paths: FlowPaths) -> bool:
+    return any(isinstance(path.goal, Predicate) for path in paths)
 
 
-def _origin_of(goal: Fact | Origin) -> Origin:
-    if isinstance(goal, Fact):
-        goal = Origin("other", goal.term[0], goal.term[1:])
+def _origin_of(goal: Predicate | Origin) -> Origin:
+    if isinstance(goal, Predicate):
+        goal = Origin("other", goal.subject[0], goal.subject[1:])
     whole = (goal.name, *goal.steps)
     for index in reversed(range(len(whole))):
         if whole[index].endswith(")") and not whole[index].endswith((".List()", ".IsNull()", ".IsKnown()")):
@@ -86,7 +86,7 @@ def _origin_of(goal: Fact | Origin) -> Origin:
     return goal
 
 
-def _out_of(node: Node, parent: Node, paths: Paths) -> Paths:
+def _out_of(node: Node, parent: Node, paths: FlowPaths) -> FlowPaths:
     """From the start of a node to the start of its parent."""
     match parent.type:
         case "statement_list":
@@ -114,13 +114,13 @@ def _out_of(node: Node, parent: Node, paths: Paths) -> Paths:
     return paths
 
 
-def _before_all(statements: list[Node], paths: Paths, jumps: _Jumps) -> Paths:
+def _before_all(statements: list[Node], paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
     for statement in reversed(statements):
         paths = _before(statement, paths, jumps)
     return paths
 
 
-def _before(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
+def _before(statement: Node, paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
     """From the end of a statement to its start."""
     match statement.type:
         case "return_statement" | "goto_statement":
@@ -142,13 +142,17 @@ def _before(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
     return _before_simple(statement, paths)
 
 
-def _before_simple(statement: Node, paths: Paths) -> Paths:
+def _before_simple(statement: Node, paths: FlowPaths) -> FlowPaths:
     match statement.type:
         case "short_var_declaration" | "assignment_statement":
             targets, values = parts(field(statement, "left")), parts(field(statement, "right"))
             if statement.type == "assignment_statement" and operator(statement) != "=":
-                return before_opaque_write(paths, term(targets[0]), Origin("other"))
+                return before_opaque_write(paths, access_path(targets[0]), Origin("other"))
             paths = before_assignment(paths, targets, values)
+        case "expression_statement" if (call := parts(statement)[0]).type == "call_expression" and callee(
+            call
+        ) == "Append":
+            paths = _before_append(call, paths)
         case "var_declaration":
             for spec in reversed([each for each in walk(statement) if each.type == "var_spec"]):
                 names, values = spec.children_by_field_name("name"), parts(spec.child_by_field_name("value"))
@@ -157,15 +161,22 @@ def _before_simple(statement: Node, paths: Paths) -> Paths:
                     paths = before_declaration(paths, name, spec.child_by_field_name("type"))
     if "&" in text(statement):
         for call in (
-            each for each in walk(statement) if each.type == "call_expression" and _FILLS.search(callee(each))
+            each for each in walk(statement) if each.type == "call_expression" and _FILLS.fullmatch(callee(each))
         ):
-            for given_address in (term(each) for each in arguments(call) if each.type == "unary_expression"):
+            for given_address in (access_path(each) for each in arguments(call) if each.type == "unary_expression"):
                 if given_address[-1] == "&":
                     paths = before_opaque_write(paths, given_address[:-1], Origin("result", callee(call)))
     return paths
 
 
-def _before_scope(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
+def _before_append(call: Node, paths: FlowPaths) -> FlowPaths:
+    """Diagnostics that hold no error after `Append(diags...)` were given none."""
+    whole = Predicate("true", (*access_path(field(call, "function"))[:-1], HAS_ERROR), False)
+    added = {whole.about((text(each).rstrip("."), HAS_ERROR)) for each in arguments(call)}
+    return frozenset(path._replace(known=path.known | added) if whole in path.known else path for path in paths)
+
+
+def _before_scope(statement: Node, paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
     """A variable declared inside is not the one of the same name that the paths speak of."""
     shadowed = _declared(statement) & variables(paths | jumps.on_break | jumps.on_continue)
     if not shadowed:
@@ -187,7 +198,7 @@ def _declared(scope: Node) -> set[str]:
     return names | set(map(text, parts(scope.child_by_field_name("alias"))))
 
 
-def _before_compound(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
+def _before_compound(statement: Node, paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
     if statement.type in ("block", "statement_list"):
         return _before_all(parts(statement), paths, jumps)
     if statement.type == "for_statement":
@@ -217,33 +228,35 @@ def _before_compound(statement: Node, paths: Paths, jumps: _Jumps) -> Paths:
     return _before_initializer(statement, result)
 
 
-def _before_initializer(statement: Node, paths: Paths) -> Paths:
+def _before_initializer(statement: Node, paths: FlowPaths) -> FlowPaths:
     initializer = statement.child_by_field_name("initializer")
     return _before(initializer, paths, _Jumps()) if initializer else paths
 
 
-def _before_iteration(loop: Node, paths: Paths) -> Paths:
+def _before_iteration(loop: Node, paths: FlowPaths) -> FlowPaths:
     """From the start of a loop's body to the start of the loop."""
     header = parts(loop)[0]
     if header.type == "range_clause":
-        sequence = term(field(header, "right"))
+        sequence = access_path(field(header, "right"))
         index, element = [*map(text, parts(header.child_by_field_name("left"))), "_", "_"][:2]
         item = (*sequence, f"[{index}]")
-        paths = rewritten(paths, (element,), lambda fact: only(fact.about(extended(item, fact.term))))
-        return given(paths, only(Fact("longer", sequence, True, index), Fact("longer", sequence, True, "0")))
+        paths = rewritten(paths, (element,), lambda predicate: only(predicate.about(extended(item, predicate.subject))))
+        return given(paths, only(Predicate("longer", sequence, True, index), Predicate("longer", sequence, True, "0")))
     condition = header.child_by_field_name("condition") if header.type == "for_clause" else header
     if condition and condition.type != "block":
         paths = given(paths, implied_by(condition, True))
     return _before_initializer(header, paths)
 
 
-def _into_case(case: Node, paths: Paths) -> Paths:
+def _into_case(case: Node, paths: FlowPaths) -> FlowPaths:
     switch = case.parent or case
     cases = [each for each in parts(switch) if each.type in _CASES and each != case]
     if case.type == "default_case":
         paths = given(paths, _none_of(switch, cases))
     else:
-        paths = given(paths, [facts for label in _labels(case) for facts in _matches(switch, label, True)] or ALWAYS)
+        paths = given(
+            paths, [predicates for label in _labels(case) for predicates in _matches(switch, label, True)] or ALWAYS
+        )
         paths = given(paths, _none_of(switch, [each for each in cases if each.start_byte < case.start_byte]))
     for alias in parts(switch.child_by_field_name("alias")):
         paths = before_assignment(paths, [alias], [field(switch, "value")])
@@ -270,5 +283,7 @@ def _matches(switch: Node, label: Node, outcome: bool) -> Alternatives:
     if switch.type != "type_switch_statement":
         return compared(subject, "==" if outcome else "!=", label)
     if text(label) == "nil":
-        return only(Fact("nil", term(subject), outcome))
-    return only(Fact("type", term(subject), True, compact(label)), Fact("nil", term(subject), False))
+        return only(Predicate("nil", access_path(subject), outcome))
+    return only(
+        Predicate("type", access_path(subject), True, compact(label)), Predicate("nil", access_path(subject), False)
+    )

@@ -1,0 +1,132 @@
+"""The part of a function that bears on one line: the statements that make its values, and the conditions on the way."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from rules.fixes.crashes.flow.access_paths import operator
+from rules.go.syntax import compact, field, parts, text, walk
+from rules.source.declarations import Declaration
+from rules.source.dialects import panics
+
+_JUMPS = ("continue_statement", "break_statement")
+_WRITES = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause", "inc_statement")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
+_VARIABLE = re.compile(r'(?<![\w."])[A-Za-z_]\w*')
+_KEY = re.compile(r'"\w+"')
+_ADDRESS = re.compile(r"[(,] ?&(\w+)[,)]")
+_ALLOCATION = re.compile(rf"\b(?:{panics.in_any('allocators').pattern})\(")
+_SUPPLIED = panics.in_any("never_nil_names")  # in nearly every statement, so they relate nothing to anything
+
+
+class Condition(NamedTuple):
+    """One operand of the `&&` and `||` in an `if` or a `case`."""
+
+    node: Node
+    statement: Node
+    encloses: bool  # the line is inside it, rather than after a branch that leaves
+
+    @property
+    def row(self) -> int:
+        return self.node.start_point.row
+
+    @property
+    def text(self) -> str:
+        return " ".join(text(self.node).split())
+
+
+class Slice(NamedTuple):
+    words: frozenset[str]  # the variables and attribute keys that the values are made from
+    statements: tuple[Node, ...]
+
+
+def conditions_before(function: Declaration, row: int) -> list[Condition]:
+    """Those of each branch around the line, and of each earlier one that leaves without reaching it."""
+    found = []
+    for node in _nodes_before(function.syntax, row):
+        encloses = node.end_point.row >= row
+        if node.type == "if_statement" and (encloses or _leaves(node, row)):
+            found += [Condition(each, node, encloses) for each in _operands(field(node, "condition"))]
+        elif node.type in ("expression_case", "type_case") and (encloses or _leaves(node, row)):
+            labels = parts(node.child_by_field_name("value")) or node.children_by_field_name("type")
+            found += [Condition(each, node, encloses) for label in labels for each in _operands(label)]
+    return [each for each in found if each.row <= row and each.node.is_named]
+
+
+def slice_of(function: Declaration, row: int, expression: str) -> Slice:
+    """The statements above a row that an expression's value depends on, as far as names show it."""
+    words, statements = words_in(function, expression), []
+    for node in reversed(list(_nodes_before(function.syntax, row, closures=True))):
+        if node.start_point.row < row and not words.isdisjoint(_written_by(function, node)):
+            statements.append(node)
+            words |= words_in(function, text(node.child_by_field_name("right") or node))
+    return Slice(frozenset(words), tuple(statements))
+
+
+def words_in(function: Declaration, code: str) -> set[str]:
+    variables = function.local_names.intersection(_VARIABLE.findall(_STRING.sub("", code)))
+    return {each for each in variables if each not in ("_", "err", "ok") and not _SUPPLIED.fullmatch(each)}.union(
+        _KEY.findall(code)
+    )
+
+
+def shapes(function: Declaration, nodes: Iterable[Node]) -> Counter[str]:
+    return Counter(shape(function, each) for each in nodes)
+
+
+def shape(function: Declaration, node: Node) -> str:
+    """The code without spacing or the names of its variables, which stays the same when they are renamed."""
+    code = _ALLOCATION.sub("new(", text(node)).replace("interface{}", "any")
+    return "".join(_VARIABLE.sub(lambda name: "_" if name[0] in function.local_names else name[0], code).split())
+
+
+def _nodes_before(root: Node, row: int, closures: bool = False) -> Iterator[Node]:
+    """In source order. A function literal that ends above the row counts only with `closures`."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.start_point.row <= row and (closures or node.type != "func_literal" or node.end_point.row >= row):
+            yield node
+            pending.extend(reversed(node.named_children))
+
+
+def _written_by(function: Declaration, node: Node) -> set[str]:
+    """The variables that a statement assigns to, or hands a call the address of."""
+    if node.type == "call_expression":
+        return set(_ADDRESS.findall(compact(node.child_by_field_name("arguments"))))
+    if node.type not in _WRITES:
+        return set()
+    targets = parts(node.child_by_field_name("left")) or node.children_by_field_name("name") or parts(node)[:1]
+    return {name[0] for each in targets if (name := _VARIABLE.search(text(each)))} & function.local_names
+
+
+def _operands(condition: Node) -> Iterator[Node]:
+    if condition.type == "parenthesized_expression" and parts(condition):
+        yield from _operands(parts(condition)[0])
+    elif condition.type == "binary_expression" and operator(condition) in ("&&", "||"):
+        yield from _operands(field(condition, "left"))
+        yield from _operands(field(condition, "right"))
+    else:
+        yield condition
+
+
+def _leaves(branching: Node, row: int) -> bool:
+    """Whether one of its own branches returns, or jumps within a loop that the row is in."""
+    blocks = [branching.child_by_field_name(each) for each in ("consequence", "alternative")]
+    bodies = [each for block in (*blocks, branching) for each in parts(block) if each.type == "statement_list"]
+    endings = {parts(body)[-1].type for body in bodies if parts(body)}
+    loop = branching.parent
+    while loop and loop.type != "for_statement":
+        loop = loop.parent
+    return "return_statement" in endings or bool(loop and loop.end_point.row >= row and endings.intersection(_JUMPS))
+
+
+def statements_in(function: Declaration, kind: str) -> Iterator[Node]:
+    """Those of one type that belong to the function itself, and not to a function literal in it."""
+    inner = [each for each in walk(function.syntax) if each.type == "func_literal"]
+    for node in walk(function.syntax):
+        if node.type == kind and not any(each.start_byte < node.start_byte < each.end_byte for each in inner):
+            yield node

@@ -1,0 +1,82 @@
+"""Fixes for a crash whose top frame is a library's: an update of that library."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from rules.fixes.crashes.frames import frames_above
+from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
+from rules.fixes.crashes.hazards import suspects
+from rules.fixes.crashes.local_fixes import local_fixes, outcomes_of
+from rules.fixes.crashes.operations import failures_of
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, supported
+from rules.history import Change, FileChange
+from rules.reading.report import Crash, Frame
+from rules.source.declarations import GoFile
+from rules.source.dialects import panics
+
+_PANICS_BY_DESIGN = panics.in_any("panics_by_design")
+
+
+class _Vendored(FunctionHistory):
+    """A vendored file changes only when its module's version does."""
+
+    def __init__(self, later: FunctionHistory, updates: list[Change]) -> None:
+        super().__init__(later.source, later.release)
+        self._updates = updates
+
+    def _files_after(self, path: str) -> Iterator[tuple[Change, GoFile]]:
+        return ((change, GoFile(path, self.history.read(change.commit, path) or b"")) for change in self._updates)
+
+    def _nearest(self, change: Change, path: str) -> list[FileChange]:
+        return []
+
+
+def library_at_fault(crash: Crash) -> Frame | None:
+    top = next((frame for frame in frames_above(crash) if frame.owner == "library"), None)
+    return top if top and not _PANICS_BY_DESIGN.search(top.package) else None
+
+
+def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterator[PossibleFix]:
+    module, updates = _updates(frame.package, later)
+    if not module:  # the release predates Go modules, so only a later `go.mod` tells of an update
+        module, updates = frame.package, [change for change, _ in later.revisions("go.mod")]
+    if updates and (place := _vendored(frame, later)):
+        hazards = {
+            hazard: weight for failure in failures_of(crash) for hazard, weight in suspects(place, failure).items()
+        }
+        vendored = _Vendored(later, updates)
+        subject = f"`{module}` was updated, and its `{place.function.name}`"
+        fixes = list(local_fixes(outcomes_of(hazards, vendored), vendored, subject))
+        yield from (replace(fix, kind="library") for fix in fixes)
+        if any(fix.certainty == Certainty.PROVEN for fix in fixes):
+            return
+    for change in updates:
+        why = f"It updates `{module}`, the library in which the panic is raised."
+        yield PossibleFix(change, supported(Certainty.CONCEIVABLE, change), "library", why)
+
+
+def _updates(package: str, later: FunctionHistory) -> tuple[str, list[Change]]:
+    history = later.history
+    required = (history.read(later.release.commit, "go.mod") or b"").decode(errors="replace").split()
+    module = max(
+        (word for word in required if "/" in word and f"{package}/".startswith(f"{word}/")), key=len, default=""
+    )
+    if not module:
+        return module, []
+    pinned = re.compile(rb"%s(?:/v\d+)? (.*)" % re.escape(re.sub(r"/v\d+$", "", module).encode()))
+    return module, [
+        change
+        for change, file in later.revisions("go.mod")
+        if file.old_blob
+        and file.new_blob
+        and pinned.findall(history.blob(file.old_blob)) != pinned.findall(history.blob(file.new_blob))
+    ]
+
+
+def _vendored(frame: Frame, later: FunctionHistory) -> CodeLine | None:
+    path = f"vendor/{frame.package}/{frame.file.rpartition('/')[2]}"
+    function = GoFile(path, later.history.read(later.release.commit, path) or b"").at(frame.line)
+    is_it = function and function.short_name in frame.function
+    return CodeLine(function, frame.line - function.line) if function and is_it else None

@@ -1,0 +1,439 @@
+"""Fixes in the functions that a bad value passes on its way to the crash.
+
+A caller hands it over, a callee returns it, or some other function, such as Configure, stores it in a field.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from rules.fixes.crashes.flow.access_paths import arguments
+from rules.fixes.crashes.flow.origins import origins_of_value, parameters
+from rules.fixes.crashes.flow.predicates import Predicate
+from rules.fixes.crashes.flow.slices import conditions_before, shapes, slice_of, statements_in
+from rules.fixes.crashes.flow.state import Origin
+from rules.fixes.crashes.frames import ResolvedTrace
+from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
+from rules.fixes.crashes.hazard_history import is_handled
+from rules.fixes.crashes.hazards import LIKELY, UNLIKELY, Hazard, goal_of, matching, passed_at
+from rules.fixes.crashes.indirect_fixes import indirect_fixes
+from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of
+from rules.fixes.crashes.operations import Failure
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, described, is_soon, speaks_of_crash, supported
+from rules.go.syntax import compact, field, parts, text, walk
+from rules.source.declarations import Declaration, Reference, go_blob, reference_in
+from rules.source.dialects import panics
+from rules.source.packages import Module, module_at
+from rules.source.source import Source, cached
+
+DEPTH = 3  # a judgement: resource, expander, nested expander; or Read, Configure, the client's constructor
+MAX_CALLS = 4  # a judgement: of more, a guard at one is unlikely to be at the one that crashed
+
+_SUPPLIED = panics.in_any("never_nil_names")
+_REPORTS_ERROR = panics.in_any("error_reports")
+_SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has
+
+
+def caller_outcomes(
+    hazard: Hazard,
+    callers: Sequence[CodeLine | None],
+    later: FunctionHistory,
+    depth: int = DEPTH,
+    weight: float = LIKELY,
+) -> Iterator[HazardOutcome]:
+    """What became of each argument that the bad value may have come through."""
+    if not depth or all(origin.source != "parameter" for origin in hazard.origins):
+        return
+    if caller := next(iter(callers), None):
+        calls = [caller]
+    else:
+        calls = _calls_of(hazard, later.module())
+        weight = weight if len(calls) == 1 else UNLIKELY
+    passed = [each for call in calls[: MAX_CALLS + 1] for each in passed_at(hazard, call.function, [call.row])]
+    for outcome in outcomes_of({each: weight for each in passed if each.origins}, later):
+        yield outcome
+        yield from caller_outcomes(outcome.hazard, callers[1:], later, depth - 1, weight)
+
+
+def caller_fixes(hazard: Hazard, outcomes: list[HazardOutcome], later: FunctionHistory) -> Iterator[PossibleFix]:
+    only_way = all(origin.source == "parameter" for origin in hazard.origins)
+    for outcome in outcomes:
+        subject = f"Its caller `{outcome.hazard.place.function.name}`"
+        is_the_call = outcome.weight == LIKELY
+        for fix in local_fixes([outcome], later, subject):
+            # A call that is gone may have moved, and it takes more than the line to tell.
+            is_guard = fix.kind in ("guarded", "handled")
+            ceiling = supported(Certainty.CONCEIVABLE if is_guard or is_the_call else Certainty.RELATED, fix.change)
+            yield replace(fix if only_way and is_guard and is_the_call else fix.at_most(ceiling), kind="caller")
+        for fix in indirect_fixes(outcome, later, subject):
+            yield replace(fix.at_most(Certainty.LIKELY if is_the_call else Certainty.RELATED), kind="caller")
+
+
+def call_fixes(trace: ResolvedTrace, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """New conditions before the caller's call, which may keep the crashing function from running at all."""
+    if len(trace.stack) > 1 and (caller := trace.stack[1]):
+        calls = matching(caller, Failure("call", member=trace.site.function.short_name))
+        for outcome in outcomes_of(dict.fromkeys(calls, LIKELY), later):
+            fixes = indirect_fixes(outcome, later, f"Its caller `{caller.function.name}`")
+            yield from (replace(fix.at_most(Certainty.LIKELY), kind="caller") for fix in fixes if fix.kind == "gated")
+
+
+def is_still_called(hazard: Hazard, trace: ResolvedTrace, later: FunctionHistory) -> bool:
+    """False when the caller on the stack has stopped using the function, or may be any of too many to follow."""
+    site = trace.site.function
+    if len(trace.stack) < 2 or not (caller := trace.stack[1]):
+        return len(_calls_of(hazard, later.module())) <= MAX_CALLS
+
+    def is_call(called: Declaration, calling: Declaration) -> bool:
+        return called.short_name.encode() in calling.text
+
+    def latest(function: Declaration) -> Declaration | None:
+        return [function, *(edit.after for edit in later.walk(function))][-1]
+
+    called, calling = latest(site), latest(caller.function)
+    if not called or not calling or not is_call(site, caller.function):
+        return True
+    helpers = (each for each in calling.file.functions if is_call(each, calling) and each.name != called.name)
+    return is_call(called, calling) or any(is_call(called, each) for each in helpers)
+
+
+def _calls_of(hazard: Hazard, module: Module) -> list[CodeLine]:
+    """For a trace that is cut short: where the function is called in its package, if it is handed the bad value."""
+    function = hazard.place.function
+    names = (_root_name(function, each) for each in hazard.origins if each.source == "parameter")
+    if all(_SUPPLIED.fullmatch(name) for name in names):
+        return []
+    users = module.users(function)
+    return [
+        CodeLine(user, call.row) for user in users for call in user.calls if call.callee.name == function.short_name
+    ]
+
+
+class Supplier(Struct, frozen=True):
+    """A function off the stack that lets the bad value out: as a result, into a field, or as an argument."""
+
+    function: Declaration
+    way: Literal["returns", "stores", "passes"]
+    name: str  # the field or package variable that it stores, or the function that it passes to
+    position: int  # of the result or argument
+    predicate: Predicate  # what is wrong with the value; its subject is the steps from there
+    despite_error: bool = False  # the result is used although the call failed
+
+    def values(self, function: Declaration) -> list[Node]:
+        """The expressions that leave one revision of the function this way."""
+        if self.way == "stores":
+            return _stored(function, self.name)
+        if self.way == "passes":
+            calls = (arguments(call.node) for call in function.calls if call.callee.name == self.name)
+            return [each[self.position] for each in calls if self.position < len(each)]
+        returned = (
+            [v for listed in parts(each) for v in parts(listed)] for each in statements_in(function, "return_statement")
+        )
+        kept = (each for each in returned if each and (self.despite_error or not _is_failure(each)))
+        return [each[min(self.position, len(each) - 1)] for each in kept]
+
+    def origins(self, function: Declaration) -> frozenset[Origin]:
+        if function.keyword == "var" and not function.node.child_by_field_name("value"):
+            return frozenset([Origin("unset")])
+        return frozenset().union(*(origins_of_value(each, self.predicate) for each in self.values(function)))
+
+    def outline(self, function: Declaration) -> tuple[object, ...]:
+        """All that decides what leaves, in a form that renaming a variable does not change."""
+        values = self.values(function)
+        nodes = {each.id: each for each in values}
+        for value in values:
+            row = value.start_point.row
+            nodes |= {each.id: each for each in slice_of(function, row, text(value)).statements}
+            nodes |= {each.node.id: each.node for each in conditions_before(function, row)}
+        return tuple(sorted(shapes(function, nodes.values()).items()))
+
+
+def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """Changes to the functions that made the value, however many lie between them and the hazard."""
+    if not (goal := goal_of(hazard)):
+        return
+    level = [(hazard.place.function, hazard.origins, True)]
+    seen = {hazard.place.function}
+    for depth in range(DEPTH):
+        found = []
+        for function, origins, is_sole in level:
+            suppliers = [
+                each
+                for origin in sorted(origins)
+                for each in _suppliers(function, origin, goal, later.module(), with_callers=depth > 0)
+                if each.function not in seen
+            ]
+            unsafe = Counter(each.name for each in suppliers if each.origins(each.function))
+            found += [(each, is_sole and len(origins) == 1 and unsafe[each.name] <= 1) for each in suppliers]
+        seen.update(each.function for each, _ in found)
+        for supplier, is_sole in found:
+            for fix in _supplier_fixes(supplier, hazard, later):
+                yield fix if is_sole else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
+        level = [(each.function, each.origins(each.function), is_sole) for each, is_sole in found]
+        goal = next((each.predicate for each, _ in found), goal)
+    for origin in sorted(hazard.origins):
+        yield from _new_stores(hazard, origin, later)
+
+
+def swapped_callee_fixes(outcome: HazardOutcome, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """A function that could leave the value unset gave way to one that cannot."""
+    hazard, last = outcome.hazard, outcome.last
+    if not (goal := goal_of(hazard)) or (last and last.origins == hazard.origins):
+        return
+
+    def callee(of: Hazard | None, module: Module) -> Supplier | None:
+        if not of or len(of.origins) != 1:
+            return None
+        found = _suppliers(of.place.function, min(of.origins), goal, module)
+        return found[0] if len(found) == 1 and found[0].way == "returns" else None
+
+    former = callee(hazard, later.module())
+    for step, _ in outcome.shifts if former and _leaves_unset(former) else ():
+        new = callee(step.hazard, later.module(step.edit.change))
+        if former and step.hazard and new and new.predicate == former.predicate and not _leaves_unset(new):
+            why = (
+                f"`{step.hazard.expression}` now comes from `{new.function.short_name}`, "
+                f"which never leaves it empty, unlike `{former.function.short_name}`."
+            )
+            yield PossibleFix(step.edit.change, Certainty.PROVEN, "source", why, step.place)
+            return
+
+
+def _leaves_unset(callee: Supplier) -> bool:
+    return Origin("unset") in callee.origins(callee.function)
+
+
+def setup_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """New conditions in the provider's own Configure, for a value that is part of what it hands to resources."""
+    function, module = hazard.place.function, later.module()
+    if not any(_is_provider_data(function, origin, module) for origin in hazard.origins):
+        return
+    for setup in _provider_setup(later.source, later.release.commit):
+        for edit in later.walk(setup):
+            if not edit.after or _conditions(edit.after) - _conditions(edit.before):
+                certainty = supported(Certainty.RELATED, edit.change)
+                yield PossibleFix(edit.change, certainty, "source", "", edit.place)
+
+
+def _conditions(function: Declaration) -> Counter[str]:
+    return shapes(function, (each.node for each in conditions_before(function, len(function.rows) - 1)))
+
+
+def _is_provider_data(function: Declaration, origin: Origin, module: Module) -> bool:
+    if origin.source != "parameter":
+        return False
+    if origin.name != "receiver":
+        return bool(origin.steps) and origin.steps[0][0] == "." and _is_asserted(function, _root_name(function, origin))
+    owner = module.find(function.file.directory, function.receiver, function.file)
+    return bool(origin.steps and owner and module.method(owner, "Configure"))
+
+
+@cached(16, lasting=True)
+def _provider_setup(source: Source, revision: str) -> list[Declaration]:
+    module = module_at(source, revision, vendored=False)
+    pattern = panics.in_any("provider_setup").pattern.replace("(?:", "(")
+    lines = source.history.grep(revision, pattern, ["**/provider*.go", "**/*provider.go"])
+    return [found for line in lines if (file := module.file(line.path)) and (found := file.at(line.number))]
+
+
+def _supplier_fixes(supplier: Supplier, hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+    edits = list(later.walk(supplier.function))
+    last = edits[-1].after if edits else supplier.function
+    if last and (not edits or supplier.outline(last) == supplier.outline(supplier.function)):
+        return
+    start = supplier.origins(supplier.function)
+    stays_closed = not last or _is_closed(start, supplier, last)
+    for edit in edits:
+        change, after = edit.change, edit.after
+        if not after:
+            yield PossibleFix(change, supported(Certainty.RELATED, change), "source")
+            continue
+        if supplier.outline(after) == supplier.outline(edit.before):
+            continue
+        change, place = described(edit, later), edit.place
+        if stays_closed and _is_closed(start, supplier, after):
+            certainty, why = _closing(supplier, edit, after)
+            yield PossibleFix(change, certainty, "source", why, place, edit.before)
+            return
+        was, now = supplier.origins(edit.before), supplier.origins(after)
+        is_stricter = bool(_conditions(after) - _conditions(edit.before) or was - now)
+        if speaks_of_crash(change):
+            certainty = Certainty.LIKELY if is_soon(change, later) else Certainty.CONCEIVABLE
+            why = f"It says that it fixes a crash, and changes `{after.name}`, which the value comes from."
+            yield PossibleFix(change, certainty, "source", why, place, edit.before)
+        elif is_stricter or any(each.is_whole_result for each in was):
+            certainty = Certainty.CONCEIVABLE if is_stricter and supplier.way == "returns" else Certainty.RELATED
+            yield PossibleFix(change, certainty, "source", "", place, edit.before)
+
+
+def _is_closed(start: frozenset[Origin], supplier: Supplier, function: Declaration) -> bool:
+    if not start or not (supplier.values(function) or function.keyword == "var"):
+        return False
+    now = supplier.origins(function)
+    return not now or is_handled(start, now)
+
+
+def _closing(supplier: Supplier, edit: FunctionEdit, after: Declaration) -> tuple[Certainty, str]:
+    """A field that is left alone is still nil, so a test before it is stored helps only if it stops the run."""
+    added = b"\n".join(after.text.split(b"\n")[row] for row in added_rows(edit.before, after)).decode(errors="replace")
+    is_made = not supplier.origins(after) and Origin("unset") in supplier.origins(edit.before)
+    if is_made:
+        return Certainty.PROVEN, f"`{after.name}` no longer leaves that value unset."
+    stops = _REPORTS_ERROR.search(added) is not None
+    if stops and re.search(r"[!=]= nil|len\(", added):
+        is_sure = not supplier.origins(after) or any(each.source == "failed" for each in supplier.origins(edit.before))
+        certainty = Certainty.PROVEN if is_sure else supported(Certainty.LIKELY, edit.change)
+        return certainty, f"`{after.name}` now reports an error when that value is missing."
+    return supported(Certainty.CONCEIVABLE, edit.change), ""
+
+
+def _suppliers(
+    function: Declaration, origin: Origin, goal: Predicate, module: Module, with_callers: bool = False
+) -> list[Supplier]:
+    """The functions that can have given one origin its value."""
+    if origin.source in ("result", "failed"):
+        callees = _definitions(function, origin.name, module)
+        predicate, failed = goal.about(origin.steps), origin.source == "failed"
+        return [Supplier(each, "returns", "", origin.position, predicate, failed) for each in callees]
+    found = [
+        Supplier(writer, "stores", name, 0, goal.about(steps))
+        for name, steps, owner in _variables(function, origin, module)
+        for writer in _writers(module.source, module.revision, owner, name)
+    ]
+    if with_callers and origin.source == "parameter" and origin.name.isdigit() and not found:
+        users = module.users(function)[:MAX_CALLS]
+        position, predicate = int(origin.name), goal.about(origin.steps)
+        return [Supplier(each, "passes", function.short_name, position, predicate) for each in users]
+    return found
+
+
+def _definitions(caller: Declaration, name: str, module: Module) -> list[Declaration]:
+    """The provider's own functions that a call can mean. A method of an unknown type is looked for by its name."""
+    found = []
+    for callee in dict.fromkeys(call.callee for call in caller.calls if call.callee.name == name):
+        if resolved := module.resolve(caller, callee):
+            found.append(resolved)
+        elif callee.operand and callee.operand not in caller.file.imports and _SPECIFIC_NAME.fullmatch(name):
+            named = [each for each in module.find_anywhere(name) if each.receiver]
+            found += named if len(named) == 1 else []
+    return [each for each in dict.fromkeys(found) if each.keyword == "func"]
+
+
+def _variables(
+    function: Declaration, origin: Origin, module: Module
+) -> Iterator[tuple[str, tuple[str, ...], Declaration]]:
+    """Each package variable and field of the provider's own that an origin is read through.
+
+    With the steps that remain, and the variable's declaration or the field's struct. A field with a tag is left out,
+    since a decoder fills it.
+    """
+    if origin.source == "other" and origin.name.isidentifier() and origin.name not in function.local_names:
+        variable = module.find(function.file.directory, origin.name, function.file)
+        if variable and variable.keyword == "var":
+            yield origin.name, origin.steps, variable
+    owner = _root_type(function, _root_name(function, origin), module) if origin.source == "parameter" else None
+    for index, step in enumerate(origin.steps):
+        found = module.field(owner, step.lstrip(".")) if owner else None
+        if not found or found.node.child_by_field_name("tag"):
+            return
+        yield step.lstrip("."), origin.steps[index + 1 :], found.owner
+        owner = found.type
+
+
+def _root_name(function: Declaration, origin: Origin) -> str:
+    if origin.name == "receiver":
+        receiver = parts(function.node.child_by_field_name("receiver"))
+        return text(receiver[0].child_by_field_name("name")) if receiver else ""
+    names = [name for name, _ in parameters(function.node)]
+    return names[int(origin.name)] if origin.name.isdigit() and int(origin.name) < len(names) else ""
+
+
+def _is_asserted(function: Declaration, name: str) -> bool:
+    return f"{name}.(*".encode() in function.text
+
+
+def _root_type(function: Declaration, name: str, module: Module) -> Declaration | None:
+    """A parameter's type, or for SDKv2's `meta` the one that it is asserted to have."""
+    asserted = re.search(rf"\b{re.escape(name)}\.\(\*(?:(\w+)\.)?(\w+)\)".encode(), function.text)
+    if asserted:
+        return module.resolve(function, Reference(asserted[2].decode(), (asserted[1] or b"").decode()))
+    return module.type_of(function, name) if name else None
+
+
+@cached(64, lasting=True)
+def _writers(source: Source, revision: str, owner: Declaration, name: str) -> list[Declaration]:
+    """The functions that assign to a struct's field, or a package variable with those that assign to it."""
+    module = module_at(source, revision, vendored=False)
+    assigned = rf"(^|[^[:alnum:]_]){name}((, *[[:alnum:]_.]+)* = |: )"
+    files = "**/*.go" if name[0].isupper() else f"{owner.file.directory}/*.go".lstrip("/")
+    lines = source.history.grep(revision, assigned, [files])
+    functions = dict.fromkeys(file.at(line.number) for line in lines if (file := module.file(line.path)))
+    if owner.keyword == "var":
+        own = [each for each in functions if each and each.keyword == "func" and name not in each.local_names]
+        return [owner, *(each for each in own if each.file.directory == owner.file.directory)]
+    return [each for each in functions if each and each.keyword == "func" and _writes_to(each, owner, name, module)]
+
+
+def _writes_to(function: Declaration, owner: Declaration, name: str, module: Module) -> bool:
+    """Many structs have a `client`, so the type counts. Where it cannot be told, the field's name has to do."""
+    for target, _ in _assignments(function, name):
+        if target.type == "selector_expression":
+            kind = module.type_of(function, compact(field(target, "operand")))
+        else:
+            literal = target.parent and target.parent.parent and target.parent.parent.parent
+            named = reference_in(literal.child_by_field_name("type")) if literal else None
+            if not (kind := named and module.resolve(function, named)):
+                continue
+        if any(each.name == owner.name and each.path == owner.path for each in module.with_embedded(kind or owner)):
+            return True
+    return False
+
+
+def _assignments(function: Declaration, name: str) -> Iterator[tuple[Node, Node]]:
+    """The target and value of each write to a field or package variable of this name."""
+    for node in walk(function.syntax) if name.encode() in function.text else ():
+        if node.type == "keyed_element" and text(node.children[0]) == name:
+            yield node.children[0], node.children[-1]
+        elif node.type == "assignment_statement":
+            targets, values = parts(field(node, "left")), parts(field(node, "right"))
+            for index, target in enumerate(targets):
+                if values and text(target).rpartition(".")[2] == name:
+                    yield target, values[min(index, len(values) - 1)]
+
+
+def _stored(function: Declaration, name: str) -> list[Node]:
+    if function.keyword == "var":
+        return parts(function.node.child_by_field_name("value"))
+    return [value for _, value in _assignments(function, name)]
+
+
+def _new_stores(hazard: Hazard, origin: Origin, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """Changes that make another function store the value, such as a Configure that was missing."""
+    head = module_at(later.source, later.history.head, vendored=False)
+    for name, steps, owner in _variables(hazard.place.function, origin, later.module()):
+        had = _writers(later.source, later.release.commit, owner, name)
+        today = head.find(owner.file.directory, owner.name)
+        for writer in _writers(later.source, head.revision, today, name) if today else ():
+            if writer.name in {each.name for each in had}:
+                continue
+            for change, file in later.revisions(writer.path):
+                new = go_blob(later.source, file.path, file.new_blob).named(writer.name) if file.new_blob else None
+                if new and _stored(new, name):
+                    is_first = not steps and all(each.keyword == "var" for each in had)
+                    certainty = supported(Certainty.LIKELY if is_first else Certainty.RELATED, change)
+                    place = CodeLine(new, _stored(new, name)[0].start_point.row)
+                    yield PossibleFix(change, certainty, "source", f"`{new.name}` now sets `{name}`.", place)
+                    break
+
+
+def _is_failure(returned: list[Node]) -> bool:
+    """`return nil, err`, or a value beside an error that is made on the spot."""
+    status = returned[-1]
+    if len(returned) == 1 or text(status) in ("nil", "true"):
+        return False
+    return status.type == "call_expression" or text(returned[0]) in ("nil", '""') or text(returned[0]).endswith("{}")
