@@ -14,7 +14,7 @@ _HAZARDS = {
     re.compile(rb":= \w+(?:\[0\])?\.\(map\[string\](?:interface\{\}|any)\)$"): (
         "interface conversion: interface {} is nil, not map[string]interface {}"
     ),
-    re.compile(rb"(?:[=,] |\()\*\w+\.\w+|\w\.\w*Properties\.\w+"): (
+    re.compile(rb"(?:[=,] |\()\*\w+\.\w+|\w\.\w*Properties\.\w+|= r\.client\.\w+"): (
         "runtime error: invalid memory address or nil pointer dereference\n"
         "[signal SIGSEGV: segmentation violation code=0x1 addr=0x0 pc=0x4f1c2a7]"
     ),
