@@ -55,7 +55,7 @@ class History(Protocol):
     def blob(self, blob_id: str) -> bytes: ...
 
     def files(self, revision: str, under: str = "") -> Mapping[str, str]:
-        """Path to blob id, for every file below a directory."""
+        """Path to blob id, for every file below a directory; without one, for all outside `vendor/`."""
 
     def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
         """`files`, for those directly in the directory. It starts no process."""

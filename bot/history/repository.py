@@ -58,15 +58,20 @@ class GitHistory:
     def files(self, revision: str, under: str = "") -> Mapping[str, str]:
         if not _is_plain(under):
             return {}
-        paths = [f":(top,literal){under}"] if under else []
+        # ls-tree takes no exclusions, and vendor/ can be nine tenths of a tree.
+        top = (
+            [under]
+            if under
+            else [name.decode(errors="replace") for _, name, _ in self._tree(revision, "") if name != b"vendor"]
+        )
+        if not (paths := [f":(top,literal){each}" for each in top]):
+            return {}
         listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision, *paths)
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
         return {path: fields[12:] for fields, path in entries if fields[7:11] == "blob"}
 
     def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
-        found = self._entry(revision, directory) if _is_plain(directory) else None
-        tree = found[1] if found and found[0] == "tree" else b""
-        entries = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(revision) // 2), tree, re.DOTALL)  # mode, name, id
+        entries = self._tree(revision, directory) if _is_plain(directory) else []
         prefix = f"{directory}/" if directory else ""
         return {prefix + name.decode(errors="replace"): blob.hex() for mode, name, blob in entries if mode[:2] == b"10"}
 
@@ -201,6 +206,12 @@ class GitHistory:
     def _exists(self, position: int) -> bool:
         """False for what came after the moment at which the history is cut."""
         return self._is_on_default_branch(position) or bool(self._index.holders[position] & self._release_bits)
+
+    def _tree(self, revision: str, directory: str) -> list[tuple[bytes, bytes, bytes]]:
+        """Each entry's mode, name and id."""
+        found = self._entry(revision, directory)
+        tree = found[1] if found and found[0] == "tree" else b""
+        return re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(revision) // 2), tree, re.DOTALL)
 
     def _entry(self, revision: str, path: str) -> tuple[str, bytes] | None:
         """Git says "missing" both of a path that the revision lacks and of an object that the clone lacks."""

@@ -149,8 +149,8 @@ def test_a_lost_object_is_not_a_deleted_file(builder, open_history, lost):
         open_history().read(head, "p/a.go")
 
 
-def test_lists_the_whole_tree(builder, open_history):
-    head = builder.commit("Start", {"p/a.go": "1", "go.mod": "2"})
+def test_lists_the_tree_outside_vendor(builder, open_history):
+    head = builder.commit("Start", {"p/a.go": "1", "go.mod": "2", "vendor/x/b.go": "3"})
     assert list(open_history().files(head)) == ["go.mod", "p/a.go"]
 
 
