@@ -63,6 +63,9 @@ class Material:
 
     def _sources(self, commit: str) -> dict[str, str]:
         """The path of each resource's file, by the resource's name."""
-        paths = (path for folder in ("internal", self.provider.name) for path in self.history.files(commit, folder))
+        paths = {path: 0 for folder in ("internal", self.provider.name) for path in self.history.files(commit, folder)}
+        unmoved = {
+            name: each.file for name, each in self.provider.resources.items() if each.file and each.file in paths
+        }
         named = ((resource_of_file(self.provider, path), path) for path in paths if "data_source" not in path)
-        return {resource.name: path for resource, path in named if resource and "resource" in path}
+        return unmoved | {resource.name: path for resource, path in named if resource and "resource" in path}

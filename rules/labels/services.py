@@ -1,14 +1,17 @@
 """Which service an issue is about, and that service's label."""
 
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from posixpath import basename, dirname
+from weakref import WeakKeyDictionary
+
+from cachetools import cached
 
 from rules.labels.label import MAX_DESCRIPTION, MAX_NAME, Conventions, Label
 from rules.labels.spelling import spelling_of
 from rules.provider.layout import path_of, resource_named, resource_of_file, service_of
-from rules.provider.provider import Provider, Resource
+from rules.provider.provider import Provider
 from rules.reading.report import Crash, Report
+from rules.source.resources import Resource
 
 MAX_SERVICES = 3  # an issue that names more is about the provider as a whole
 COLOUR = "5319e7"
@@ -45,11 +48,10 @@ def stated_label(provider: Provider, path: str) -> str | None:
     return next((entry.label for entry in entries if fnmatchcase(basename(path), entry.files)), None)
 
 
-@lru_cache(maxsize=32)
+@cached(WeakKeyDictionary(), key=lambda provider: provider)
 def _services_of(provider: Provider) -> frozenset[str]:
     """Today's service directories; none unless most resources are kept in one."""
-    registered = (*provider.resources.values(), *provider.data_sources.values())
-    services = [service_of(path_of(resource)) for resource in registered if not resource.last_release]
+    services = [service_of(path_of(resource)) for resource in provider.current]
     return frozenset(filter(None, services)) if services.count(None) * 2 < len(services) else frozenset()
 
 
@@ -61,13 +63,13 @@ def _of_crash(crash: Crash, affected: list[Resource], provider: Provider, conven
         resource = resource_of_file(provider, file)
         # A file from a flat layout, or from a service since renamed, counts where its resource is kept today.
         moved = service not in _services_of(provider) and not stated_label(provider, file)
-        if moved and not resource and crash.in_source is False:
-            continue
         path = path_of(resource) if resource and moved else file
         if service and not moved:
             nearby = (resource, *(resource_of_file(provider, caller) for caller in files), *affected)
             resource = next((each for each in nearby if each and service_of(path_of(each)) == service), None)
-        if label := _label(path, resource, "the crash is in its code", provider, conventions):
+        label = _label(path, resource, "the crash is in its code", provider, conventions)
+        # Anyone can type a path, so a service that the source does not show counts only if it has a label already.
+        if label and (label.may_create or resource or label.name in conventions.existing):
             return label
     return None
 
@@ -83,13 +85,13 @@ def _label(
         name = name or f"service/{service}"[:MAX_NAME]
     elif not name:
         return None
+    is_confirmed = service in _services_of(provider) or service in provider.path_labels
     spelling = spelling_of(provider, conventions)
     return Label(
         name=spelling.in_existing_case(name) if name in provider.settings.services.values() else spelling.spell(name),
         why=why,
-        description=f"Issues in the {service} service"[:MAX_DESCRIPTION] if service else "",
+        description=f"Issues in the {service} service"[:MAX_DESCRIPTION] if is_confirmed else "",
         colour=COLOUR,
-        # Anyone can type a path, and a service that is gone needs no new label.
-        may_create=service in _services_of(provider) or stated is not None,
+        may_create=is_confirmed or stated is not None,  # a service that is gone needs no new label
         is_service=True,
     )

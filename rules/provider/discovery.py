@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -14,15 +14,16 @@ from rules.provider.profile import profile_of
 from rules.provider.provider import Provider, Template
 from rules.provider.settings_file import settings_in_force
 from rules.provider.templates import former_templates, is_template, parse_template
-from rules.source.pages import documented_prefix, page_text
+from rules.source.pages import documented_prefix, page_text, pages_at
 from rules.source.removed_resources import removed_resources
-from rules.source.resources import Resource, prefix_of, resources_at
+from rules.source.resources import Resource, own_module, prefix_of, resource_at, resources_at
 from rules.source.source import Source
 
 _MODULE = re.compile(rb"^module \S*terraform-provider-([\w-]+)", re.MULTILINE)
 _PLUGIN_LIBRARY = re.compile(
     rb"github\.com/hashicorp/terraform(?:-plugin-(?:sdk|framework|go))?(?:/v\d+)? v\S+(?!.*indirect)"
 )
+_FEW_MOVED = 20  # finding more of azurerm's resources one by one is slower than reading its whole tree
 
 
 def discover(repository: str, source: Source | None) -> Provider:
@@ -50,13 +51,33 @@ def discover(repository: str, source: Source | None) -> Provider:
     return replace(provider, problem=problems[0] if problems else None)
 
 
+def as_of(provider: Provider, earlier: Source) -> Provider:
+    """With the releases and resources that it had in an earlier state. Its settings and templates stay today's."""
+    head, releases = earlier.history.head, earlier.history.releases
+    known = (*provider.resources.values(), *provider.data_sources.values())
+    removed = [each for each in known if each.removed_in and releases.find(each.removed_in)]
+    pages, module = pages_at(earlier, head, provider.prefix), own_module(earlier, head)
+    then = [
+        replace(each, last_release=None, removed_in=None, successors=())
+        for each in known
+        if not (each.removed_in and releases.find(each.removed_in))
+        if (each.name, each.kind) in pages or (not each.page and each.file in module.files(each.package))
+    ]
+    moved = {each for each in then if each.file and each.file not in module.files(each.package)}
+    if len(moved) > _FEW_MOVED:
+        then = [each for each in resources_at(earlier, head, provider.prefix).values() if each.named_in]
+    else:
+        then = [(each in moved and resource_at(earlier, each, head)) or each for each in then]
+    return _with_tables(replace(provider, commit=head, releases=releases), [*removed, *then])
+
+
 def _is_provider(provider: Provider, history: History) -> bool:
     """A name is not enough, since a provider's website or examples may have such a name. Nor is a library."""
     manifest = history.read(history.head, "go.mod") or b""
     signs = (
         provider.is_provider or _MODULE.search(manifest),
         _PLUGIN_LIBRARY.search(manifest),
-        any(each.named_in for each in (*provider.resources.values(), *provider.data_sources.values())),
+        any(each.named_in for each in provider.current),
     )
     return sum(map(bool, signs)) >= 2
 
@@ -103,11 +124,15 @@ def _with_resources(provider: Provider, source: Source, problems: list[str]) -> 
     if any(each.file for each in known.values()):
         with _noting(problems):
             known |= removed_resources(source, prefix, found)
-    data_sources = {each.name: each for each in known.values() if each.kind == "data_source"}
-    resources = {each.name: each for each in known.values() if each.kind == "resource"}
+    return _with_tables(replace(provider, prefix=prefix), known.values())
+
+
+def _with_tables(provider: Provider, known: Collection[Resource]) -> Provider:
+    data_sources = {each.name: each for each in known if each.kind == "data_source"}
+    resources = {each.name: each for each in known if each.kind == "resource"}
     # People name an action or an ephemeral resource like a resource, and often it shares its name with one.
-    others = {each.name: each for each in known.values() if each.kind != "function" and each.name not in data_sources}
-    return replace(provider, prefix=prefix, resources=others | resources, data_sources=data_sources)
+    others = {each.name: each for each in known if each.kind != "function" and each.name not in data_sources}
+    return replace(provider, resources=others | resources, data_sources=data_sources)
 
 
 def _is_on_its_page(source: Source, resource: Resource) -> bool:

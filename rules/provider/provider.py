@@ -28,7 +28,7 @@ class PathLabel(Struct, frozen=True):
     label: str
 
 
-class Provider(Struct, frozen=True, kw_only=True, eq=False):
+class Provider(Struct, frozen=True, kw_only=True, eq=False, weakref=True):
     """Compared and hashed by identity, so that what is derived from one can be cached by it."""
 
     repository: str  # "hashicorp/terraform-provider-azurerm"
@@ -52,6 +52,11 @@ class Provider(Struct, frozen=True, kw_only=True, eq=False):
     settings_read: bool = False  # else they are only the profile's
     settings_problem: str | None = None  # the file is broken, so only part of it is in force
     problem: str | None = None  # why part of the source could not be read, so a triage with this is degraded
+
+    @property
+    def current(self) -> list[Resource]:
+        """The resources and data sources that are not removed."""
+        return [each for each in (*self.resources.values(), *self.data_sources.values()) if not each.last_release]
 
     @property
     def all_templates(self) -> tuple[Template, ...]:

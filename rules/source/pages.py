@@ -37,16 +37,13 @@ class Name(NamedTuple):
     kind: Kind = "resource"
 
 
-@cached(8, lasting=True)
+@cached(64, lasting=True)
 def pages_at(source: Source, revision: str, prefix: str) -> dict[Name, str]:
     """The path of each page, by the name that its file's name implies."""
-    found = {}
-    for directory, kind in DIRECTORIES.items():
-        for path in source.history.files_in(revision, directory):
-            if (page := _PAGE.fullmatch(path, len(directory) + 1)) and (stem := page[1]) not in ("index", "README"):
-                whole = kind == "function" or f"{stem}_".startswith(prefix)
-                found[Name(stem if whole else prefix + stem, kind)] = path
-    return found
+    known = _known_pages(source, prefix)
+    paths = [path for directory in DIRECTORIES for path in source.history.files_in(revision, directory)]
+    known.update((path, _page(path, prefix)) for path in set(paths) - known.keys())
+    return dict(filter(None, map(known.__getitem__, paths)))
 
 
 def page_text(source: Source, revision: str, path: str) -> str:
@@ -67,3 +64,18 @@ def documented_prefix(source: Source, revision: str, likely: str) -> str | None:
         declared = rf'\b(?:resource|data) +"(?=[\w-]*{re.escape(stem)}")([a-z0-9-]+_)'
         votes.update(set(re.findall(declared, page_text(source, revision, path))))
     return likely if likely in votes else max(sorted(votes), key=votes.__getitem__, default=None)
+
+
+@cached(4, lasting=True)
+def _known_pages(source: Source, prefix: str) -> dict[str, tuple[Name, str] | None]:
+    """Revisions have most of their pages in common, so each path is read and stored once."""
+    return {}
+
+
+def _page(path: str, prefix: str) -> tuple[Name, str] | None:
+    directory, _, file = path.rpartition("/")
+    if not (page := _PAGE.fullmatch(file)) or page[1] in ("index", "README"):
+        return None
+    kind = DIRECTORIES[directory]
+    is_whole = kind == "function" or f"{page[1]}_".startswith(prefix)
+    return Name(page[1] if is_whole else prefix + page[1], kind), path

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
-from rules.go.syntax import GO, parts, text
+from rules.go.syntax import GO, parts, text, walk
 from rules.history import HistoryError
 from rules.source.declarations import Declaration, GoFile, Reference, reference_in
 from rules.source.packages import Module
@@ -25,7 +25,7 @@ _NAME = re.compile(r"[a-z][a-z0-9-]*_\w+", re.ASCII)
 _MAY_REGISTER = re.compile(rb"esource|ata[sS]ource|Metadata\(|action\.Action")
 _RESOURCE_MAP = re.compile(rb"map\[string\](?:func\(\) )?\*[\w.]*(?:Resource|Description)\b|ourcesMap\b")
 _OPERATION = re.compile(r"ResourceD(?:ata|iff)|Request\b|ResourceFunc")  # in the signature of Create, Read and the like
-_ANNOTATION = re.compile(rb'\n// @(\w*(?:Resource|DataSource)|Action)\("(\w+)"')
+_ANNOTATION = re.compile(rb'^// @(\w*(?:Resource|DataSource)|Action)\("(\w+)"', re.MULTILINE)
 _CONSTRUCTED = re.compile(r"(?:\) |\) \()(?:func\(\) )?\*?(?:(\w+)\.)?(\w+)(?:\[[^()]*\])?(?:, \w+\))? \{")
 _INLINE = re.compile(r"func\(\) \*?(?:\w+\.)?(\w+) \{|^&\w+\.(Resource)\{")
 _DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
@@ -54,6 +54,7 @@ _STRINGS = Query(
 )
 _SEEN_THROUGH = ("literal_element", "parenthesized_expression", "expression_list")
 _PROVIDER = "<provider>"  # stands for the provider's name until its own Metadata has been read
+_MAX_FIELDS = 8  # of a struct that holds a name and a constructor; a judgement, as longer literals are lists
 _MAX_STEPS = 8  # from one constant to the next; it ends a cycle in broken source
 
 
@@ -109,7 +110,7 @@ class _Finder:
                 lists = each.name in ("init", "_") or "[]" in header.rpartition(")")[2]
                 if is_map or self._quoted_name.search(each.text) or (lists and _MAY_REGISTER.search(each.text)):
                     self._read_entries(each, is_map)
-        for match in _ANNOTATION.finditer(file.content):
+        for match in _ANNOTATION.finditer(file.content) if b"// @" in file.content else ():
             line = file.content.count(b"\n", 0, match.end())
             below = next((each for each in file.declarations if each.line > line), None)
             kind = _kind_of_type(match[1].decode()) or "resource"
@@ -153,7 +154,9 @@ class _Finder:
             if not (entry := _entry_of(node)):
                 continue
             is_key = entry.start_byte > node.start_byte
-            if node.type != "interpreted_string_literal" and not (is_map if is_key else b"(" in (entry.text or b"")):
+            # Most names in a registry are no resource's, and looking each up would read whole packages.
+            could_name = is_map if is_key else node.type != "call_expression" and entry.named_child_count <= _MAX_FIELDS
+            if node.type != "interpreted_string_literal" and not could_name:
                 continue
             if not (name := self._string(registry, node)) or not _NAME.fullmatch(name):
                 continue
@@ -314,9 +317,11 @@ class _Constructor:
 
 def _said_by(function: Declaration) -> Node | None:
     """What it assigns as a name, or returns."""
-    said = re.search(rb"(?:\.(?:Type)?Name =|\breturn) ", function.text)
-    statement = function.node.descendant_for_byte_range(said.start() + 1, said.end()) if said else None
-    return next(reversed(parts(statement)), None)
+    for node in walk(function.node):
+        is_naming = node.type == "assignment_statement" and text(node.children[0]).endswith((".TypeName", ".Name"))
+        if is_naming or (node.type == "return_statement" and parts(node)):
+            return parts(node)[-1]
+    return None
 
 
 def _words(identifier: str) -> list[str]:
@@ -386,7 +391,7 @@ def _entry_of(name: Node) -> Node | None:
         return None
     if above.type == "keyed_element":
         return above.children[-1] if _is_key(name) else above.parent
-    return above if above.named_child_count <= 4 else None  # a struct without field names, not a list
+    return above if above.named_child_count <= _MAX_FIELDS else None  # a struct without field names, not a list
 
 
 def _is_in_resource_map(key: Node, otherwise: bool) -> bool:

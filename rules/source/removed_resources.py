@@ -25,6 +25,8 @@ _SAMPLED_RELEASES = 60
 _TIDYING_RELEASES = 4
 
 _SUPERSEDED = re.compile(r"^.*(?:deprecat|supersed|renamed|replaced by|in favou?r of).*$", re.IGNORECASE | re.MULTILINE)
+# What precedes a statement that is inside a function's `if`, or after one that returns.
+_UNDER_A_CONDITION = re.compile(rb"\n\tif .*(?:\n\t\t.*|\n)*\Z|\n\t\treturn\b")
 _FIRST_SECTION = re.compile(r"^#+ *(?:Example|Argument|Schema)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -112,11 +114,16 @@ def _dated(source: Source, resource: Resource, releases: list[Release], last_pag
         return not resource_at(source, resource, release.commit)
 
     gone = last_page + 1
-    if gone < len(releases) and not is_gone(releases[gone]):
-        gone = bisect_left(releases, True, lo=gone, key=is_gone)
-    majors = [end + 1 for end in _ends_of_majors(releases) if last_page - _TIDYING_RELEASES <= end < gone - 1]
-    if majors and _is_under_a_flag(source, resource, releases[majors[0]]):
-        gone = majors[0]
+    for major in (end + 1 for end in _ends_of_majors(releases) if end >= last_page - _TIDYING_RELEASES):
+        if major >= gone and is_gone(releases[major - 1]):
+            break
+        if _is_under_a_flag(source, resource, releases[major]):
+            gone = major
+            break
+    else:
+        major = len(releases)
+    if gone < major and not is_gone(releases[gone]):
+        gone = bisect_left(releases, True, gone, major, key=is_gone)
     last = releases[gone - 1]
     resource = resource_at(source, resource, last.commit) or resource
     return replace(resource, last_release=last.version, removed_in=releases[gone].version if releases[gone:] else None)
@@ -131,7 +138,7 @@ def _is_under_a_flag(source: Source, resource: Resource, release: Release) -> bo
     use = re.compile(rb"\b%s[({,]" % re.escape(then.start.encode()))
     files = filter(None, map(module.file, sorted(filter(None, registries))))
     before = [each.text[: used.start()] for file in files for each in file.functions if (used := use.search(each.text))]
-    return bool(registries) and all(b"\n\tif " in each for each in before)
+    return bool(registries) and all(map(_UNDER_A_CONDITION.search, before))
 
 
 def _successors(

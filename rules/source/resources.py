@@ -1,7 +1,7 @@
 """A provider's resources and data sources at any revision, each with its page and the code that implements it."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from posixpath import basename, dirname
@@ -16,7 +16,7 @@ from rules.source.registrations import Registration, find_registrations
 from rules.source.source import Source, cached
 
 _NOT_THE_PROVIDER = re.compile(r"(?:^|/)(?:vendor|tools|testdata|examples?|scripts|skaff|acctest|acceptance)/")
-_INSTANTIATED = re.compile(rb"(\w+)(?:\[[\w.*, ]*\])?\{|new\((\w+)\)")
+_INSTANTIATED = re.compile(rb"\b(\w++)(?:\[[\w.*, ]*\])?\{|(?:new\(|\w\[\*?)(\w+)")  # or a generic's argument
 
 # Calls to follow once the code has left the resource's directory. A judgement: a shared helper and what it calls
 # still do the resource's work, and anything deeper is the provider's plumbing.
@@ -88,11 +88,10 @@ def resource_at(source: Source, resource: Resource, revision: str) -> Resource |
     page = pages.get(name) or (resource.page if resource.page in pages.values() else None)
     if page and (start := start_of(module, resource)) and all(map(module.file, resource.named_in)):
         return _resource(name, Registration(start, resource.named_in), page)
-    is_expected = page or not pages or not resource.page
     for paths in _likely_paths(module, resource):
         if found := registered_in(module, paths, [name]).get(name):
             return _resource(name, found, page)
-        if not is_expected:
+        if pages and resource.page and not page and not _has_moved(module, resource.file):
             return None
     anywhere = resources_at(source, revision, prefix).get(name) if page else None
     return anywhere if anywhere and anywhere.file else None
@@ -138,8 +137,8 @@ def registered_in(module: Module, paths: Collection[str], names: Collection[Name
 
 
 def paths_named_after(source: Source, revision: str, names: Collection[str]) -> list[str]:
-    """The files whose paths spell one of these resources, and those that could be their registries."""
-    stems = re.compile("|".join(re.escape(name.partition("_")[2].replace("_", "") or name) for name in names))
+    """The files whose paths have the last words of one of these names, and those that could be their registries."""
+    stems = re.compile("|".join(re.escape("".join(name.split("_")[1:][-2:]) or name) for name in names))
     paths = go_paths(source, revision)
     named = {path for path in paths if stems.search(path.replace("_", "").replace("/", ""))}
     packages = set(map(dirname, named))
@@ -176,6 +175,18 @@ def _resource(name: Name, registration: Registration | None, page: str | None) -
         named_in=named_in,
         page=page,
     )
+
+
+def _has_moved(module: Module, path: str | None) -> bool:
+    """Whether a file of its name is elsewhere. A name such as resource.go, which many have, shows nothing."""
+    if not path or path in module.files(dirname(path)):
+        return False
+    return _file_names(module.source, module.revision)[basename(path)] == 1
+
+
+@cached(4, lasting=True)
+def _file_names(source: Source, revision: str) -> Counter[str]:
+    return Counter(path.rpartition("/")[2] for path in go_paths(source, revision))
 
 
 def _likely_paths(module: Module, resource: Resource) -> Iterator[Collection[str]]:
