@@ -23,8 +23,21 @@ QUERIES = (
     "is:open group:resource",
     'timeout "forces replacement"',
     "verdict:fixed,possibly_fixed fixed-in:4.x sort:fixed-in",
+    "panic: runtime error: index out of range",
+    "is:new sort:reports",
+    "service:netwrok title:import provider:>=3.0,<4.0 group:fixed-in",
 )
-PAGES = ("", "/issues?q=is:open", "/issues/1", "/lists/fixed", "/lists/duplicates", "/panics", "/activity")
+PAGES = (
+    "",
+    "/issues?q=is:open",
+    "/issues/1",
+    "/lists/fixed",
+    "/lists/duplicates",
+    "/lists/new-on-release",
+    "/panics",
+    "/errors",
+    "/activity",
+)
 
 
 def measure(lab: Lab) -> Iterator[Figure]:

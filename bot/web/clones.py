@@ -14,9 +14,10 @@ from bot.history.repository import GitHistory
 from bot.store.repositories import Repository
 from bot.web.evidence import FixInCode, fix_in_code
 from bot.workspace import Workspace
-from rules.fixes.verdict import Fix, Link
+from rules.fixes.verdict import Link
 from rules.history import HistoryError
 from rules.releases import Releases
+from rules.triage import Triage
 
 RELEASES_MAX_AGE = 60  # seconds
 
@@ -42,11 +43,11 @@ class ProviderClones:
         """Empty without a clone."""
         return self._read(repository, lambda history: history.releases) or Releases()
 
-    def fix_in_code(self, repository: Repository, fix: Fix, place: Link | None) -> FixInCode | None:
+    def fix_in_code(self, repository: Repository, triage: Triage, place: Link | None) -> FixInCode | None:
         """None without a clone that has it."""
-        if not (fix.commit or place):
+        if not (triage.fix.commit or place):
             return FixInCode()
-        return self._read(repository, lambda history: fix_in_code(history, fix, place))
+        return self._read(repository, lambda history: fix_in_code(history, triage, place))
 
     def pipeline(self, repository: Repository) -> Pipeline:
         environment, pool = self._workspace.environment, self._workspace.pool

@@ -8,17 +8,18 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.history.repository import GitHistory
-from rules.fixes.verdict import Fix, Link
+from rules.fixes.verdict import Link
 from rules.markup import spans
 from rules.triage import Triage
 
 # Judgements, by what fits on a screen.
 MAX_SHOWN = 100_000  # characters of one text; GitHub's own limit is 65,536
 MAX_ERRORS = 3
+SHORTEST_ERROR_LINE = 20  # characters; a shorter line is too often also part of the configuration
 LONGEST_UNFOLDED = 30  # lines in a row with nothing marked
 LINES_AROUND = 6  # of the line that a report names, and of what is marked in a folded text
 MAX_HUNKS = 3
-MAX_HUNK_LINES = 36
+MAX_HUNK_LINES = 24
 
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 _ALL_SOURCE = ("*.go", ":(exclude)vendor", ":(exclude)*_test.go")
@@ -36,8 +37,8 @@ class ReportMarks:
 
     def __init__(self, triage: Triage) -> None:
         self._errors = triage.report.errors
-        resources = {resource.value for resource in triage.report.resources}  # nearly every error names these
-        self._names = [name for name in evidence_names(triage.fix) if name not in resources]
+        self._error_text = "\n".join(" ".join(error.split()) for error in self._errors)[:MAX_SHOWN]
+        self._names = evidence_names(triage)
         marks = [(pattern, meaning) for pattern, meaning in _marks(triage) if pattern]
         self._meanings = [meaning for _, meaning in marks]
         self._pattern = re.compile("|".join(f"({pattern})" for pattern, _ in marks) or "(?!)")
@@ -52,8 +53,8 @@ class ReportMarks:
 
     def passages(self, text: str) -> list[Passage]:
         """A debug log is mostly lines that say nothing, so those are folded."""
-        lines = [self.pieces(line) for line in text[:MAX_SHOWN].replace("\r\n", "\n").strip().splitlines(True)]
-        marked = [0, *(row for row, pieces in enumerate(lines) if len(pieces) > 1)]
+        lines = [self._line(line) for line in text[:MAX_SHOWN].replace("\r\n", "\n").strip().splitlines(True)]
+        marked = [0, *(row for row, pieces in enumerate(lines) if any(meaning for _, meaning in pieces))]
         near = {row + step for row in marked for step in range(-LINES_AROUND, LINES_AROUND + 1)}
         passages = []
         for is_near, run in groupby(range(len(lines)), near.__contains__):
@@ -69,14 +70,22 @@ class ReportMarks:
         matched = [error for error in self._errors if any(re.search(_word(name), error) for name in self._names)]
         return (matched or list(self._errors))[:MAX_ERRORS], bool(matched)
 
+    def _line(self, line: str) -> list[Piece]:
+        """An error is stored without its box and line breaks, so its lines are found one by one."""
+        words = " ".join(line.replace("│", " ").split())
+        if len(words) < SHORTEST_ERROR_LINE or words not in self._error_text:
+            return self.pieces(line)
+        return [(text, meaning or "an error") for text, meaning in self.pieces(line) if text]
 
-def evidence_names(fix: Fix) -> list[str]:
-    """What the deciding evidence has in backticks, with each part of an attribute's path."""
-    finding = fix.finding
+
+def evidence_names(triage: Triage) -> list[str]:
+    """What the deciding evidence has in backticks, and the last name of each attribute's path."""
+    finding = triage.fix.finding
     sentences = (finding.why, finding.headline or "") if finding else ()
     quoted = [text for sentence in sentences for text, is_code in spans(sentence) if is_code]
     leaves = (name.rpartition(".")[2] for name in quoted if re.fullmatch(r"[a-z0-9_.]+", name))
-    return [name for name in dict.fromkeys((*quoted, *leaves)) if len(name) > 2 and name not in ("nil", "err")]
+    everywhere = {"nil", "err", *(resource.value for resource in triage.report.resources)}
+    return [name for name in dict.fromkeys((*quoted, *leaves)) if len(name) > 2 and name not in everywhere]
 
 
 def _marks(triage: Triage) -> Iterator[tuple[str, str]]:
@@ -87,8 +96,6 @@ def _marks(triage: Triage) -> Iterator[tuple[str, str]]:
         if site := crash.site:
             yield _word(site.function), "the function that panics"
             yield _word(f"{site.file.rpartition('/')[2]}:{site.line}"), "the line that panics"
-    for error in report.errors[:MAX_ERRORS]:
-        yield re.escape(error.strip().partition("\n")[0][:200]), "an error"
     versions = {
         "the provider's version": report.provider_version,
         "the version that worked": report.worked_on,
@@ -102,7 +109,7 @@ def _marks(triage: Triage) -> Iterator[tuple[str, str]]:
         yield _word(resource.value), "an affected resource"
     for framework_error in report.framework_errors:
         yield _word(framework_error.place.rpartition(".")[2]), "what the error names"
-    for name in evidence_names(triage.fix):
+    for name in evidence_names(triage):
         yield _word(name), "named by the evidence"
 
 
@@ -119,7 +126,7 @@ class CodeLine(Struct, frozen=True):
 class CodeExcerpt(Struct, frozen=True):
     link: Link
     lines: list[CodeLine]
-    context: str = ""  # git's guess at the function that a hunk is in
+    context: str = ""  # the declaration that a hunk is in
 
 
 class FixInCode(Struct, frozen=True, kw_only=True):
@@ -128,8 +135,9 @@ class FixInCode(Struct, frozen=True, kw_only=True):
     hunks: list[CodeExcerpt] = []  # those of its diff that bear most on the report
 
 
-def fix_in_code(history: GitHistory, fix: Fix, place: Link | None) -> FixInCode:
+def fix_in_code(history: GitHistory, triage: Triage, place: Link | None) -> FixInCode:
     """Raises HistoryError."""
+    fix = triage.fix
     reported = _excerpt(history, place) if place else None
     if not fix.commit:
         return FixInCode(reported=reported)
@@ -138,7 +146,8 @@ def fix_in_code(history: GitHistory, fix: Fix, place: Link | None) -> FixInCode:
     # A file may have moved since the report, and a request's evidence links only to its page.
     patch = (paths and history.patch(fix.commit, paths)) or history.patch(fix.commit, _ALL_SOURCE)
     named = [line.text.strip() for line in (reported.lines if reported else ()) if line.kind == "named"]
-    hunks = closest_hunks(parse_patch(patch, fix.commit), links, [*named, *evidence_names(fix)])
+    resources = [resource.value.partition("_")[2] for resource in triage.report.resources]  # as file names hold them
+    hunks = _closest(_hunks_of(patch, fix.commit), links, [*named, *evidence_names(triage)], resources)
     return FixInCode(reported=reported, title=history.title(fix.commit), hunks=hunks)
 
 
@@ -154,7 +163,7 @@ def _excerpt(history: GitHistory, place: Link) -> CodeExcerpt | None:
     )
 
 
-def parse_patch(patch: str, commit: str) -> list[CodeExcerpt]:
+def _hunks_of(patch: str, commit: str) -> list[CodeExcerpt]:
     """The hunks of the files that exist after the commit."""
     hunks = []
     for file in re.split(r"^diff --git ", patch, flags=re.MULTILINE):
@@ -178,11 +187,12 @@ def _numbered(rows: Iterable[str], old: int, new: int) -> Iterator[CodeLine]:
         old, new = old + row.startswith(("-", " ")), new + row.startswith(("+", " "))
 
 
-def closest_hunks(hunks: list[CodeExcerpt], links: Sequence[Link], names: Sequence[str]) -> list[CodeExcerpt]:
-    """A release can be one commit. Its hunks count by the lines that the evidence links, then by what they name."""
+def _closest(
+    hunks: list[CodeExcerpt], links: Sequence[Link], names: Sequence[str], resources: Sequence[str]
+) -> list[CodeExcerpt]:
+    """A release can be one commit. First come hunks that the evidence links, then those with a name that it gives."""
     patterns = [re.compile(_word(name)) for name in names if name]
     linked = {(link.path, link.line) for link in links if hunks and link.revision == hunks[0].link.revision}
-    files = {_file_stem(link.path) for link in links}
 
     def weight(hunk: CodeExcerpt, line: CodeLine) -> tuple[bool, int]:
         is_linked = line.kind != "removed" and (hunk.link.path, line.number) in linked
@@ -193,18 +203,17 @@ def closest_hunks(hunks: list[CodeExcerpt], links: Sequence[Link], names: Sequen
         weights = [weight(hunk, line) for line in hunk.lines]
         best = max(range(len(weights)), key=lambda row: (weights[row], hunk.lines[row].kind != "same"))
         start = max(0, min(best - MAX_HUNK_LINES // 3, len(weights) - MAX_HUNK_LINES))
-        shown = CodeExcerpt(hunk.link, _dedented(hunk.lines[start : start + MAX_HUNK_LINES]), hunk.context)
+        # Git names the last declaration above the hunk, so one inside it is nearer.
+        context = next((it.text for it in hunk.lines[best::-1] if it.text.startswith("func ")), hunk.context)
+        shown = CodeExcerpt(hunk.link, _dedented(hunk.lines[start : start + MAX_HUNK_LINES]), context)
         is_linked, named = weights[best]
-        is_linked_file = any(stem in hunk.link.path for stem in files)
-        weighed.append(((is_linked, named > 0, is_linked_file, named), shown))
+        is_own_file = any(resource in hunk.link.path for resource in resources)
+        weighed.append(
+            ((is_linked, named > 0, is_own_file, not context.startswith(("import", "package")), named), shown)
+        )
     weighed.sort(key=lambda each: each[0], reverse=True)
     telling = [hunk for rank, hunk in weighed if rank[0] or rank[1]]
     return (telling or [hunk for _, hunk in weighed])[:MAX_HUNKS]
-
-
-def _file_stem(path: str) -> str:
-    """Of `website/docs/r/subnet.html.markdown` it is `subnet`, which is also in the name of that resource's code."""
-    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _dedented(lines: list[CodeLine]) -> list[CodeLine]:

@@ -1,20 +1,20 @@
 """Answering queries over a repository's listings."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from operator import attrgetter
 
 from msgspec import Struct
 
-from rules.queries.listing import Listing, searchable
+from rules.queries.listing import Listing
 from rules.queries.matching import Names
 from rules.queries.parser import Filter, Phrase, Query, quoted
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS, Qualifier
-from rules.queries.sightings import with_sightings
+from rules.queries.sightings import with_sightings, with_sightings_of
 from rules.suggestions import meant
 
 _Index = defaultdict[str, set[int]]  # the numbers of the issues that have each value
-_TEXT = attrgetter("text")
+_ISSUE_NUMBER = re.compile(r"#?([0-9]{1,15})")
 
 
 class QueryNote(Struct, frozen=True):
@@ -37,27 +37,22 @@ class Catalog:
     def __init__(self) -> None:
         self._listings: dict[int, Listing] = {}
         self._indexes: dict[str, _Index] = {}  # by qualifier
-        self._has_changed = False
+        self._sightings_are_stale = False
 
     def put(self, number: int, listing: Listing | None) -> None:
         """None removes the issue."""
-        self._has_changed = True
-        if old := self._listings.pop(number, None):
-            for name, index in self._indexes.items():
-                for value in _values(QUALIFIERS[name], old):
-                    index[value].discard(number)
-                    if not index[value]:
-                        del index[value]
-        if listing:
-            self._listings[number] = listing
-            for name, index in self._indexes.items():
-                _add(index, QUALIFIERS[name], listing)
+        old = self._listings.get(number)
+        if kept := old and listing and with_sightings_of(old, listing):
+            self._replace(number, kept)
+        else:
+            self._replace(number, listing)
+            self._sightings_are_stale = True
 
     def answer(self, query: Query) -> Answer:
-        if self._has_changed:
+        if self._sightings_are_stale:
             for listing in list(with_sightings(self._listings)):
-                self.put(listing.number, listing)
-            self._has_changed = False
+                self._replace(listing.number, listing)
+            self._sightings_are_stale = False
         numbers = set(self._listings)
         for each in query.filters:
             hits = set().union(*(held for value, held in self._index(each.qualifier).items() if each.test(value)))
@@ -70,6 +65,18 @@ class Catalog:
         if not query.group:
             return Answer(issues, notes=notes)
         return Answer(issues, query.group.name, self._groups(query.group, {issue.number for issue in issues}), notes)
+
+    def _replace(self, number: int, listing: Listing | None) -> None:
+        if old := self._listings.pop(number, None):
+            for name, index in self._indexes.items():
+                for value in _values(QUALIFIERS[name], old):
+                    index[value].discard(number)
+                    if not index[value]:
+                        del index[value]
+        if listing:
+            self._listings[number] = listing
+            for name, index in self._indexes.items():
+                _add(index, QUALIFIERS[name], listing)
 
     def _groups(self, qualifier: Qualifier, numbers: set[int]) -> list[tuple[str | None, int]]:
         held: _Index = defaultdict(set)
@@ -111,20 +118,18 @@ def _containing(typed: str, names: list[str]) -> str | None:
 
 
 def _with_phrase(issues: list[Listing], phrase: Phrase, searched: set[str]) -> list[Listing]:
-    text_of = _title if phrase.in_title or searched == {"title"} else _body if searched == {"body"} else _TEXT
-    found = {issue.number for text in phrase.texts for issue in issues if text in text_of(issue)}
-    if phrase.of_panic:
-        holding = (issue for issue in issues if issue.number in found)
-        found = {issue.number for issue in holding if issue.panic or "panic" in issue.text}
+    found: set[int] = set()
+    for text in phrase.texts:
+        if phrase.in_title or searched == {"title"}:
+            found.update(issue.number for issue in issues if text in issue.title.casefold())
+        elif searched == {"body"}:
+            found.update(issue.number for issue in issues if issue.text.find(text, len(issue.title)) >= 0)
+        else:
+            holding = [issue for issue in issues if text in issue.text]
+            found.update(it.number for it in holding if not phrase.of_panic or it.panic or "panic" in it.text)
+            if number := _ISSUE_NUMBER.fullmatch(text):
+                found.add(int(number[1]))
     return [issue for issue in issues if (issue.number in found) != phrase.negated]
-
-
-def _title(listing: Listing) -> str:
-    return searchable(listing.title)
-
-
-def _body(listing: Listing) -> str:
-    return listing.text.removeprefix(_title(listing))
 
 
 def _add(index: _Index, qualifier: Qualifier, listing: Listing) -> None:

@@ -74,7 +74,10 @@ def listing_of(issue: Issue, triage: Triage, declined_labels: Collection[str] = 
     site = report.provider_crash.site if report.provider_crash else None
     resources = tuple(resource.value for resource in report.resources)
     canonical = next(iter(triage.duplicates.stated), None)
-    crash = (site.function if site else "", f"panic: {report.crash.message or ''}" if report.crash else "")
+    crash = (
+        f"{site.function} {site.file.rpartition('/')[2]}:{site.line}" if site else "",
+        f"panic: {report.crash.message or ''}" if report.crash else "",
+    )
     prose = report.prose[: MAX_TEXT // 2] if report.errors else report.prose  # a long story must not push them out
     text = " ".join(filter(None, (issue.title, *resources, *crash, prose, *report.errors)))
     return Listing(

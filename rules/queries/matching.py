@@ -25,10 +25,10 @@ class Names(Struct, frozen=True):
     """Matches names in any letter case. Only `*` is special, since labels hold brackets and question marks."""
 
     spellings: Callable[[str], Iterable[str]] = lambda name: (name,)  # the ways in which a value may be typed
-    prefix: str = ""  # a pattern for what people put before a name, such as the `@` of a login
+    ignored: str = ""  # a pattern for what people put around a name, such as the `@` of a login
 
     def __call__(self, typed: str) -> Test:
-        glob = re.sub(r"[\[?]", r"[\g<0>]", re.sub(f"^(?:{self.prefix})", "", typed, flags=re.IGNORECASE))
+        glob = re.sub(r"[\[?]", r"[\g<0>]", re.sub(self.ignored, "", typed, flags=re.IGNORECASE))
         pattern = re.compile(translate(glob), re.IGNORECASE)
         return lambda value: any(map(pattern.match, self.spellings(value)))
 
@@ -84,6 +84,8 @@ class Ordered(Struct, frozen=True):
     def __call__(self, typed: str) -> Interval:
         if ".." in typed:
             first, last = (None if text in ("", "*") else self.span(text) for text in typed.split("..", 1))
+            if first and last and first[0] > last[1]:
+                raise ValueError("Write the lower end first.")
             return Interval(self.key, first and (first[0], 0), last and (last[1], 0))
         sign, text = _COMPARISON.findall(typed)[0]
         if self.key is version_key and sign == "~>":

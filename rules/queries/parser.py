@@ -22,6 +22,7 @@ _SYNONYMS = {
     "group-by": "group",
     "status": "state",
     "version": "provider",
+    "ver": "provider",
     "tf": "terraform",
     "tag": "label",
     "user": "author",
@@ -30,6 +31,7 @@ _SYNONYMS = {
     "release": "fixed-in",
     "function": "panic",
 }
+_ONLY_ON_GITHUB = ("repo", "org", "milestone", "project", "mentions", "commenter", "involves", "linked", "reason")
 _SORT_ORDERS = [name + direction for name in SORT_KEYS for direction in ("", "-asc", "-desc")]
 _SORT_SYNONYMS = {"newest": "created", "oldest": "created-asc", "date": "created", "version": "provider"}
 
@@ -44,7 +46,10 @@ _QUALIFIER_WITH_EQUALS = re.compile(rf"({'|'.join(_NAMES)})=(.+)", re.IGNORECASE
 _NOT_SPACE = re.compile(r"[^\s│╷╵]")  # Terraform draws a box around its errors
 _CURLY_QUOTES = str.maketrans("“”„", '"""')
 # Go and Terraform print these around a message, and they are not stored with it.
-_AROUND_MESSAGE = re.compile(r"^(?:(?:panic|fatal error|error): )+| \[recovered\]$")
+_AROUND_MESSAGE = re.compile(r"^(?:(?:panic|fatal error|error): ?)+| (?:\[recovered|\[signal |goroutine \d).*")
+# Text matches as part of a word anyway, so these add nothing: wildcards, punctuation, and a frame's arguments.
+_AROUND_WORD = re.compile(r"^[*`]+|(?:\(\.\.\.\)|[*`,.:;?])+$")
+_PANIC_MESSAGE = re.compile(r'\s+\S|"[^"]* |runtime error|\w+ \w+: ')  # a function's name has no space
 
 T = TypeVar("T")
 
@@ -158,9 +163,9 @@ def _terms(text: str) -> Iterator[_Term]:
 
 def _starts_message(word: str, rest: str) -> bool:
     """A word with a colon and then a space starts a pasted message, unless it is a qualifier or a typo of one."""
-    if rest[:1].strip():
-        return False
-    return (word == "panic" and bool(rest.strip())) or not (word in _NAMES or meant(word, _NAMES))
+    if word == "panic":
+        return _PANIC_MESSAGE.match(rest) is not None
+    return not (rest[:1].strip() or word in _NAMES or meant(word, _NAMES))
 
 
 def _is_and(term: _Term, following: _Term | None) -> bool:
@@ -176,16 +181,21 @@ def _add_phrase(query: Query, term: _Term) -> None:
     if mistyped := _QUALIFIER_WITH_EQUALS.fullmatch(term.text):
         advice = f"Did you mean `{mistyped[1]}:{mistyped[2].replace('`', '')}`? Put text in double quotes."
         raise QueryError(f"A qualifier takes a colon. {advice}", term.start)
-    # Text matches as part of a word anyway, so a `*` at its end adds nothing.
-    text = term.text.replace("│", " ") if term.is_message else term.text.replace('"', "").strip("*`")
-    if message := _AROUND_MESSAGE.sub("", text := searchable(text)):
-        query.phrases.append(Phrase((message,), term.negated, of_panic=text.startswith("panic: ")))
+    typed = searchable(term.text.replace("│", " ") if term.is_message else term.text.replace('"', ""))
+    text = _AROUND_MESSAGE.sub("", typed)
+    if term.is_message and text[:1] == text[-1:] == '"':
+        text = _AROUND_MESSAGE.sub("", text[1:-1])
+    if text := text if term.text.startswith('"') else _AROUND_WORD.sub("", text):
+        query.phrases.append(Phrase((text,), term.negated, of_panic=typed.startswith("panic:")))
 
 
 def _add_qualified(query: Query, term: _Term, saved: Mapping[str, str] | None) -> None:
     assert term.name
     if term.name not in _NAMES:
-        guess = _SYNONYMS.get(term.name.replace("_", "-")) or meant(term.name, _NAMES)
+        if term.name in _ONLY_ON_GITHUB:
+            raise QueryError(f"`{term.name}:` works only in GitHub's own search.", term.start)
+        name = term.name.replace("_", "-").removesuffix("-version")
+        guess = _SYNONYMS.get(name) or meant(name, _NAMES)
         advice = f"Did you mean `{guess}:`?" if guess else "Put text in double quotes to search for it."
         raise QueryError(f"`{term.name}:` is not a qualifier. {advice}", term.start)
     qualifier = QUALIFIERS.get(term.name)
@@ -211,7 +221,7 @@ def _values(term: _Term, qualifier: Qualifier | None) -> list[TypedValue]:
         TypedValue(_unquoted(found[0]), term.text_start + found.start(), term.text_start + found.end())
         for found in pattern.finditer(term.text)
     ]
-    if not values:
+    if not values or not all(value.text for value in values):
         raise QueryError(f"`{term.name}:` needs a value, with no space before it.", term.text_start)
     if term.text.endswith(","):
         raise QueryError("Leave out the space after the comma.", term.end)

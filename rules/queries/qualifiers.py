@@ -63,6 +63,14 @@ def _fingerprint_spellings(fingerprint: str) -> tuple[str, ...]:
     return fingerprint, place, *place.split(".", 1)
 
 
+_STATE_SYNONYMS = {
+    "opened": "open",
+    "panic": "crash",
+    "fixed": "verdict:fixed",
+    "regression": "verdict:regression",
+    "bug": "kind:bug",
+    "feature": "kind:feature",
+}
 _VERDICT_SYNONYMS = {
     "unreleased": "fixed_unreleased",
     "unfixed": "present",
@@ -77,7 +85,7 @@ QUALIFIERS = {
         Qualifier(
             name="is",
             values=_states,
-            matcher=OneOf(("open", "closed", "duplicate", "crash", "new"), (("panic", "crash"), ("opened", "open"))),
+            matcher=OneOf(("open", "closed", "duplicate", "crash", "new"), tuple(_STATE_SYNONYMS.items())),
             example="open",
             help="`open`, `closed`, `duplicate`, `crash`, or `new`: first seen on the newest reported release.",
         ),
@@ -105,14 +113,17 @@ QUALIFIERS = {
         Qualifier(
             name="service",
             values=services,
-            matcher=Names(lambda service: (service, service.rpartition("/")[2]), prefix=".*/"),
+            matcher=Names(lambda service: (service, service.rpartition("/")[2]), ignored="^.*/"),
             example="compute",
             help="A service label, without its `service/`.",
         ),
         Qualifier(
             name="resource",
             values=lambda each: each.resources,
-            matcher=Names(lambda resource: (resource, resource.partition("_")[2]), prefix=r"data\."),
+            matcher=Names(
+                lambda resource: (resource, resource.partition("_")[2]),
+                ignored=r"^(?:module\.[^.]+\.)*(?:data\.)?|\..*",
+            ),
             example="subnet",
             help="An affected resource, with or without its prefix.",
         ),
@@ -235,14 +246,14 @@ QUALIFIERS = {
         Qualifier(
             name="author",
             values=lambda each: [each.author],
-            matcher=Names(prefix="@"),
+            matcher=Names(ignored="^@"),
             example="octocat",
             help="The reporter's login.",
         ),
         Qualifier(
             name="assignee",
             values=lambda each: each.assignees,
-            matcher=Names(prefix="@"),
+            matcher=Names(ignored="^@"),
             example="octocat",
             help="The login of someone it is assigned to.",
         ),

@@ -2,11 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from rules.queries.listing import Listing
 from rules.releases import is_prerelease, version_key
+
+_INPUTS = attrgetter(
+    "created", "provider_version", "version_is_guess", "panic_site", "crash_keys", "fingerprints", "duplicate_of"
+)
 
 
 def with_sightings(listings: Mapping[int, Listing]) -> Iterator[Listing]:
@@ -24,6 +29,15 @@ def with_sightings(listings: Mapping[int, Listing]) -> Iterator[Listing]:
         for each in same:
             if (each.reports, each.first_report, each.first_seen, each.is_new) != (count, first, first_seen, is_new):
                 yield replace(each, reports=count, first_report=first, first_seen=first_seen, is_new=is_new)
+
+
+def with_sightings_of(old: Listing, new: Listing) -> Listing | None:
+    """A changed listing with what was worked out for it before. None if the change can alter that."""
+    if _INPUTS(old) != _INPUTS(new):
+        return None
+    return replace(
+        new, reports=old.reports, first_report=old.first_report, first_seen=old.first_seen, is_new=old.is_new
+    )
 
 
 def _same_problem(listings: Iterable[Listing]) -> Iterator[list[Listing]]:

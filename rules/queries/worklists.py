@@ -82,7 +82,7 @@ WORKLISTS = {
         ),
         Worklist(
             key="new-on-release",
-            title="New on the latest release",
+            title="New on a release",
             about="Crashes and errors that nobody reported on an earlier version, the most reported first.",
             condition="is:new",
             only_open=False,  # a merged fix closes the issue, and is the best reason for a patch release

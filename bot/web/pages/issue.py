@@ -48,7 +48,7 @@ def as_json(visit: Visit) -> web.Response:
 def evidence_of(visit: Visit, triage: Triage) -> dict[str, Any]:
     """What `triage.html` needs beside the triage."""
     panic_link = visit.panic_link(triage.report)
-    code = visit.clones.fix_in_code(visit.repository, triage.fix, panic_link or triage.fix.attribute)
+    code = visit.clones.fix_in_code(visit.repository, triage, panic_link or triage.fix.attribute)
     return {"marks": ReportMarks(triage), "panic_link": panic_link, "code": code}
 
 

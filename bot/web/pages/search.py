@@ -18,8 +18,6 @@ from rules.tables import Table, as_csv, as_markdown
 PER_PAGE = 100  # in the API
 MAX_PER_PAGE = 1000
 
-_NUMBER = re.compile(r"\s*#?([0-9]{1,15})\s*")
-
 
 def results(visit: Visit) -> web.Response:
     query, saved = visit.request.query.get("q", "is:open"), visit.repository.saved_queries
@@ -31,7 +29,7 @@ def results(visit: Visit) -> web.Response:
     if "format" in visit.request.query:
         return _file(visit, answer_table(answer), "issues")
     rows = len(answer.groups if answer.grouped_by else answer.issues)
-    paging, number = Paging(visit.request, rows), _NUMBER.fullmatch(query)
+    paging = Paging(visit.request, rows)
     return visit.render(
         "results.html",
         query=query,
@@ -39,7 +37,6 @@ def results(visit: Visit) -> web.Response:
         answer=_one_page(answer, paging),
         largest=max((count for value, count in answer.groups if value), default=1),
         paging=paging,
-        named=number and visit.overview.issues.get(int(number[1])),
         sorted_by=parse_query(query, saved).sort,
         rewritten=lambda directive, value: rewritten(query, directive, value, saved),
     )

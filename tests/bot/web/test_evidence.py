@@ -46,6 +46,15 @@ def test_a_long_log_is_folded_around_what_was_read_and_loses_nothing():
     assert found.passages("x" * (MAX_SHOWN + 5))[-1].pieces == [("\n… and 5 more characters", None)]
 
 
+def test_the_lines_of_a_boxed_error_are_marked():
+    [passage] = marks(errors=(QUOTA,)).passages("It fails:\n│ Error: creating acme_disk: quota\n│ exceeded")
+    assert [text for text, meaning in passage.pieces if meaning] == ["│ Error: creating acme_disk: quota\n"]
+
+
+def code_of(history, fix, place=None, resource="acme_disk"):
+    return fix_in_code(history, Triage(report=Report(resources=(Fact(resource, ""),)), fix=fix), place)
+
+
 def go_file(name, changed=None):
     rows = ("\t" + (changed or {}).get(row, f"step{row}()") for row in range(2, 200))
     return "\n".join((f"func {name}() {{", *rows, "}\n"))
@@ -58,7 +67,7 @@ def test_of_a_large_change_only_the_hunks_that_bear_on_the_report_are_shown(buil
     builder.commit("Release 1.1 (#9)", {"disk.go": go_file("read", edits), "net.go": go_file("dial", rewritten)})
     history = open_history()
 
-    crash = fix_in_code(history, fixed("It is guarded.", history.head), Link("", "v1.0.0", "disk.go", 100))
+    crash = code_of(history, fixed("It is guarded.", history.head), Link("", "v1.0.0", "disk.go", 100))
     assert [(line.number, line.text) for line in crash.reported.lines if line.kind == "named"] == [(100, "step100()")]
     [hunk] = crash.hunks
     changed = [(line.kind, line.number, line.text) for line in hunk.lines if line.kind != "same"]
@@ -66,10 +75,14 @@ def test_of_a_large_change_only_the_hunks_that_bear_on_the_report_are_shown(buil
     assert (crash.title, hunk.context) == ("Release 1.1 (#9)", "func read() {")
 
     page = Link("its page", "v1.1.0", "docs/resources/net.md")
-    [hunk] = fix_in_code(history, fixed("`zone_url` is available.", history.head, (page,)), None).hunks
+    [hunk] = code_of(history, fixed("`zone_url` is available.", history.head, (page,)), None).hunks
     assert (hunk.link.path, len(hunk.lines)) == ("net.go", MAX_HUNK_LINES)
     assert "set(zone_url)" in [line.text for line in hunk.lines]
 
     linked = Link("the fix", history.head, "disk.go", 20)
-    [hunk] = fix_in_code(history, fixed("It is cured.", history.head, (linked,)), None).hunks
+    [hunk] = code_of(history, fixed("It is cured.", history.head, (linked,)), None).hunks
     assert "unrelated()" in [line.text for line in hunk.lines]
+
+    for resource in ("disk", "net"):
+        hunks = code_of(history, fixed("It fixes this resource.", history.head), resource=f"acme_{resource}").hunks
+        assert hunks[0].link.path == f"{resource}.go"

@@ -58,7 +58,7 @@ async def test_overview_and_panic_sites(local, server):
     overview = await text(local, "/")
     assert "5 open of 5 issues 2 Already fixed 2 Duplicates" in overview
     assert "Opened since v1.2.0" in overview
-    assert re.search(r"New on v1\.2\.0 See all 1 network\.\w+ 2 reports", overview)
+    assert re.search(r"New on v1\.2\.0 1 new problem network\.\w+ 2 reports", overview)
     site = "compute.resourceServerRead 2 reports, 2 open server_resource.go:22 Fixed in v1.2.0"
     assert site in overview
     assert re.search(rf"{site} #2 .* #1 .* 1 1\.0\.0 1 1\.1\.0", await text(local, f"{HOME}/panics"))
@@ -201,7 +201,7 @@ async def test_queries_saved_mistyped_and_by_number(local, world):
     misspelt = await page(local, f"{HOME}/issues", params={"q": "service:comptue"})
     assert "No issue has service:comptue . Did you mean compute ?" in words(misspelt)
     assert "2 issues" in await text(local, re.search(r'href="([^"]+)">Search for that', misspelt)[1])
-    assert f"with this number {SAME_CRASH.title}" in await text(local, f"{HOME}/issues", params={"q": "#2"})
+    assert SAME_CRASH.title in await text(local, f"{HOME}/issues", params={"q": "#2"})
 
 
 async def test_every_group_of_a_saved_query_leads_to_its_issues(local, world):

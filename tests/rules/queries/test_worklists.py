@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from rules.queries.catalog import Catalog
 from rules.queries.listing import Listing
@@ -81,3 +82,15 @@ def test_a_crash_is_not_new_once_an_earlier_report_turns_up(earlier):
     assert len(catalog.answer(parse_query("is:new first-seen:4.10.0")).issues) == 1
     catalog.put(earlier.number, earlier)
     assert catalog.answer(parse_query("is:new")).issues == []
+
+
+def test_what_is_new_follows_an_edited_report():
+    catalog, crash = Catalog(), report(1, "4.10.0", panic="a.read")
+    catalog.put(2, report(2, "4.10.0"))
+    for edited, expected in (
+        (crash, 1),
+        (replace(crash, title="Edited"), 1),
+        (replace(crash, provider_version="4.9.0"), 0),
+    ):
+        catalog.put(1, edited)
+        assert len(catalog.answer(parse_query("is:new")).issues) == expected
