@@ -7,8 +7,8 @@ from random import Random
 from msgspec import Struct
 
 from bench.tracker.material import Material
-from rules.go.functions import functions
 from rules.releases import Release
+from rules.source.declarations import GoFile
 
 _HAZARDS = {
     re.compile(rb":= \w+(?:\[0\])?\.\(map\[string\](?:interface\{\}|any)\)$"): (
@@ -80,7 +80,7 @@ def panic_output(material: Material, site: Site, random: Random) -> str:
 def _sites(material: Material, release: Release, resource: str) -> Iterator[Site]:
     if not (path := material.sources(release.commit).get(resource)):
         return
-    for function in functions(material.history.read(release.commit, path) or b""):
+    for function in GoFile(path, material.history.read(release.commit, path) or b"").functions:
         for row, statement in enumerate(function.text.split(b"\n")):
             for hazard, message in _HAZARDS.items():
                 if b"!= nil" not in statement and hazard.search(statement):

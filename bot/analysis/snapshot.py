@@ -20,6 +20,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     refs: Refs | None = None
     fetched_at: float | None = None  # None for someone's own clone, which can be of any age
     settings: bytes | None = None  # to use instead of the clone's; JSON, since a Snapshot is hashed
+    as_opened: bool = False  # each issue sees the source as it stood when the issue was opened
 
     @property
     def head(self) -> str | None:

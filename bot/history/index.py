@@ -19,8 +19,8 @@ from bot.history.cache import CacheFile
 from bot.history.commits import Commit, read_commits, read_diffs, read_parents, read_renames
 from bot.history.git import Git
 from bot.history.graph import Graph, GraphBuilder, bits_of
-from rules.go.files import is_go
 from rules.history import Change, FileChange, HistoryError
+from rules.source.declarations import is_go
 
 T = TypeVar("T")
 

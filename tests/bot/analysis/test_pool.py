@@ -98,3 +98,12 @@ def test_a_git_error_does_not_outlive_its_cause(snapshot, pool):
     with closing(AnalystPool()) as another:
         assert triage_of(Pipeline(another, snapshot), example_issues()[0]).fix.verdict == "fixed"
     assert not Pipeline(pool, snapshot).provider.problem
+
+
+def test_an_issue_can_be_judged_as_on_the_day_that_it_opened(snapshot, pool):
+    today, then = Pipeline(pool, snapshot), Pipeline(pool, replace(snapshot, as_opened=True))
+    issue = example_issues()[0]
+    triage = triage_of(today, issue)
+    reported, fixed = map(today.provider.releases.find, (triage.report.provider_version.value, triage.fix.release))
+    verdicts = [triage_of(then, replace(issue, created_at=each.date)).fix.verdict for each in (fixed, reported)]
+    assert verdicts == ["fixed", "present"]
