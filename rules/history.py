@@ -88,7 +88,7 @@ class History(Protocol):
         """Every file outside `vendor/` that the change touches."""
 
     def renames(self, change: Change) -> Mapping[str, str]:
-        """Old path to new, as git finds them."""
+        """Old path to new for Go files and pages, as git finds them."""
 
     def change_of_pr(self, number: int) -> Change | None: ...
 

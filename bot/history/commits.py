@@ -11,6 +11,7 @@ from rules.history import FileChange
 _FORMAT = "--format=%x00%H%x00%at%x00%ct%x00%ce%x00%s%x00%b"
 _DIFF = ("diff-tree", "--stdin", "-r", "--root", "--raw", "--no-abbrev")
 _OUTSIDE_VENDOR = ("--", ".", ":!vendor")
+_CODE_AND_PAGES = ("--", "*.go", "*.md", "*.markdown", ":!vendor")  # recorded API traffic is large, and of no use
 # Under git's 50%, since a provider that moves a file into a package also rewrites its imports and names.
 _RENAMES = ("-M40%", "-l5000", "--diff-filter=R")
 
@@ -61,7 +62,7 @@ def read_diffs(git: Git, commits: Iterable[str]) -> Iterator[tuple[str, FileChan
 
 def read_renames(git: Git, commit: str) -> dict[str, str]:
     """Old path to new, for a commit given as to `read_diffs`."""
-    lines = git.run(*_DIFF, *_RENAMES, *_OUTSIDE_VENDOR, given=f"{commit}\n").split("\n")
+    lines = git.run(*_DIFF, *_RENAMES, *_CODE_AND_PAGES, given=f"{commit}\n").split("\n")
     return {fields[1]: fields[2] for line in lines if len(fields := line.split("\t")) == 3}
 
 
