@@ -132,6 +132,7 @@ class _Readings:
     """What was read from each issue, kept in a temporary file until all are searchable and it can be triaged."""
 
     def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._places: dict[int, tuple[int, int]] = {}  # by number: offset and length
         self.numbers = self._places.keys()

@@ -25,6 +25,7 @@ class StandIn:
         now = datetime.now(UTC).isoformat()
         self._issues[issue.number] = {
             **dict.fromkeys(("stateReason", "closedAt", "duplicateOf", "labels", "timelineItems")),
+            **dict.fromkeys(("issueType", "milestone", "assignees")),
             "number": issue.number,
             "fullDatabaseId": str(issue.number),
             "title": issue.title,
@@ -48,7 +49,8 @@ class StandIn:
     async def graphql(self, request: web.Request) -> web.Response:
         """One answer that holds the fields of every query."""
         variables = (await request.json()).get("variables") or {}
-        listed = {"totalCount": len(self._issues), "pageInfo": _NO_MORE, "nodes": list(self._issues.values())}
+        nodes = list(self._issues.values())
+        listed = {"totalCount": len(nodes), "pageInfo": _NO_MORE, "nodes": nodes, "numbers": nodes}
         repository = {
             "databaseId": _REPOSITORY_ID,
             "nameWithOwner": REPOSITORY,
