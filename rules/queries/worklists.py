@@ -67,7 +67,7 @@ class Worklist(Struct, frozen=True, kw_only=True):
         return Table(header, [[COLUMNS[name](row) for name in header] for row in rows])
 
 
-# What cannot wait comes first, then the most certain.
+# The most certain come first, and nothing is more certain than the reporter's own word.
 WORKLISTS = {
     worklist.key: worklist
     for worklist in (
@@ -78,16 +78,6 @@ WORKLISTS = {
             condition="answer:still_happens",
             only_open=False,  # people often answer on an issue that its fix has closed
             columns=("state", "provider", "still on"),
-            is_finding=False,
-        ),
-        Worklist(
-            key="new-on-release",
-            title="New on a release",
-            about="Crashes and errors that nobody reported on an earlier version, the most reported first.",
-            condition="is:new",
-            only_open=False,  # a merged fix closes the issue, and is the best reason for a patch release
-            columns=("state", "first seen", "crash or error", "reports", "suspects"),
-            cluster=lambda each: each.first_report,
             is_finding=False,
         ),
         Worklist(
@@ -154,6 +144,16 @@ WORKLISTS = {
             about="A change may have brought the bug in.",
             condition="has:suspect",
             columns=("provider", "suspects"),
+        ),
+        Worklist(
+            key="new-on-release",
+            title="New on a release",
+            about="Crashes and errors that nobody reported on an earlier version, the most reported first.",
+            condition="is:new",
+            only_open=False,  # a merged fix closes the issue, and is the best reason for a patch release
+            columns=("state", "first seen", "crash or error", "reports", "suspects"),
+            cluster=lambda each: each.first_report,
+            is_finding=False,
         ),
         Worklist(
             key="labels",

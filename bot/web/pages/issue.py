@@ -12,6 +12,7 @@ from bot.triage_json import triage_json
 from bot.web.evidence import ReportMarks
 from bot.web.rendering import json
 from bot.web.visit import Visit
+from rules.actions.actions import CreateLabel
 from rules.issue import Case
 from rules.triage import Triage
 
@@ -31,7 +32,7 @@ def show(visit: Visit) -> web.Response:
         triage=triage,
         listing=visit.overview.issues.get(number),
         repeats=visit.answer(f"duplicate-of:{number}").issues,
-        planned=planned,
+        planned=[entry for entry in planned if not isinstance(entry.action, CreateLabel)],  # Activity lists those once
         entries=[entry for entry in entries if entry not in planned],
         commands=commands,
         corrections=corrections,

@@ -243,7 +243,7 @@ async def test_a_dry_run_shows_what_it_would_leave_now(world, serve, database_ur
             issue.comment(command, author="maintainer")
             await world.settle()
             plan = (await text(session, f"{HOME}/issues/1")).partition("would leave here now")[2]
-            assert "Would add bug crash" in plan
+            assert plan.startswith(" Would add bug crash")
             assert plan.count("Would comment") <= 1
             assert ("Would comment This crash is fixed in v1.2.0." in plan) == is_told
 
