@@ -17,6 +17,11 @@ from rules.source.source import Source, cached
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACED_BY_DIRECTORY = re.compile(r"^(?:replace)?[ \t]+(\S+)(?: \S+)? => (\./\S*)", re.MULTILINE)
 _BEFORE_MODULES = re.compile(r"[^/]+/[^/]+/terraform-provider-[^/]+/(.+)")
+# Looking for these would read a whole package in vain.
+_PREDECLARED = frozenset(
+    "_ any append bool byte cap copy delete error false float32 float64 int int32 int64 len make new nil panic "  # noqa: SIM905
+    "rune string true uint uint32 uint64".split()
+)
 _IDENTIFIER = re.compile(r"\w{1,200}", re.ASCII)
 
 
@@ -95,6 +100,8 @@ class Module:
     def resolve_global(self, file: GoFile, reference: Reference) -> Declaration | None:
         """What `name` or `package.Name` means in a file, where no local hides it."""
         name, package = reference
+        if not package and name in _PREDECLARED:
+            return None
         if not package and (found := self.find(file.directory, name, file)):
             return found
         directory = self.imported(file, package or ".") if name[:1].isupper() else None

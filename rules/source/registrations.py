@@ -81,6 +81,9 @@ class _Finder:
         self._module = module
         self._prefix = prefix
         self._only = only
+        # With `only`, all constructors look unclaimed, and most can be ruled out without parsing them.
+        endings = (re.escape(name.rpartition("_")[2].removesuffix("s")).encode() for name in only or ())
+        self._last_words = re.compile(rb'(?:%s)s?"' % b"|".join(endings)) if only else None
         self._quoted_name = re.compile(rb'"%s\w+"' % re.escape(prefix.encode()))
         self._constructors: list[tuple[str, str, Kind]] = []  # not the declarations, which would keep every file
         self._self_named: dict[Name, Registration] = {}
@@ -104,7 +107,9 @@ class _Finder:
             if each.receiver and each.short_name in ("Metadata", "ResourceType"):
                 self._read_naming_method(each)
             elif not _OPERATION.search(header := _header(each)):
-                if kind := _constructed_kind(each):
+                if (kind := _constructed_kind(each)) and (
+                    not self._last_words or self._last_words.search(file.content)
+                ):
                     self._constructors.append((file.path, each.name, kind))
                 is_map = bool(_RESOURCE_MAP.search(each.text))
                 lists = each.name in ("init", "_") or "[]" in header.rpartition(")")[2]
@@ -154,16 +159,16 @@ class _Finder:
             if not (entry := _entry_of(node)):
                 continue
             is_key = entry.start_byte > node.start_byte
+            in_map = is_map and is_key and _is_in_resource_map(node)
             # Most names in a registry are no resource's, and looking each up would read whole packages.
-            could_name = is_map if is_key else node.type != "call_expression" and entry.named_child_count <= _MAX_FIELDS
+            could_name = in_map if is_key else node.type != "call_expression" and entry.named_child_count <= _MAX_FIELDS
             if node.type != "interpreted_string_literal" and not could_name:
                 continue
             if not (name := self._string(registry, node)) or not _NAME.fullmatch(name):
                 continue
-            if self._only is not None and name not in self._only:
+            if not name.startswith(self._prefix) and not (in_map and _is_key(node)):
                 continue
-            in_map = is_map and is_key and _is_in_resource_map(node, name.startswith(self._prefix))
-            if not in_map and not name.startswith(self._prefix):
+            if self._only is not None and name not in self._only:
                 continue
             start, kind = self._constructor_in(registry, entry, name)
             if not (in_map or (kind and not _constructed_kind(registry))):
@@ -249,6 +254,8 @@ class _Finder:
             case "identifier" | "selector_expression" if reference := reference_in(node):
                 if reference.name == "ProviderTypeName":
                     return _PROVIDER
+                if (reference.operand.partition(".")[0] or reference.name) in user.local_names:
+                    return None
                 declared = self._module.resolve_global(user.file, reference)
                 if declared and declared.keyword in ("const", "var") and len(declared.rows) <= 2:
                     return self._string(declared, declared.node.child_by_field_name("value"), steps + 1)
@@ -274,9 +281,9 @@ class _Constructor:
 
     def score(self, name: str, prefix: str) -> float:
         """0 where it is not this name's."""
+        words = name.removeprefix(prefix).split("_")
         if not self._is_free:
             return 0
-        words = name.removeprefix(prefix).split("_")
         squashed = "".join(words)
         own = [word for word in self._own_words if word != prefix[:-1]] or self._path_words
         named_after = sum(word in squashed for word in own) / (len(own) or 1)
@@ -394,12 +401,12 @@ def _entry_of(name: Node) -> Node | None:
     return above if above.named_child_count <= _MAX_FIELDS else None  # a struct without field names, not a list
 
 
-def _is_in_resource_map(key: Node, otherwise: bool) -> bool:
-    """By the type of the literal that holds it. An assignment shows none."""
+def _is_in_resource_map(key: Node) -> bool:
+    """By the type of the literal that holds it. An assignment shows none, so it may be."""
     holder = next((each for each in _outwards(key) if each.type in ("literal_value", "statement_list")), None)
     literal = holder and holder.type == "literal_value" and holder.parent
     if not literal:
-        return otherwise
+        return True
     return literal.type == "composite_literal" and bool(_RESOURCE_MAP.match(literal.children[0].text or b""))
 
 

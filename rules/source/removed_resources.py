@@ -113,17 +113,17 @@ def _dated(source: Source, resource: Resource, releases: list[Release], last_pag
     def is_gone(release: Release) -> bool:
         return not resource_at(source, resource, release.commit)
 
-    gone = last_page + 1
-    for major in (end + 1 for end in _ends_of_majors(releases) if end >= last_page - _TIDYING_RELEASES):
-        if major >= gone and is_gone(releases[major - 1]):
+    gone, end = last_page + 1, len(releases)  # it went between these
+    for major in (each + 1 for each in _ends_of_majors(releases) if each >= last_page - _TIDYING_RELEASES):
+        if major > gone and (is_gone(releases[gone]) or is_gone(releases[major - 1])):
+            end = major - 1
             break
+        gone = max(gone, major)
         if _is_under_a_flag(source, resource, releases[major]):
-            gone = major
+            gone = end = major
             break
-    else:
-        major = len(releases)
-    if gone < major and not is_gone(releases[gone]):
-        gone = bisect_left(releases, True, gone, major, key=is_gone)
+    if gone < end and not is_gone(releases[gone]):
+        gone = bisect_left(releases, True, gone, end, key=is_gone)
     last = releases[gone - 1]
     resource = resource_at(source, resource, last.commit) or resource
     return replace(resource, last_release=last.version, removed_in=releases[gone].version if releases[gone:] else None)

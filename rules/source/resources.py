@@ -184,7 +184,7 @@ def _has_moved(module: Module, path: str | None) -> bool:
     return _file_names(module.source, module.revision)[basename(path)] == 1
 
 
-@cached(4, lasting=True)
+@cached(12, lasting=True)
 def _file_names(source: Source, revision: str) -> Counter[str]:
     return Counter(path.rpartition("/")[2] for path in go_paths(source, revision))
 
