@@ -10,13 +10,13 @@ from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, su
 from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
 from rules.fixes.crashes.library_fixes import library_at_fault, library_fixes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
+from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import (
     Certainty,
     PossibleFix,
     best_fix,
     credited,
     is_soon,
-    speaks_of_crash,
     supported,
 )
 from rules.fixes.crashes.regressions import introductions, undone_fix
@@ -119,12 +119,12 @@ def _possible_fixes(
             leads = outcome.weight == outcomes[0].weight or outcomes[0].weight < POSSIBLE - ON_THE_WAY
             for fix in _upstream(outcome, trace, paths, later):
                 fixes.append(fix if leads else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change)))
-    explained = {edit.change for edit in later.walk(trace.site.function)}
+    explained = {edit.change.commit for edit in later.walk(trace.site.function)}
     fixes += (
         PossibleFix(change, Certainty.RELATED, "described")
         for path in paths
         for change, _ in later.revisions(path)
-        if speaks_of_crash(change) and change not in explained and is_soon(change, later)
+        if speaks_of_crash(change) and change.commit not in explained and is_soon(change, later)
     )
     return sorted(fixes, key=lambda fix: (fix.change.position, -fix.certainty))
 
@@ -234,9 +234,9 @@ def _candidates(
     edits = [edit for place in trace.stack[:2] if place for edit in later.walk(place.function)]
     for edit in sorted(edits, key=lambda edit: not speaks_of_crash(edit.change)):
         ranked.append(PossibleFix(edit.change, Certainty.RELATED, "", place=edit.place))
-    best: dict[Change, PossibleFix] = {}
+    best: dict[str, PossibleFix] = {}
     for fix in [*([chosen] if chosen else []), *ranked]:
-        best.setdefault(fix.change, fix)
+        best.setdefault(fix.change.commit, fix)
     return tuple(credited(fix, later) for fix in list(best.values())[:MAX_CANDIDATES])
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
+from rules.fixes.crashes.messages import described
 from rules.history import Change, FileChange
 from rules.releases import Release
 from rules.source.changes import Revision, file_history
@@ -70,9 +71,11 @@ class FunctionHistory:
     def revisions(self, path: str) -> list[Revision]:
         if path not in self._revisions:
             every = file_history(self.source, path, self.release)
-            is_ours = self.history.holds if self._backward else self.history.follows
-            ours = [each for each in every if is_ours(self.release, each[0])]
-            self._revisions[path] = ours[::-1] if self._backward else ours
+            if self._backward:
+                self._revisions[path] = [each for each in reversed(every) if self.history.holds(self.release, each[0])]
+            else:
+                following = (each for each in every if self.history.follows(self.release, each[0]))
+                self._revisions[path] = [(described(self.source, each, file.path), file) for each, file in following]
         return self._revisions[path]
 
     def walk(self, function: Declaration, since: Change | None = None) -> Iterator[FunctionEdit]:

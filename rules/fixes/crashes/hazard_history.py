@@ -120,7 +120,7 @@ def is_handled(before: frozenset[Origin], now: frozenset[Origin]) -> bool:
         return False
     if before == {Origin("unset")}:
         return all(origin.source in ("result", "failed") and not origin.steps for origin in now)
-    careless = any(origin.source in ("failed", "unset") and not origin.steps for origin in before)
+    careless = any(origin.is_missing for origin in before)
     return careless and all(origin.source == "result" and not origin.steps for origin in now)
 
 

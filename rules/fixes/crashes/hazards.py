@@ -63,7 +63,9 @@ class Hazard(Struct, frozen=True):
     def is_never_nil(self) -> bool:
         """What Terraform's SDK supplies, or a package: `http.StatusOK` only looks like a dereference."""
         is_selector = self.failure.kind == "nil_dereference" and self.member != "*"
-        return is_selector and (self.origins == {Origin("other", self.operand)} or _is_supplied(self))
+        root, steps = self.subject[0], self.subject[1:]
+        is_imported = not steps or (root in self.place.function.file.imports and not self.operand.endswith(")"))
+        return is_selector and ((is_imported and self.origins == {Origin("other", root, steps)}) or _is_supplied(self))
 
 
 def hazards_in(function: Declaration, rows: Iterable[int], failure: Failure) -> list[Hazard]:
@@ -163,9 +165,7 @@ def _agrees(hazard: Hazard) -> bool:
 
 def _suspicion(hazard: Hazard) -> float:
     found = hazard.origins
-    if hazard.member == "*" or any(
-        each.source == "unset" or (each.source == "failed" and not each.steps) for each in found
-    ):
+    if hazard.member == "*" or any(each.is_missing for each in found):
         return LIKELY
     if hazard.is_never_nil:
         return 0

@@ -13,7 +13,8 @@ from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazards import Hazard, names_of
 from rules.fixes.crashes.local_fixes import HazardOutcome
-from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, is_soon, speaks_of_crash, supported
+from rules.fixes.crashes.messages import speaks_of_crash
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, is_soon, supported
 from rules.go.syntax import compact, parts, text
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
@@ -41,7 +42,8 @@ def indirect_fixes(outcome: HazardOutcome, later: FunctionHistory, subject: str 
         change = step.edit.change
         is_claimed = speaks_of_crash(change)
         if conditions := _new_conditions(before, after, is_claimed):
-            why = f"{subject} now tests `{conditions[0].text}` before it gets that far."
+            telling = max(conditions, key=lambda each: (_inspects(each, after), len(each.text)))
+            why = f"{subject} now tests `{telling.text}` before it gets that far."
             certainty = _of_conditions(conditions, after, step.edit, later)
             yield PossibleFix(change, certainty, "gated", why, after.place, step.edit.before)
         if _is_made_anew(before, after, is_claimed):
@@ -121,9 +123,7 @@ def _is_after_failure(condition: Condition) -> bool:
 def _is_seen_whole(hazard: Hazard) -> bool:
     """Whether the source spells out the bad value, and nothing in the function decides whether it is bad."""
     is_hidden = hazard.failure.kind == "call" or (hazard.failure.kind == "nil_dereference" and hazard.member != "*")
-    is_made_here = any(
-        each.source == "unset" or (each.source == "failed" and not each.steps) for each in hazard.origins
-    )
+    is_made_here = any(each.is_missing for each in hazard.origins)
     return not is_hidden and not is_made_here and not _has_variable_index(hazard)
 
 
@@ -144,17 +144,19 @@ def _of_conditions(
     is_purpose = bool(close) and not is_weighed and _adds_only(close, edit) and is_focused(change, later)
     if any(_excludes_absent_input(each, hazard) for each in close):
         return Certainty.PROVEN if is_purpose or speaks_of_crash(change) else Certainty.LIKELY
+    if speaks_of_crash(change) and not is_weighed and any(_inspects(each, hazard) for each in close):
+        return Certainty.PROVEN
     if close and (speaks_of_crash(change) or (is_purpose and is_soon(change, later))):
         return Certainty.LIKELY
-    inspects = any(word in each.text for each in conditions for word in _inspected(hazard))
+    inspects = any(_inspects(each, hazard) for each in conditions)
     return supported(Certainty.CONCEIVABLE if inspects else Certainty.RELATED, change)
 
 
-def _inspected(hazard: Hazard) -> list[str]:
-    """How a condition looks that hands over the value, or the text that it was split from: `isEmpty(x)`."""
+def _inspects(condition: Condition, hazard: Hazard) -> bool:
+    """Whether it hands the value, or the text that it was split from, to a function: `isEmpty(x)`."""
     split = rf"{re.escape(hazard.operand)} :?= strings\.Split\w*\(([^,\n]+),"
     values = [hazard.expression, *re.findall(split, hazard.place.function.text.decode(errors="replace"))]
-    return [form.format(value) for value in values for form in ("({})", "({},", " {})")]
+    return any(re.search(rf"(?<!len)[(,] ?{re.escape(value)}[,)]", condition.text) for value in values)
 
 
 def _excludes_absent_input(condition: Condition, hazard: Hazard) -> bool:

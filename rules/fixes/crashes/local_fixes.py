@@ -15,7 +15,8 @@ from rules.fixes.crashes.flow.slices import conditions_before
 from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, Status, accepts_nil, follow, status
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way, is_reopened, names_of
-from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, speaks_of_crash, supported
+from rules.fixes.crashes.messages import speaks_of_crash
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, supported
 from rules.history import first_release
 from rules.source.dialects import panics
 

@@ -1,30 +1,22 @@
 """A change that may have ended a crash: how sure that is, which of several to name, and in which release."""
 
-import re
 from enum import IntEnum
 from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory
+from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
+from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.verdict import Candidate, candidate_of
 from rules.history import Change, first_release
 from rules.releases import Release, is_prerelease, version_key
 from rules.source.changes import commit_within, line_for
 from rules.source.declarations import Declaration, is_go
 
-# All judgements.
+# Both judgements.
 SOON = 12  # releases: a much-edited function gets some crash fix or other in the end
 FOCUSED_CHANGE = 6  # Go files: a larger change is a sweep or a feature, made without this crash in mind
-MESSAGE_READ = 400  # characters: a long body mentions nil in passing
-LISTED_COMMITS = 4  # and so does the list of a long branch's commits
-
-_CRASH_WORDS = re.compile(
-    r"panic|crash|\bnil(?![a-z])|nil ?(?:pointer|ptr|check)|null ?(?:pointer|check|ref)|\bnpe\b|seg ?fault|sigsegv"
-    r"|out of (?:range|bounds)|interface conversion|type assertion|deref|concurrent map",
-    re.IGNORECASE,
-)
 
 
 class Certainty(IntEnum):
@@ -44,19 +36,6 @@ class PossibleFix(Struct, frozen=True):
 
     def at_most(self, certainty: Certainty) -> "PossibleFix":
         return replace(self, certainty=min(self.certainty, certainty))
-
-
-def speaks_of_crash(change: Change) -> bool:
-    is_short = f"\n{change.body}".count("\n* ") <= LISTED_COMMITS and not change.is_release
-    return _CRASH_WORDS.search(f"{change.subject}\n{change.body[:MESSAGE_READ] if is_short else ''}") is not None
-
-
-def described(edit: FunctionEdit, later: FunctionHistory) -> Change:
-    """An edit's change or, in a merged branch, its own commit if only that says that it is about a crash."""
-    if not (after := edit.after) or speaks_of_crash(edit.change):
-        return edit.change
-    commit = commit_within(later.source, edit.change, after.path, lambda content: after.text in content)
-    return commit if speaks_of_crash(commit) else edit.change
 
 
 def supported(certainty: Certainty, change: Change) -> Certainty:

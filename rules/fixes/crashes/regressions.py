@@ -6,7 +6,7 @@ from itertools import takewhile
 from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory
 from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, follow, status
 from rules.fixes.crashes.hazards import Hazard, is_reopened
-from rules.fixes.crashes.possible_fixes import speaks_of_crash
+from rules.fixes.crashes.messages import speaks_of_crash
 from rules.history import Change, first_release
 from rules.releases import is_prerelease
 from rules.source.declarations import Declaration

@@ -23,8 +23,9 @@ from rules.fixes.crashes.hazard_history import is_handled
 from rules.fixes.crashes.hazards import LIKELY, UNLIKELY, Hazard, goal_of, matching, passed_at
 from rules.fixes.crashes.indirect_fixes import indirect_fixes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of
+from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.operations import Failure
-from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, described, is_soon, speaks_of_crash, supported
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, is_soon, supported
 from rules.go.syntax import compact, field, parts, text, walk
 from rules.source.declarations import Declaration, Reference, go_blob, reference_in
 from rules.source.dialects import panics
@@ -69,6 +70,8 @@ def caller_fixes(hazard: Hazard, outcomes: list[HazardOutcome], later: FunctionH
             # A call that is gone may have moved, and it takes more than the line to tell.
             is_guard = fix.kind in ("guarded", "handled")
             ceiling = supported(Certainty.CONCEIVABLE if is_guard or is_the_call else Certainty.RELATED, fix.change)
+            if is_the_call and fix.kind == "gone" and is_focused(fix.change, later) and is_soon(fix.change, later):
+                ceiling = Certainty.LIKELY
             yield replace(fix if only_way and is_guard and is_the_call else fix.at_most(ceiling), kind="caller")
         for fix in indirect_fixes(outcome, later, subject):
             yield replace(fix.at_most(Certainty.LIKELY if is_the_call else Certainty.RELATED), kind="caller")
@@ -255,20 +258,24 @@ def _supplier_fixes(supplier: Supplier, hazard: Hazard, later: FunctionHistory) 
             continue
         if supplier.outline(after) == supplier.outline(edit.before):
             continue
-        change, place = described(edit, later), edit.place
+        place = edit.place
         if stays_closed and _is_closed(start, supplier, after):
             certainty, why = _closing(supplier, edit, after)
             yield PossibleFix(change, certainty, "source", why, place, edit.before)
             return
-        was, now = supplier.origins(edit.before), supplier.origins(after)
-        is_stricter = bool(_conditions(after) - _conditions(edit.before) or was - now)
-        if speaks_of_crash(change):
+        was, lost = supplier.origins(edit.before), supplier.origins(edit.before) - supplier.origins(after)
+        is_stricter = _conditions(after) - _conditions(edit.before) or any(each.is_missing for each in lost)
+        # A helper that only passes the API's answer on is mended for many reasons, few of them about one field.
+        steps = supplier.predicate.subject
+        is_own = not steps or supplier.despite_error or steps[-1].strip(".[]").encode() in after.text
+        if speaks_of_crash(change) and is_own:
             certainty = Certainty.LIKELY if is_soon(change, later) else Certainty.CONCEIVABLE
             why = f"It says that it fixes a crash, and changes `{after.name}`, which the value comes from."
             yield PossibleFix(change, certainty, "source", why, place, edit.before)
-        elif is_stricter or any(each.is_whole_result for each in was):
-            certainty = Certainty.CONCEIVABLE if is_stricter and supplier.way == "returns" else Certainty.RELATED
-            yield PossibleFix(change, certainty, "source", "", place, edit.before)
+        elif is_stricter and is_own and supplier.way == "returns":
+            yield PossibleFix(change, Certainty.CONCEIVABLE, "source", "", place, edit.before)
+        elif is_stricter or lost or speaks_of_crash(change) or any(each.is_whole_result for each in was):
+            yield PossibleFix(change, Certainty.RELATED, "source", "", place, edit.before)
 
 
 def _is_closed(start: frozenset[Origin], supplier: Supplier, function: Declaration) -> bool:

@@ -159,6 +159,8 @@ def _before_simple(statement: Node, paths: FlowPaths) -> FlowPaths:
                 paths = before_assignment(paths, names, values)
                 for name in () if values else names:
                     paths = before_declaration(paths, name, spec.child_by_field_name("type"))
+    if "func(" in text(statement):
+        paths = _before_closures(statement, paths)
     if "&" in text(statement):
         for call in (
             each for each in walk(statement) if each.type == "call_expression" and _FILLS.fullmatch(callee(each))
@@ -166,6 +168,17 @@ def _before_simple(statement: Node, paths: FlowPaths) -> FlowPaths:
             for given_address in (access_path(each) for each in arguments(call) if each.type == "unary_expression"):
                 if given_address[-1] == "&":
                     paths = before_opaque_write(paths, given_address[:-1], Origin("result", callee(call)))
+    return paths
+
+
+def _before_closures(statement: Node, paths: FlowPaths) -> FlowPaths:
+    """A function literal, such as one that is retried, may or may not have assigned to the variables around it."""
+    for closure in (each for each in walk(statement) if each.type == "func_literal"):
+        for assignment in (each for each in walk(closure) if each.type == "assignment_statement"):
+            value = parts(field(assignment, "right"))[0]
+            origin = Origin("result", callee(value) if value.type == "call_expression" else "")
+            for position, target in enumerate(parts(field(assignment, "left"))):
+                paths |= before_opaque_write(paths, access_path(target), origin._replace(position=position))
     return paths
 
 

@@ -52,6 +52,11 @@ class Origin(NamedTuple):
     position: int = 0  # which of the call's results
 
     @property
+    def is_missing(self) -> bool:
+        """Whether the function goes on without a value that it never set, or failed to get."""
+        return self.source == "unset" or (self.source == "failed" and not self.steps)
+
+    @property
     def is_whole_result(self) -> bool:
         """What a call returned, rather than a part of that. Its arguments may decide whether it is bad."""
         return self.source in ("result", "failed") and not self.steps
