@@ -70,7 +70,7 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
         return not self.has_crash_of(other) and not set(self.crash_keys).isdisjoint(other.other_crash_keys)
 
 
-def describe(case: Case, report: Report, provider: Provider, _: object = None) -> KnownIssue:
+def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
     issue, corrections, crash = case.issue, case.corrections, report.crash
     # Where only the configuration names resources, most of them are scaffolding.
     about = [fact.value for fact in report.resources if fact.certain or len(report.resources) == 1]

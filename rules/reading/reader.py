@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from rules.issue import Case, Issue
+from rules.issue import Case, Comment, Issue
 from rules.provider.provider import Provider
 from rules.reading.attributes import read_api_members, read_planned_changes
 from rules.reading.diagnostics import read_diagnostics
+from rules.reading.follow_ups import Reply, names_a_later_version, read_follow_ups
 from rules.reading.framework_errors import read_framework_errors
 from rules.reading.kinds import read_kind
 from rules.reading.links import log_ends, log_links
@@ -45,6 +47,7 @@ class _Source(Struct, frozen=True):
     where: str
     by_reporter: bool
     is_log: bool = False
+    comment: Comment | None = None
 
 
 def read_report(case: Case, provider: Provider) -> Report:
@@ -58,7 +61,11 @@ def read_report(case: Case, provider: Provider) -> Report:
     posts = [_post(source, provider) for source, _ in own]
     # The versions beside the crash outrank those elsewhere, and what a log printed outranks what was typed.
     distance = [(all(each is not crash for each in found), not source.is_log) for source, found in own]
-    by_relevance = [posts[index] for index in sorted(range(len(posts)), key=distance.__getitem__)]
+    by_relevance = [
+        posts[index]
+        for index in sorted(range(len(posts)), key=distance.__getitem__)
+        if not (own[index][0].comment and not own[index][1] and names_a_later_version(posts[index]))
+    ]
     versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
     errors = _errors(posts)
     resources = read_resources(title, posts, errors, crash, provider)
@@ -72,7 +79,7 @@ def read_report(case: Case, provider: Provider) -> Report:
     elif framework_errors and not (kind and kind.certain):
         kind = Fact("bug", "the error")
     needs = () if _is_elsewhere(crash, posts, provider) else tuple(_needs(kind, versions, crash, says_it_crashed, case))
-    return Report(
+    report = Report(
         kind=kind,
         terraform_version=versions.terraform,
         provider_version=versions.provider,
@@ -93,6 +100,12 @@ def read_report(case: Case, provider: Provider) -> Report:
         api_members=read_api_members(errors),
         request=Request() if crash else read_request(title, posts[0].prose, provider.prefix),
     )
+    replies = (
+        Reply(source.comment, source.text, crashes, source.by_reporter)
+        for source, crashes in zip(sources, traces, strict=True)
+        if source.comment
+    )
+    return replace(report, follow_ups=tuple(read_follow_ups(replies, report, provider)))
 
 
 def _sources(issue: Issue, case: Case) -> Iterator[_Source]:
@@ -104,11 +117,11 @@ def _sources(issue: Issue, case: Case) -> Iterator[_Source]:
     for comment in issue.comments:
         text = plain(comment.body[:MAX_TEXT])
         if is_by_reporter(comment, issue) and not comment.by_bot:
-            yield _Source(_without_quotes(text, said_by_others), "the reporter's comment", by_reporter=True)
+            yield _Source(_without_quotes(text, said_by_others), "the reporter's comment", True, comment=comment)
             continue
         said_by_others.update(map(str.strip, text.split("\n")))
         if not comment.by_bot:
-            yield _Source(text, "someone else's comment", by_reporter=False)
+            yield _Source(text, "someone else's comment", False, comment=comment)
 
 
 def _without_quotes(text: str, said_by_others: set[str]) -> str:

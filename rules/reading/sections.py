@@ -61,6 +61,7 @@ _LABELLED_VERSION = re.compile(
 _LABEL_PADDING = re.compile(r"^(?:what|which|your|my)(?: is the)? |(?: (?:in use|used|are you using|is|v|-))+$")
 _REMARK = re.compile(r"\((?:[^\s()]+ ){3,}[^()]*\)|\((?:e\.?g|optional|required|if )[^()]*\)")
 _LABEL_WORDS = frozenset("terraform opentofu tofu tf core cli or of the provider version versions".split())  # noqa: SIM905
+_REMARK_AT_END = re.compile(r"[(\[].*")
 _EXAMPLE = re.compile(r"[\[(]e\.?g\.?,? ([^\])]{1,40})[\])]")
 _INDENTS = frozenset({"", "  ", "│", "│ "})
 _DECORATION = str.maketrans("", "", "#*_`()")
@@ -133,6 +134,8 @@ def _labelled_version(line: str, provider: Provider) -> Block | None:
     if role not in ("terraform_version", "provider_version") or (role[0] == "p" and "provider" not in heading):
         return None
     answer = found["answer"].lstrip(" :=|?*_")
+    if line[0].isalpha() and answer == found["answer"].lstrip() and " " in _REMARK_AT_END.sub("", answer).strip():
+        return None  # a sentence: "Provider 3.1.0 hangs"
     if example := _EXAMPLE.search(answer):
         is_the_forms = any(example[0] in each for form in provider.all_templates for each in form.boilerplate)
         rest = answer.replace(example[0], "")

@@ -8,13 +8,13 @@ from itertools import islice
 from msgspec import Struct
 
 from rules.provider.provider import Provider
-from rules.reading.mentions import Mention, read_mentions
 from rules.reading.owners import is_ours
 from rules.reading.plugins import BINARY, PRINTED_VERSION, crashed_plugins
 from rules.reading.posts import DESCRIPTION, UNANSWERED, Post
 from rules.reading.report import Crash, Fact
 from rules.reading.sections import Role, normal_heading
 from rules.reading.text import line_before
+from rules.reading.version_mentions import Mention, could_be_terraform, read_mentions
 from rules.releases import is_version, major_of, version_key
 
 _MAX_HITS = 200  # a log names its plugins on every line, and the same ones each time
@@ -66,7 +66,7 @@ def read_versions(
 
 def _may_be_ours(mention: Mention, provider: Provider) -> bool:
     is_a_release = mention.is_complete and provider.releases.find(mention.version) is not None
-    is_nameless = mention.subject in ("unnamed", "unknown") and not _could_be_terraform(mention.version)
+    is_nameless = mention.subject in ("unnamed", "unknown") and not could_be_terraform(mention.version)
     return is_a_release and is_nameless and not (mention.is_constraint or mention.worked)
 
 
@@ -92,17 +92,17 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
         ours += [each for each in mentions_in(elsewhere) if each.subject == "provider" and each.is_explicit]
     ours = [each for each in ours if each.is_explicit] or ours
     bare_terraform, bare_provider = _bare(in_terraform), _bare(in_provider)
-    misplaced = [each for each in bare_terraform if not _could_be_terraform(each.version)]
-    if misplaced and bare_provider and all(_could_be_terraform(each.version) for each in bare_provider):
+    misplaced = [each for each in bare_terraform if not could_be_terraform(each.version)]
+    if misplaced and bare_provider and all(could_be_terraform(each.version) for each in bare_provider):
         bare_terraform, bare_provider = bare_provider, bare_terraform  # the two fields were swapped
     for each in in_both:
         if each.subject == "unnamed":
-            is_terraform = _could_be_terraform(each.version) and not terraform and not bare_terraform
+            is_terraform = could_be_terraform(each.version) and not terraform and not bare_terraform
             (bare_terraform if is_terraform else bare_provider).append(each)
-    ours += [each for each in terraform if not _could_be_terraform(each.version) and each not in in_terraform]
+    ours += [each for each in terraform if not could_be_terraform(each.version) and each not in in_terraform]
     placeholders = _placeholders(post, provider)
     twice = {each.version for each in bare_terraform} & {each.version for each in bare_provider}
-    doubted = placeholders | set(filter(_could_be_terraform, twice))
+    doubted = placeholders | set(filter(could_be_terraform, twice))
     if names_a_product:
         doubted |= {each.version for each in ours if not each.is_explicit and each not in in_provider}
     if not any("provider" in block.heading for block in post.blocks if block.role == "provider_version"):
@@ -139,11 +139,6 @@ def _suggested(provider: Provider) -> frozenset[tuple[str, str]]:
     )
 
 
-def _could_be_terraform(version: str) -> bool:
-    major, minor, *_ = version_key(version)
-    return (major == 0 and minor <= 15) or (major == 1 and minor < 25)  # 0.15 led to 1.0; two minors come a year
-
-
 def _terraform_evidence(posts: Sequence[Post], typed: list[_Typed]) -> Iterator[Fact]:
     for post, said in zip(posts, typed, strict=True):
         in_field = _exact(said.terraform)
@@ -159,7 +154,7 @@ def _terraform_evidence(posts: Sequence[Post], typed: list[_Typed]) -> Iterator[
             (in_field, "the Terraform version field"),
             (in_sentences, post.where),
         ):
-            if possible := [each for each in versions if _could_be_terraform(each)]:
+            if possible := [each for each in versions if could_be_terraform(each)]:
                 newest = max(possible, key=version_key)
                 yield Fact(newest, where, certain=newest not in said.doubted)
 
@@ -195,7 +190,7 @@ def _provider_evidence(
         is_plain = all(each.is_complete and each.is_explicit for each in named)
         if not named and post.where != DESCRIPTION:  # a reply needs no name, as the question had it
             named = [each for each in said.sentences if each.subject == "unnamed" and each.is_complete]
-            named = [each for each in named if not _could_be_terraform(each.version)]
+            named = [each for each in named if not could_be_terraform(each.version)]
             is_plain = len(post.prose) < _LONGEST_ANSWER
         pinned, in_sentences = _pinned(post.configuration, provider), set(_exact(named))
         agreed = len({*in_sentences, *pinned}) == 1
@@ -205,6 +200,12 @@ def _provider_evidence(
     nameless = {each.version for said in typed for each in said.loose if _is_nameless_release(each, provider)}
     if len(nameless - worked) == 1:
         yield [Fact(each, DESCRIPTION, certain=False) for each in nameless - worked]
+
+
+def printed_versions(post: Post, provider: Provider) -> set[str]:
+    """Those that Terraform printed, or that stand in a field for the provider's version."""
+    in_field = read_mentions(post.answer("provider_version")[:_LONGEST_FIELD], provider.name)
+    return {*_loaded(post.text, provider.name), *_printed(post.text, provider.name), *_exact(in_field)}
 
 
 def _loaded(text: str, plugin: str) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from rules.reading.text import line_after, line_before
+from rules.releases import version_key
 
 Subject = Literal["terraform", "provider", "other", "unknown", "unnamed"]
 
@@ -119,6 +120,11 @@ def read_mentions(text: str, provider_name: str, *, names_a_product: bool = Fals
             patch is not None,
             is_explicit,
         )
+
+
+def could_be_terraform(version: str) -> bool:
+    major, minor, *_ = version_key(version)
+    return (major == 0 and minor <= 15) or (major == 1 and minor < 25)  # 0.15 led to 1.0; two minors come a year
 
 
 def _name_above(text: str, line_start: int, label: str) -> str:
