@@ -117,7 +117,7 @@ def _word(name: str) -> str:
     return name and rf"(?<!\w){re.escape(name)}(?!\w)"
 
 
-class CodeLine(Struct, frozen=True):
+class ExcerptLine(Struct, frozen=True):
     number: int  # in the file as it then was; for a removed line, as it was before
     text: str
     kind: Literal["same", "added", "removed", "named"] = "same"  # `named` is the line that the report names
@@ -125,7 +125,7 @@ class CodeLine(Struct, frozen=True):
 
 class CodeExcerpt(Struct, frozen=True):
     link: Link
-    lines: list[CodeLine]
+    lines: list[ExcerptLine]
     context: str = ""  # the declaration that a hunk is in
 
 
@@ -159,7 +159,7 @@ def _excerpt(history: GitHistory, place: Link) -> CodeExcerpt | None:
     rows = enumerate(content.decode(errors="replace").split("\n"), 1)
     near = ((number, text) for number, text in rows if abs(number - place.line) <= LINES_AROUND)
     return CodeExcerpt(
-        place, _dedented([CodeLine(n, text, "named" if n == place.line else "same") for n, text in near])
+        place, _dedented([ExcerptLine(n, text, "named" if n == place.line else "same") for n, text in near])
     )
 
 
@@ -178,12 +178,12 @@ def _hunks_of(patch: str, commit: str) -> list[CodeExcerpt]:
     return hunks
 
 
-def _numbered(rows: Iterable[str], old: int, new: int) -> Iterator[CodeLine]:
+def _numbered(rows: Iterable[str], old: int, new: int) -> Iterator[ExcerptLine]:
     for row in rows:
         if row.startswith("-"):
-            yield CodeLine(old, row[1:], "removed")
+            yield ExcerptLine(old, row[1:], "removed")
         elif row.startswith(("+", " ")):
-            yield CodeLine(new, row[1:], "added" if row[0] == "+" else "same")
+            yield ExcerptLine(new, row[1:], "added" if row[0] == "+" else "same")
         old, new = old + row.startswith(("-", " ")), new + row.startswith(("+", " "))
 
 
@@ -194,7 +194,7 @@ def _closest(
     patterns = [re.compile(_word(name)) for name in names if name]
     linked = {(link.path, link.line) for link in links if hunks and link.revision == hunks[0].link.revision}
 
-    def weight(hunk: CodeExcerpt, line: CodeLine) -> tuple[bool, int]:
+    def weight(hunk: CodeExcerpt, line: ExcerptLine) -> tuple[bool, int]:
         is_linked = line.kind != "removed" and (hunk.link.path, line.number) in linked
         return is_linked, sum(bool(each.search(line.text)) for each in patterns) * (1 + (line.kind != "same"))
 
@@ -216,6 +216,6 @@ def _closest(
     return (telling or [hunk for _, hunk in weighed])[:MAX_HUNKS]
 
 
-def _dedented(lines: list[CodeLine]) -> list[CodeLine]:
+def _dedented(lines: list[ExcerptLine]) -> list[ExcerptLine]:
     depth = min((len(line.text) - len(line.text.lstrip("\t")) for line in lines if line.text.strip()), default=0)
-    return [CodeLine(line.number, line.text[depth:], line.kind) for line in lines]
+    return [ExcerptLine(line.number, line.text[depth:], line.kind) for line in lines]
