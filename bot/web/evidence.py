@@ -204,7 +204,7 @@ def _closest(
         best = max(range(len(weights)), key=lambda row: (weights[row], hunk.lines[row].kind != "same"))
         start = max(0, min(best - MAX_HUNK_LINES // 3, len(weights) - MAX_HUNK_LINES))
         # Git names the last declaration above the hunk, so one inside it is nearer.
-        context = next((it.text for it in hunk.lines[best::-1] if it.text.startswith("func ")), hunk.context)
+        context = next((it.text for it in hunk.lines[best::-1] if it.text.startswith(("func ", "type "))), hunk.context)
         shown = CodeExcerpt(hunk.link, _dedented(hunk.lines[start : start + MAX_HUNK_LINES]), context)
         is_linked, named = weights[best]
         is_own_file = any(resource in hunk.link.path for resource in resources)

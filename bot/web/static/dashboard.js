@@ -39,7 +39,7 @@ if (paste) {
   const isTooLong = () => length() > Number(paste.dataset.limit);
 
   const count = () => {
-    paste.querySelector("output").value = length() ? `This has ${length().toLocaleString("en")}.` : "";
+    paste.querySelector("output").value = length() ? `${length().toLocaleString("en")} of at most` : "At most";
     paste.querySelector(".length").classList.toggle("over", isTooLong());
   };
 

@@ -102,7 +102,7 @@ async def test_a_paste_is_counted_and_kept_when_too_long(tab, local_url):
     await tab.goto(f"{local_url}{HOME}/paste")
     report = tab.get_by_label("Report", exact=True)
     await report.fill("🙂 ok")
-    await expect(tab.locator("output")).to_have_text("This has 4.")
+    await expect(tab.locator(".length")).to_contain_text("4 of at most 1,000,000 characters")
     await report.evaluate("(box, length) => { box.hidden = true; box.value = 'x'.repeat(length) }", MAX_TEXT + 1)
     await tab.get_by_role("button", name="Triage it").click()
     await expect(tab.get_by_role("alert")).to_contain_text("at most 1,000,000 characters")
