@@ -171,8 +171,15 @@ class GitHistory:
         return earlier
 
     def patch(self, commit: str, paths: Sequence[str]) -> str:
-        """The commit's diff against its first parent, within some pathspecs. It needs no index."""
-        options = ("--format=", "--diff-merges=first-parent", "-M", "--no-ext-diff", "--no-textconv")
+        """The commit's diff against its first parent within some pathspecs, spacing aside. It needs no index."""
+        options = (
+            "--format=",
+            "--diff-merges=first-parent",
+            "-M",
+            "--ignore-all-space",
+            "--no-ext-diff",
+            "--no-textconv",
+        )
         return self._git.run("show", *options, f"{_checked(commit)}^{{commit}}", "--", *paths)
 
     def title(self, commit: str) -> str:
