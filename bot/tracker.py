@@ -45,7 +45,7 @@ class Tracker:
         return self._store(pipeline, (case for batch in batches(issues) for case in self._cases(batch)))
 
     def reread(self, pipeline: Pipeline, numbers: Iterable[int]) -> Iterator[Reading]:
-        """`record`, for issues as they are stored."""
+        """`record`, for issues as they are stored. Those stored without their text are passed over."""
         return self.record(pipeline, (case.issue for batch in batches(numbers) for case in self._stored(batch)))
 
     def conclude(self, pipeline: Pipeline, readings: Iterable[Reading]) -> Iterator[tuple[Issue, Triage]]:
@@ -70,6 +70,12 @@ class Tracker:
         """Triages a report against the stored issues, and stores nothing."""
         [triage] = pipeline.conclude(self._caught_up(pipeline.read([Case(issue)])), self._search, self._conventions())
         return triage
+
+    def triage_of_original(self, pipeline: Pipeline, number: int, fetched: Issue | None = None) -> Triage | None:
+        """A fresh triage of an issue that others duplicate, which is not stored. None when its text is not at hand."""
+        if not (cases := self._cases([fetched]) if fetched else self._stored([number])):
+            return None
+        return next(pipeline.conclude(self._caught_up(pipeline.read(cases)), self._search, self._conventions()))
 
     def same_crash(self, number: int) -> list[int]:
         """The other reports of this issue's crash, whose triage can change when its own does."""
@@ -107,7 +113,7 @@ class Tracker:
     def _stored(self, numbers: list[int]) -> list[Case]:
         with self._database.reading() as connection:
             cases = load_cases(connection, self.repository_id, numbers)
-        return [cases[number] for number in numbers if number in cases]
+        return [cases[number] for number in numbers if number in cases and not cases[number].issue.redacted]
 
     def _cases(self, issues: list[Issue], fetched: Sequence[LinkedLog] = ()) -> list[Case]:
         """Joins issues to their corrections, and to the logs that were read before where none was read now."""

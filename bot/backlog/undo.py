@@ -1,8 +1,8 @@
 """Taking a run back."""
 
-from bot.backlog.rounds import Listener, go_round
+from bot.backlog.for_each_issue import Listener, for_each_issue
 from bot.github.client import GitHub
-from bot.reconcile.executor import Errand, StillOurs
+from bot.reconcile.executor import StillOurs, WriteContext
 from bot.reconcile.reconciler import Reconciler
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import save_own_writes
@@ -32,10 +32,12 @@ class Undoing:
         if not self._dry_run:
             await database.write(set_run_state, self._run, "undoing")
         numbers = await database.read(issues_of, self._run)
-        failed = await go_round(database, repository_id, numbers, self._restore, "Undoing", listener)
+        failed = await for_each_issue(database, repository_id, numbers, self._restore, "Undoing", listener)
         if not failed:
             numbers = sorted(set((await database.read(labels_created, self._run)).values()))
-            failed = await go_round(database, repository_id, numbers, self._delete_labels, "Deleting labels", listener)
+            failed = await for_each_issue(
+                database, repository_id, numbers, self._delete_labels, "Deleting labels", listener
+            )
         if not failed and not self._dry_run:
             await database.write(set_run_state, self._run, "undone")
         return failed
@@ -43,12 +45,12 @@ class Undoing:
     async def _restore(self, number: int, still_ours: StillOurs) -> None:
         if not self._dry_run:
             await self._database.write(release_issue, self._run, number)
-        if not (opened := await self._reconciler.open_issue(self._errand(number, still_ours))):
+        if not (opened := await self._reconciler.open_issue(self._context(number, still_ours))):
             return
-        issue, executor, memory = opened
-        done = memory.in_state("done")
+        issue, executor, state = opened
+        done = state.in_state("done")
         unwanted = [entry for entry in done if entry.run == self._run.id]
-        await executor.carry_out(plan_undo(issue, unwanted, done, memory.stock.existing), asked_by=UNDO)
+        await executor.carry_out(plan_undo(issue, unwanted, done, state.stock.existing), asked_by=UNDO)
         if restored := await self._reads.issue(number):
             await self._database.write(save_own_writes, self._repository.id, restored)
 
@@ -56,7 +58,7 @@ class Undoing:
         """Those that the run made for this issue. Deleting one strips it from everything, so it must be out of use."""
         created = await self._database.read(labels_created, self._run)
         unused = [name for name, made_for in created.items() if made_for == number and not await self._is_used(name)]
-        if unused and (opened := await self._reconciler.open_issue(self._errand(number, still_ours))):
+        if unused and (opened := await self._reconciler.open_issue(self._context(number, still_ours))):
             await opened[1].carry_out(map(DeleteLabel, unused), asked_by=UNDO)
 
     async def _is_used(self, label: str) -> bool:
@@ -64,5 +66,7 @@ class Undoing:
         url = f"/repos/{self._repository.name}/issues?state=all&per_page=1{{&labels}}"
         return "," in label or bool(await self._api.getitem(url, {"labels": label}))
 
-    def _errand(self, number: int, still_ours: StillOurs) -> Errand:
-        return Errand(repository=self._repository, number=number, still_ours=still_ours, backlog=True, run=self.id)
+    def _context(self, number: int, still_ours: StillOurs) -> WriteContext:
+        return WriteContext(
+            repository=self._repository, number=number, still_ours=still_ours, backlog=True, run=self.id
+        )

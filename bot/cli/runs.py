@@ -17,6 +17,10 @@ _WORDS: dict[type[Action], tuple[str, str]] = {
     actions.PostComment: ("comment", "posted"),
     actions.EditComment: ("comment", "edited"),
     actions.DeleteComment: ("comment", "deleted"),
+    actions.SetType: ("type", "changed"),
+    actions.CloseAsFixed: ("issue", "closed as fixed"),
+    actions.CloseAsDuplicate: ("duplicate", "closed"),
+    actions.Reopen: ("issue", "reopened"),
 }
 
 

@@ -1,14 +1,16 @@
 """`tftriage sweep`."""
 
 import asyncio
+import sys
 from contextlib import closing
+from typing import get_args
 
 import click
 from msgspec.structs import replace
 
 from bot.analysis.pipeline import Pipeline
-from bot.backlog.apply import Application, chosen_numbers
-from bot.backlog.rounds import Listener
+from bot.backlog.apply import SweepWriter, chosen_numbers
+from bot.backlog.for_each_issue import Listener
 from bot.backlog.sweep import Findings, find, has_history, lacking_source, triage_backlog
 from bot.cli.connection import connected, require_credentials
 from bot.cli.findings import print_findings
@@ -18,11 +20,13 @@ from bot.cli.progress import log_only_warnings, progress_bar, warn
 from bot.cli.runs import fail_if_any, tally
 from bot.cli.stored import stored_repository
 from bot.environment import read_environment
+from bot.reconcile.restore import can_write
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository
 from bot.store.runs import begin_run, writes_of
+from bot.store.status import NOT_A_PROVIDER, SETTINGS_UNKNOWN
 from bot.workspace import Workspace
-from rules.actions.actions import PARTS, Part
+from rules.actions.actions import Action, CloseAsDuplicate, Part
 from rules.history import HistoryError
 from rules.language.plurals import counted
 from rules.markup import one_line
@@ -40,9 +44,10 @@ from rules.queries.worklists import WORKLISTS
     "--apply",
     "parts",
     multiple=True,
-    type=click.Choice(sorted(PARTS)),
-    help="Write them to the listed issues. `tftriage undo` takes it back.",
+    type=click.Choice(get_args(Part)),
+    help="Label, comment on or close the listed issues. `tftriage undo` takes it back.",
 )
+@click.option("--yes", is_flag=True, help="Close without asking first.")
 @format_options
 def command(
     repo: str | None,
@@ -52,6 +57,7 @@ def command(
     query: str,
     limit: int | None,
     parts: tuple[Part, ...],
+    yes: bool,
     output_format: str,
 ) -> None:
     """Triage the stored open issues, and list those that a maintainer can act on, most certain first.
@@ -71,12 +77,15 @@ def command(
         if not repository.synced_at:
             raise click.ClickException(f"The first sync of {repository.name} is not done. Run `tftriage sync`.")
         pipeline = _triage(workspace, repository, source, no_source, applying=bool(parts))
+        if pipeline and parts and not can_write(pipeline):
+            raise click.ClickException(SETTINGS_UNKNOWN if pipeline.provider.is_provider else NOT_A_PROVIDER)
         found = find(workspace, repository, (each for key, each in WORKLISTS.items() if key in keys or not keys), query)
         print_findings(found, limit, output_format, f"{environment.web_url}/{repository.name}/issues")
         chosen = {worklist: rows[:limit] for worklist, rows in found.items()}
-        for part in dict.fromkeys(parts):
+        # An issue that is closed gets its one comment then, so closing comes before the other comments.
+        for part in sorted(set(parts), key=("labels", "close", "comments").index):
             assert pipeline
-            asyncio.run(_apply(workspace, repository, pipeline, chosen, part, to_stderr=output_format != "table"))
+            asyncio.run(_apply(workspace, repository, pipeline, chosen, part, yes, to_stderr=output_format != "table"))
 
 
 def _triage(
@@ -84,7 +93,7 @@ def _triage(
 ) -> Pipeline | None:
     """None when the stored verdicts serve: whoever named a clone last time does not expect a download now."""
     lacking, open_issues = lacking_source(workspace, repository)
-    if not (source or no_source or applying or lacking or workspace.clone(repository).fetched_at):
+    if not (source or no_source or applying or lacking or workspace.clone(repository).if_present):
         if open_issues:
             warn("These are the stored verdicts. To triage again, name a clone of the provider with --source.")
         return None
@@ -114,20 +123,47 @@ async def _git_token(workspace: Workspace, stored: Repository) -> str | None:
 
 
 async def _apply(
-    workspace: Workspace, stored: Repository, pipeline: Pipeline, chosen: Findings, part: Part, to_stderr: bool
+    workspace: Workspace,
+    stored: Repository,
+    pipeline: Pipeline,
+    chosen: Findings,
+    part: Part,
+    yes: bool,
+    to_stderr: bool,
 ) -> None:
     database, dry_run = AsyncDatabase(workspace.database), workspace.environment.dry_run
     async with connected(workspace, stored.name) as (github, repository):
-        application = Application(workspace, github, repository, pipeline)
+        writer = SweepWriter(workspace, github, repository, pipeline)
         listed = chosen_numbers(chosen, part)
-        numbers = await application.outstanding(listed, part)
+        planned = await writer.outstanding(listed, part)
+        numbers = list(planned)
+        if part == "close" and planned:
+            _confirm_closing(chosen, planned, yes or dry_run, to_stderr)
         run = await database.write(begin_run, repository.id, part, dry_run)
         click.echo(f"Run {run.id}: applying {part} to {counted(len(numbers), 'issue')}.", err=to_stderr)
         if skipped := len(listed) - len(numbers):
             warn(f"Skipping {counted(skipped, 'issue')} with nothing to write, or nothing that may be written.")
         with progress_bar() as update:
-            failed = await application.apply(run, numbers, Listener(update, warn))
+            failed = await writer.apply(run, numbers, Listener(update, warn))
     writes = await database.read(writes_of, run.id, dry_run)
     way_back = f" To take it back: tftriage undo {run.id}" if writes and not dry_run else ""
     click.echo(f"Run {run.id}: {tally(writes, dry_run)}.{way_back}", err=to_stderr)
     fail_if_any(failed)
+
+
+def _confirm_closing(chosen: Findings, planned: dict[int, list[Action]], yes: bool, to_stderr: bool) -> None:
+    rows = {row.number: row for listed in chosen.values() for row in listed}
+    click.echo("To be closed:", err=to_stderr)
+    for number, actions in planned.items():
+        original = next((action.canonical for action in actions if isinstance(action, CloseAsDuplicate)), None)
+        reason = f"duplicate of #{original}" if original else f"fixed in v{rows[number].fixed_in}"
+        click.echo(f"  #{number} {one_line(rows[number].title)} ({reason})", err=to_stderr)
+    if yes:
+        return
+    if not _can_ask():
+        raise click.ClickException("Nothing was closed. Without a terminal to ask on, closing needs --yes.")
+    click.confirm(f"Close {counted(len(planned), 'issue')}, with a comment on each?", abort=True, err=True)
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty()

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import click
 
-from bot.backlog.rounds import Listener
+from bot.backlog.for_each_issue import Listener
 from bot.backlog.undo import Undoing
 from bot.cli.connection import connected, require_credentials
 from bot.cli.output import print_table

@@ -1,6 +1,6 @@
 """The one place where actions are carried out, and the one that a dry run swaps."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import structlog
@@ -10,11 +10,12 @@ from sqlalchemy import Connection
 from bot.github.client import GitHub
 from bot.github.errors import AnswerLost, Refused
 from bot.github.writes import is_already_so
-from bot.store.actions import Entry, State, drop_action, load_entries, log_action, settle_action
+from bot.store.actions import Entry, State, drop_action, load_entries, log_action, replace_dry_run, settle_action
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, get_repository, next_revision, update_repository
-from rules.actions.actions import Action, AddLabels, CreateLabel, DeleteLabel
+from rules.actions.actions import Action, AddLabels, CreateLabel, DeleteLabel, Part, SetType
 from rules.actions.effects import posted_comment, took_effect
+from rules.actions.undo import KINDS_OF
 from rules.issue import Issue
 
 StillOurs = Callable[[], Awaitable[object]]  # raises once another worker may have the issue
@@ -22,7 +23,7 @@ StillOurs = Callable[[], Awaitable[object]]  # raises once another worker may ha
 log = structlog.get_logger()
 
 
-class Errand(Struct, frozen=True, kw_only=True):
+class WriteContext(Struct, frozen=True, kw_only=True):
     """Which issue is written to, and on what terms."""
 
     repository: Repository
@@ -33,20 +34,36 @@ class Errand(Struct, frozen=True, kw_only=True):
 
 
 class Executor:
-    def __init__(self, database: AsyncDatabase, github: GitHub, errand: Errand) -> None:
+    _is_dry_run = False
+
+    def __init__(self, database: AsyncDatabase, github: GitHub, context: WriteContext) -> None:
         self._database = database
         self._github = github
-        self._errand = errand
+        self._context = context
+
+    async def carry_out_plan(
+        self, actions: Sequence[Action], parts: Collection[Part], simulated: Iterable[Entry], source: str | None
+    ) -> None:
+        """`simulated` is what dry runs logged before. The plan for these `parts` takes its place."""
+        kinds = tuple(kind for part in parts for kind in KINDS_OF[part])
+        earlier = [
+            it for it in simulated if not it.asked_by and (not self._context.run or isinstance(it.action, kinds))
+        ]
+        repeated = {entry.id for entry in earlier if self._is_dry_run and entry.action in actions}
+        outdated = {entry.id for entry in earlier} - repeated
+        if outdated or (repeated and self._context.run):
+            await self._database.write(replace_dry_run, outdated, repeated, self._context.run)
+        await self.carry_out(actions, source=source)
 
     async def carry_out(
         self, actions: Iterable[Action], *, source: str | None = None, asked_by: str | None = None
     ) -> None:
-        """In order, stopping at the first that fails; but a label that is refused holds back nothing else.
+        """In order, stopping at the first that fails; but a label or type that is refused holds back nothing else.
 
         After AnswerLost, read the issue again and `settle` it.
         """
-        errand = self._errand
-        columns: dict[str, Any] = {"repository_id": errand.repository.id, "number": errand.number, "run": errand.run}
+        context = self._context
+        columns: dict[str, Any] = {"repository_id": context.repository.id, "number": context.number, "run": context.run}
         columns |= {"login": await self._github.login(), "source": source, "asked_by": asked_by}
         refused: Refused | None = None
         unmade: set[str] = set()  # adding one would create it, in grey
@@ -57,6 +74,8 @@ class Executor:
                 elif names := tuple(name for name in action.names if name not in unmade):
                     await self._perform(AddLabels(names), **columns)
             except Refused as refusal:
+                if isinstance(action, SetType):  # it needs write access; the log keeps it from being tried again
+                    continue
                 if isinstance(action, CreateLabel):  # the triage role, for one, can add labels and not create them
                     unmade.add(action.name)
                 elif not (isinstance(action, AddLabels) and refusal.status == 422):
@@ -73,11 +92,11 @@ class Executor:
             await self._database.write(settle_action, entry.id, state, comment_id, entry.error)
 
     async def _perform(self, action: Action, **columns: Any) -> None:
-        errand, database = self._errand, self._database
-        writes = self._github.writes(errand.repository, errand.still_ours, errand.backlog)
+        context, database = self._context, self._database
+        writes = self._github.writes(context.repository, context.still_ours, context.backlog)
         entry_id = await database.write(log_action, action, "pending", **columns)
         try:
-            comment_id = await writes.perform(errand.number, action)
+            comment_id = await writes.perform(context.number, action)
         except AnswerLost:
             raise
         except Refused as refusal:
@@ -94,7 +113,7 @@ class Executor:
 
     def _finish(self, connection: Connection, entry_id: int, action: Action, comment: int | None, by_us: bool) -> None:
         if isinstance(action, CreateLabel | DeleteLabel):
-            _restock(connection, self._errand.repository.id, action)
+            _restock(connection, self._context.repository.id, action)
         if by_us:
             settle_action(connection, entry_id, "done", comment)
         else:
@@ -102,9 +121,11 @@ class Executor:
 
 
 class DryRunExecutor(Executor):
+    _is_dry_run = True
+
     async def _perform(self, action: Action, **columns: Any) -> None:
-        """Every look plans the same again, since nothing changes; it is logged once."""
-        earlier = await self._database.read(load_entries, self._errand.repository.id, self._errand.number)
+        """Nothing changes, so the same is planned each time. It is logged once."""
+        earlier = await self._database.read(load_entries, self._context.repository.id, self._context.number)
         if not any(entry.state == "dry_run" and entry.action == action for entry in earlier):
             await self._database.write(log_action, action, "dry_run", **columns)
             log.info("action_skipped_in_dry_run", action=type(action).__name__)

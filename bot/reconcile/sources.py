@@ -21,7 +21,7 @@ TRY_AGAIN_LATER = 60  # once they have stopped waiting
 log = structlog.get_logger()
 
 
-class Sources:
+class SourceFetcher:
     def __init__(self, workspace: Workspace, github: GitHub, patience: float = PATIENCE) -> None:
         self._workspace = workspace
         self._github = github
@@ -46,7 +46,3 @@ class Sources:
                 self._failing.pop(repository.id, None)
                 return pipeline, True
         return await asyncio.to_thread(self._workspace.pipeline_as_it_is, repository), False
-
-
-def pipeline_as_it_is(workspace: Workspace, repository: Repository) -> Pipeline:
-    return workspace.pipeline_as_it_is(repository)

@@ -4,17 +4,20 @@ The event's name is not signed and deliveries come in any order, so nothing is d
 GitHub first.
 """
 
+import time
 from collections.abc import Callable
 
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from bot.commands.recording import record_delivery
 from bot.server import work
-from bot.server.payloads import Payload
+from bot.server.payloads import Changes, Payload
+from bot.store.actions import was_reopened_by_undo
+from bot.store.commands import move_commands, record_commands
 from bot.store.jobs import Lane, Request
-from bot.store.repositories import Repository, note_push
+from bot.store.repositories import Repository, find_repository, note_push
 from rules.actions.markers import marker_of
+from rules.commands.lines import new_commands
 from rules.issue import Issue
 from rules.reading.links import log_links
 from rules.reading.text import plain
@@ -22,7 +25,10 @@ from rules.reading.traces import panic_windows, trace_windows
 
 # A transfer arrives as `opened` in the new repository and as `transferred` in the old.
 PROMPTING_ACTIONS = frozenset({"opened", "edited", "reopened"})
-REFRESHING_ACTIONS = frozenset({"closed", "deleted", "transferred", "labeled", "unlabeled", "locked", "unlocked"})
+REFRESHING_ACTIONS = frozenset(
+    {"closed", "deleted", "transferred", "labeled", "unlabeled", "locked", "unlocked"}
+    | {"typed", "untyped", "assigned", "unassigned", "milestoned", "demilestoned"}
+)
 
 Handler = Callable[[Connection, Repository, Payload], list[Request]]
 
@@ -33,18 +39,45 @@ class Event(Struct, frozen=True):
     actions: frozenset[str] | None = None  # None for any
 
 
-def _issue(_connection: Connection, repository: Repository, payload: Payload) -> list[Request]:
+def _issue(connection: Connection, repository: Repository, payload: Payload) -> list[Request]:
     assert payload.issue
-    return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted=payload.action in PROMPTING_ACTIONS)]
+    _follow_transfer(connection, (repository.id, payload.issue.number), payload.changes or Changes())
+    is_undo = payload.action == "reopened" and was_reopened_by_undo(connection, repository.id, payload.issue.number)
+    prompted = payload.action in PROMPTING_ACTIONS and not is_undo  # an undo must not start an old issue's triage
+    return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted)]
+
+
+def _follow_transfer(connection: Connection, here: tuple[int, int], changes: Changes) -> None:
+    """Either repository's event may come first, and the old issue is forgotten soon after its own."""
+    issue, other = changes.new_issue or changes.old_issue, changes.new_repository or changes.old_repository
+    if issue and other and (known := find_repository(connection, other.full_name)):
+        there = known.id, issue.number
+        move_commands(connection, *((here, there) if changes.new_issue else (there, here)))
 
 
 def _comment(connection: Connection, repository: Repository, payload: Payload) -> list[Request]:
     assert payload.issue and payload.comment
-    record_delivery(connection, repository, payload)
+    _record_commands(connection, repository, payload)
     author = payload.issue.user
     from_reporter = author is not None and payload.comment.user == author and payload.action != "deleted"
     prompted = from_reporter and _brings_a_log(payload.comment.body or "")
     return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted)]
+
+
+def _record_commands(connection: Connection, repository: Repository, payload: Payload) -> None:
+    """The sender is the actor, so what an edit adds runs with the editor's permission."""
+    issue, comment, sender = payload.issue, payload.comment, payload.sender
+    if not (issue and comment and sender) or "Bot" in (sender.type, comment.user and comment.user.type):
+        return
+    if payload.action == "created":
+        before = ""
+    elif payload.action == "edited" and payload.changes and payload.changes.body:
+        before = payload.changes.body.before or ""
+    else:
+        return
+    lines = new_commands(comment.body or "", before)
+    at = comment.updated_at.timestamp() if comment.updated_at else time.time()
+    record_commands(connection, repository.id, issue.number, comment.id, lines, actor=sender.login, written_at=at)
 
 
 def _brings_a_log(text: str) -> bool:

@@ -47,6 +47,11 @@ class Change(Part, frozen=True):
 
 class Changes(Part, frozen=True):
     body: Change | None = None
+    # A transferred issue's other place: the new one in `transferred`, the old one in `opened`.
+    new_issue: EventIssue | None = None
+    new_repository: EventRepository | None = None
+    old_issue: EventIssue | None = None
+    old_repository: EventRepository | None = None
 
 
 class Payload(Part, frozen=True):

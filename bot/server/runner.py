@@ -20,7 +20,7 @@ from bot.server.readiness import Readiness
 from bot.server.scope import is_served
 from bot.server.work import NotNow
 from bot.store.asynchronous import AsyncDatabase
-from bot.store.issues import issue_numbers, load_triages
+from bot.store.issues import load_triages
 from bot.store.jobs import Job, Lane, request_jobs
 from bot.store.repositories import Repository, get_repository
 from bot.workspace import Workspace
@@ -30,14 +30,21 @@ log = structlog.get_logger()
 
 class Runner:
     def __init__(
-        self, workspace: Workspace, github: GitHub, store: AsyncDatabase, ready: Readiness, metrics: Metrics
+        self,
+        workspace: Workspace,
+        github: GitHub,
+        store: AsyncDatabase,
+        ready: Readiness,
+        metrics: Metrics,
+        wait_for_sync: bool = True,
     ) -> None:
         self._workspace = workspace
         self._github = github
         self._store = store
         self._ready = ready
         self._metrics = metrics
-        self._reconciler = Reconciler(workspace, github)
+        self._reconciler = Reconciler(workspace, github, wait_for_sync=wait_for_sync)
+        self._wait_for_sync = wait_for_sync
         self._redeliver_since = 0.0
 
     async def run(self, job: Job, still_ours: StillOurs) -> None:
@@ -56,7 +63,7 @@ class Runner:
     async def _redeliver(self) -> None:
         """Only a process's first walk through GitHub's list goes back all three days."""
         started = time.time()
-        await redeliver(self._github, self._store, self._redeliver_since)
+        await redeliver(self._github, self._store, self._redeliver_since if self._redeliver_since < started else 0)
         self._redeliver_since = started - 3600  # a delivery can be listed minutes late
 
     async def _repository_of(self, job: Job) -> Repository | None:
@@ -66,11 +73,11 @@ class Runner:
 
     async def _look(self, repository: Repository, job: Job, still_ours: StillOurs) -> None:
         assert job.number is not None
-        if not self._ready.check(repository):
+        if self._wait_for_sync and not self._ready.check(repository):
             if not repository.synced_at:
                 await self._store.write(request_jobs, [work.sync(repository.id)])
             raise NotNow(0)  # a replica that has the clone may take it meanwhile
-        further = await self._reconciler.look_at(
+        further = await self._reconciler.reconcile(
             repository, job.number, still_ours=still_ours, prompted=job.prompted, backlog=job.lane == Lane.BACKLOG
         )
         if further:
@@ -89,8 +96,8 @@ class Runner:
     async def _reexamine(self, repository: Repository, _job: Job, still_ours: StillOurs) -> None:
         token = await self._github.git_token(repository)
         pipeline = await asyncio.to_thread(self._workspace.pipeline, repository, token)
-        examination = reexamine.Reexamination(self._workspace, repository, pipeline)
-        newest_first = (await self._store.read(issue_numbers, repository.id, only_open=True))[::-1]
-        for batch in batches(newest_first, reexamine.BATCH):
+        login = await self._github.login()
+        examination = await asyncio.to_thread(reexamine.Reexamination, self._workspace, repository, pipeline, login)
+        for batch in batches(await asyncio.to_thread(examination.numbers), reexamine.BATCH):
             await still_ours()
             await asyncio.to_thread(examination.run, batch)

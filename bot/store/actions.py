@@ -11,6 +11,7 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Index, Integ
 from bot.store.metadata import metadata, repository_column
 from rules.actions.actions import Action, CreateLabel, DeleteLabel, Done
 from rules.actions.stock import LabelStock
+from rules.actions.undo import KINDS_OF, UNDO
 
 # `pending` is sent or about to be, with no answer yet; the next look at the issue settles it.
 State = Literal["pending", "done", "failed", "dry_run"]
@@ -42,7 +43,6 @@ class Entry(Done, frozen=True, kw_only=True):
     id: int
     repository_id: int
     number: int
-    at: float
     state: State
     run: str | None  # the sweep that it was part of
     source: str | None  # the state of the clone that it was concluded from
@@ -67,6 +67,15 @@ def drop_action(connection: Connection, entry_id: int) -> None:
     connection.execute(actions.delete().where(actions.c.id == entry_id))
 
 
+def replace_dry_run(
+    connection: Connection, outdated: Collection[int], repeated: Collection[int], run: str | None
+) -> None:
+    """Drops what a dry run would no longer write, and counts what it still would as the present run's."""
+    connection.execute(actions.delete().where(actions.c.id.in_(outdated)))
+    if run:
+        connection.execute(actions.update().where(actions.c.id.in_(repeated)).values(run=run))
+
+
 def drop_actions_of(connection: Connection, repository_id: int, number: int) -> None:
     """For a deleted issue. What was done to the repository's own labels outlives it."""
     of_issue = actions.delete().where(actions.c.repository_id == repository_id, actions.c.number == number)
@@ -76,6 +85,12 @@ def drop_actions_of(connection: Connection, repository_id: int, number: int) -> 
 def load_entries(connection: Connection, repository_id: int, number: int) -> list[Entry]:
     """An issue's log, oldest first."""
     return _entries(connection, actions.c.repository_id == repository_id, actions.c.number == number)
+
+
+def was_reopened_by_undo(connection: Connection, repository_id: int, number: int) -> bool:
+    """Whether our last write to the issue's state was an undo's, within the last hour."""
+    changes = [it for it in load_entries(connection, repository_id, number) if isinstance(it.action, KINDS_OF["close"])]
+    return bool(changes) and changes[-1].asked_by == UNDO and time.time() - changes[-1].at < 3600
 
 
 def load_done(connection: Connection, repository_id: int, numbers: Collection[int]) -> defaultdict[int, list[Entry]]:
@@ -99,8 +114,8 @@ def load_created_labels(connection: Connection, repository_id: int) -> LabelStoc
             created[action["name"]] = at
         else:
             created.pop(action["name"], None)
-    yesterday = time.time() - 86400
-    return LabelStock(created=tuple(created), created_today=sum(at > yesterday for at in created.values()))
+    now = time.time()  # an entry far ahead of it is from before the clock was corrected
+    return LabelStock(created=tuple(created), created_today=sum(abs(now - at) < 86400 for at in created.values()))
 
 
 def _entries(connection: Connection, *conditions: Any) -> list[Entry]:

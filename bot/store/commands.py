@@ -20,6 +20,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     func,
+    null,
     select,
 )
 
@@ -30,7 +31,8 @@ from rules.commands.lines import Line
 from rules.commands.table import COMMANDS
 
 # `decided`: its corrections are stored. `acted`: its writes are made. `finished`: it is answered.
-State = Literal["waiting", "decided", "acted", "finished"]
+# `past`: it was given to a bot with another database, or in another repository, and is to be replayed without writes.
+State = Literal["past", "waiting", "decided", "acted", "finished"]
 
 commands = Table(
     "commands",
@@ -54,7 +56,7 @@ commands = Table(
     UniqueConstraint("comment_id", "digest"),
     Index(None, "repository_id", "number"),
     Index(None, "repository_id", "actor", "replied_at"),
-    sqlite_autoincrement=True,  # replies are marked with the id
+    sqlite_autoincrement=True,  # ids give the order
 )
 
 
@@ -75,7 +77,7 @@ class Record(Struct, frozen=True, kw_only=True):
 def record_commands(
     connection: Connection, repository_id: int, number: int, comment_id: int, lines: Sequence[Line], **columns: Any
 ) -> None:
-    """Takes `actor` and `written_at`. A command that is known already is dropped."""
+    """Takes `actor`, `written_at` and perhaps `state`. A command that is known already is dropped."""
     shared = {"repository_id": repository_id, "number": number, "comment_id": comment_id, "recorded_at": time.time()}
     rows = [
         {"digest": hashlib.sha256(line.key.encode()).hexdigest(), "name": line.name, "line": msgspec.to_builtins(line)}
@@ -107,6 +109,32 @@ def advance_command(connection: Connection, record: Record, was: State) -> bool:
     return connection.execute(advance).rowcount == 1
 
 
+def mark_as_past(connection: Connection, comment_id: int) -> None:
+    waiting = commands.update().where(commands.c.comment_id == comment_id, commands.c.state == "waiting")
+    connection.execute(waiting.values(state="past"))
+
+
+def place_of_comment(connection: Connection, comment_id: int) -> tuple[int, int] | None:
+    """The repository's id and the issue's number under which its commands are recorded."""
+    wanted = select(commands.c.repository_id, commands.c.number).where(commands.c.comment_id == comment_id)
+    row = connection.execute(wanted).first()
+    return (row.repository_id, row.number) if row else None
+
+
+def move_commands(connection: Connection, origin: tuple[int, int], target: tuple[int, int]) -> None:
+    """For a transferred issue; each place is a repository's id and a number. The new one replays what still applies."""
+    lasting = [name for name, command in COMMANDS.items() if command.survives_transfer]
+    obeyed = commands.update().where(
+        commands.c.repository_id == origin[0],
+        commands.c.number == origin[1],
+        commands.c.name.in_(lasting),
+        commands.c.result == "done",
+    )
+    connection.execute(
+        obeyed.values(repository_id=target[0], number=target[1], state="past", outcome=null(), result=None)
+    )
+
+
 def drop_command(connection: Connection, record_id: int) -> None:
     """For one that was taken back before it ran."""
     connection.execute(commands.delete().where(commands.c.id == record_id, commands.c.state == "waiting"))
@@ -123,16 +151,8 @@ def finish_commands(connection: Connection, record_ids: Collection[int], replied
         connection.execute(commands.update().where(commands.c.id == min(record_ids)).values(replied_at=time.time()))
 
 
-def count_replies(connection: Connection, repository_id: int, actor: str, since: float) -> int:
-    to_actor = (commands.c.repository_id == repository_id, commands.c.actor == actor, commands.c.replied_at > since)
+def count_recent_replies(connection: Connection, repository_id: int, actor: str) -> int:
+    """In the last hour. A time further ahead than that is from before the clock was corrected."""
+    is_recent = commands.c.replied_at.between(time.time() - 3600, time.time() + 3600)
+    to_actor = (commands.c.repository_id == repository_id, commands.c.actor == actor, is_recent)
     return connection.execute(select(func.count()).where(*to_actor)).scalar_one()
-
-
-def count_corrections(connection: Connection, repository_id: int, since: float = 0) -> dict[str, int]:
-    """How often each correcting command took effect, by name, in the table's order."""
-    done = (commands.c.repository_id == repository_id, commands.c.result == "done", commands.c.written_at >= since)
-    rows = connection.execute(
-        select(commands.c.name, func.count().label("times")).where(*done).group_by(commands.c.name)
-    )
-    counts = {row.name: row.times for row in rows}
-    return {name: counts.get(name, 0) for name, command in COMMANDS.items() if command.corrects}

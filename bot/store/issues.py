@@ -4,6 +4,7 @@ Values are JSON, so a field added with a default needs no migration. A deleted i
 each replica's caches learn to drop it.
 """
 
+import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
@@ -48,8 +49,21 @@ issues = Table(
     Column("known", LargeBinary),
     Column("triage", LargeBinary),
     Column("snapshot", LargeBinary),  # a Case
-    Column("is_stale", Boolean, nullable=False, server_default=false()),  # its triage was kept over a degraded one
+    Column("is_stale", Boolean, nullable=False, server_default=false()),  # its triage is to be redone
     Index(None, "repository_id", "revision"),
+)
+
+MAX_CLOCK_ERROR = 86400  # seconds; a stored copy dated further ahead must not keep every true one out
+
+_WRITTEN_BY_US = (
+    "labels",
+    "label_changes",
+    "comments",
+    "type",
+    "type_removed",
+    "state",
+    "state_reason",
+    "state_changed_by",
 )
 
 T = TypeVar("T")
@@ -74,7 +88,8 @@ def save_readings(connection: Connection, repository_id: int, readings: Sequence
     replace = insert.on_conflict_do_update(
         index_elements=["repository_id", "number"],
         set_={name: insert.excluded[name] for name in ("revision", "is_open", "updated_at", "known", "snapshot")},
-        where=issues.c.updated_at <= insert.excluded.updated_at,
+        where=(issues.c.updated_at <= insert.excluded.updated_at)
+        | (issues.c.updated_at > time.time() + MAX_CLOCK_ERROR),
     )
     connection.execute(replace, rows)
 
@@ -118,13 +133,15 @@ def _save_listings(
 
 
 def save_own_writes(connection: Connection, repository_id: int, now: Issue) -> None:
-    """Takes the labels and comments of a newer copy, and leaves it to the next sync to triage what else has changed."""
+    """Takes what the bot can change from a newer copy, and leaves it to the next sync to triage the rest."""
     number = now.number or 0
     if not (case := load_cases(connection, repository_id, [number]).get(number)):
         return
-    issue = structs.replace(case.issue, labels=now.labels, label_changes=now.label_changes, comments=now.comments)
+    issue = structs.replace(case.issue, **{name: getattr(now, name) for name in _WRITTEN_BY_US})
     update = issues.update().where(issues.c.repository_id == repository_id, issues.c.number == number)
-    connection.execute(update.values(snapshot=json.encode(structs.replace(case, issue=issue))))
+    connection.execute(
+        update.values(snapshot=json.encode(structs.replace(case, issue=issue)), is_open=issue.state == "open")
+    )
     for triage in load_triages(connection, repository_id, [number]).values():
         _save_listings(connection, repository_id, [(issue, triage, {})])
 
@@ -155,7 +172,7 @@ def issue_numbers(connection: Connection, repository_id: int, only_open: bool = 
 
 
 def stale_numbers(connection: Connection, repository_id: int) -> set[int]:
-    """Those whose stored triage was kept over a degraded one, and may be of an earlier text."""
+    """Those whose stored triage was kept over a degraded one, or comes from an earlier version of the bot."""
     wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, issues.c.is_stale)
     return set(connection.scalars(wanted))
 

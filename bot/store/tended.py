@@ -35,9 +35,27 @@ def tend(
     )
 
 
-def tended_parts(connection: Connection, repository_id: int, number: int, dry_run: bool) -> set[Part]:
-    wanted = select(tended.c.part).where(tended.c.repository_id == repository_id, tended.c.number == number)
-    return set(connection.scalars(wanted if dry_run else wanted.where(~tended.c.dry_run)))
+def load_managed(
+    connection: Connection, repository_id: int, number: int, dry_run: bool
+) -> tuple[set[Part], str | None]:
+    """The parts that the bot looks after, and the newest stable release when it began to."""
+    wanted = select(tended).where(tended.c.repository_id == repository_id, tended.c.number == number)
+    rows = connection.execute(wanted.order_by(tended.c.dry_run)).all()
+    rows = [row for row in rows if dry_run or not row.dry_run]
+    return {row.part for row in rows}, next((row.newest_release for row in rows if row.part == "comments"), None)
+
+
+def save_managed_since(connection: Connection, repository_id: int, number: int, release: str | None) -> None:
+    unset = (tended.c.repository_id == repository_id, tended.c.number == number, tended.c.newest_release.is_(None))
+    connection.execute(tended.update().where(*unset, tended.c.part == "comments").values(newest_release=release))
+
+
+def commented_numbers(connection: Connection, repository_id: int, closed_since: float) -> set[int]:
+    """Those whose comments the bot looks after. A closed one counts if it has changed since then."""
+    same = (issues.c.repository_id == tended.c.repository_id) & (issues.c.number == tended.c.number)
+    wanted = select(tended.c.number).join(issues, same).where(tended.c.repository_id == repository_id)
+    is_recent = issues.c.is_open | (issues.c.updated_at >= closed_since)
+    return set(connection.scalars(wanted.where(tended.c.part == "comments", is_recent)))
 
 
 def tended_numbers(connection: Connection, repository_id: int) -> list[int]:

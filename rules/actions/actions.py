@@ -4,12 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-Part = Literal["labels", "comments"]
-PARTS: frozenset[Part] = frozenset(("labels", "comments"))
+Part = Literal["labels", "comments", "close"]  # an issue's type goes with its labels
+MANAGED_PARTS: frozenset[Part] = frozenset(("labels", "comments"))  # those that the bot keeps true once it has begun
 
 
 class Awaited(Struct, frozen=True, omit_defaults=True):
-    """Our comment said that no release had a fix."""
+    """Our comment said that no release had a fix. Only in older action logs: a comment's footer now holds it."""
 
     newest: str | None  # the newest release at that time
     commit: str | None  # the fix, if it was merged
@@ -99,5 +99,6 @@ class Done(Struct, frozen=True, kw_only=True):
 
     action: Action
     login: str  # ours, at the time
+    at: float = 0
     asked_by: str | None = None  # whose command it was, which makes it their decision and not ours
     comment_id: int | None = None  # of the comment that it posted

@@ -1,50 +1,62 @@
-"""Whether to post, edit or delete the triage comment, and when a released fix earns its one notice."""
+"""Whether to post, edit or delete the triage comment, and what it asks the reporter for."""
 
 from collections.abc import Iterator
+from typing import Literal
 
-from rules.actions.actions import Action, Awaited, DeleteComment, EditComment, PostComment
-from rules.actions.markers import TRIAGE, marked, marker_of, our_comments
+from rules.actions.actions import Action, DeleteComment, EditComment, PostComment
+from rules.actions.markers import TRIAGE, is_rewritten, marked, marker_of, notes_of, our_comments, text_of
 from rules.actions.situation import Situation
-from rules.issue import Comment
-from rules.markup import escape
-from rules.releases import version_key
+from rules.issue import Comment, Issue
+from rules.triage import Triage
 
-_NOTICE = "released "  # the start of a notice's key, which the version completes
-
-
-def plan_comments(situation: Situation) -> Iterator[Action]:
-    ours = our_comments(situation.issue, situation.login)
-    yield from (DeleteComment(extra.id, extra.body) for same in ours.values() for extra in same[1:])
-    if not situation.provider.settings.behaviours.comment:
-        return
-    body = situation.triage.comment and marked(TRIAGE, situation.triage.comment)
-    if TRIAGE not in ours:
-        if body and _may_post(situation) and (situation.asked or not _was_deleted(situation)):
-            yield PostComment(body, _awaited(situation))
-    elif situation.may_take_away:
-        yield from _update(situation, ours[TRIAGE][0], body)
-        if (notice := _notice(situation)) and marker_of(notice.body) not in ours and _may_post(situation):
-            yield notice
+Ask = Literal["details", "upgrade"]
 
 
-def _update(situation: Situation, comment: Comment, body: str | None) -> Iterator[Action]:
-    if comment.edited_at and comment.editor != situation.login and not situation.asked:
-        return  # a maintainer has rewritten it
-    if not body:
-        yield DeleteComment(comment.id, comment.body)
-    elif comment.body.split() != body.split():
-        yield EditComment(comment.id, body, comment.body, _awaited(situation))
+def plan_comment(situation: Situation, newest_release: str | None) -> Iterator[Action]:
+    """`newest_release` is noted in a new comment, so that its readers hear only of later ones."""
+    issue, text = situation.issue, situation.triage.comment
+    if not (ours := our_comments(issue, situation.login).get(TRIAGE)):
+        if (
+            text
+            and issue.state == "open"
+            and (situation.asked or not (is_waiting(situation) or was_deleted(situation)))
+        ):
+            yield PostComment(marked(TRIAGE, text, issue, {"newest": newest_release, "asks": asks_for(situation)}))
+    elif situation.may_take_away and (situation.asked or not is_rewritten(ours[0])):
+        yield from reworded(ours[0], text, issue) if text else [DeleteComment(ours[0].id, ours[0].body)]
 
 
-def _may_post(situation: Situation) -> bool:
-    """Repositories have workflows that take the waiting label off at any comment."""
-    waiting = {name.casefold() for name in situation.provider.settings.waiting_labels}
-    is_waiting = any(name.casefold() in waiting for name in situation.issue.labels)
-    return situation.issue.state == "open" and (situation.asked or not is_waiting)
+def reworded(comment: Comment, text: str, issue: Issue) -> list[Action]:
+    """The edit that makes one of our comments say this, if it does not already. Its marker and notes stay."""
+    if text_of(comment.body).split() == text.split():
+        return []
+    body = marked(marker_of(comment.body) or TRIAGE, text, issue, notes_of(comment.body))
+    return [EditComment(comment.id, body, comment.body)]
 
 
-def _was_deleted(situation: Situation) -> bool:
-    """By someone else: the last triage comment that we posted is gone, and we did not choose to delete it."""
+def doubled_comments(issue: Issue, login: str, prefix: str = "") -> list[DeleteComment]:
+    """A post that seemed lost can land after its repeat. `prefix` is the start of the markers to look at."""
+    kinds = (same for key, same in our_comments(issue, login).items() if key.startswith(prefix))
+    return [DeleteComment(extra.id, extra.body) for same in kinds for extra in same[1:]]
+
+
+def asks_for(situation: Situation) -> Ask | None:
+    """What the triage comment wants from the reporter."""
+    triage, behaviours = situation.triage, situation.provider.settings.behaviours
+    if triage.report.needs and behaviours.ask_for_details and triage.fix.verdict not in ("fixed", "fixed_unreleased"):
+        return "details"
+    return "upgrade" if _advises_upgrade(triage) else None
+
+
+def is_waiting(situation: Situation) -> bool:
+    """Repositories have workflows that take the waiting label off at any comment, so such an issue gets none."""
+    issue = situation.issue
+    return issue.state == "open" and any(name.casefold() in situation.waiting_labels for name in issue.labels)
+
+
+def was_deleted(situation: Situation) -> bool:
+    """Whether someone else deleted the triage comment, or may have."""
+    present = {comment.id for comment in situation.issue.comments}
     posted = None
     for done in situation.done:
         match done.action:
@@ -52,36 +64,18 @@ def _was_deleted(situation: Situation) -> bool:
                 posted = done
             case DeleteComment(comment_id) if posted and posted.comment_id == comment_id and not done.asked_by:
                 posted = None
-    return posted is not None
+    return (posted is not None and posted.comment_id not in present) or _has_unknown_deletion(situation)
 
 
-def _awaited(situation: Situation) -> Awaited | None:
-    fix, newest = situation.triage.fix, situation.provider.releases.newest
-    if fix.verdict not in ("fixed_unreleased", "present"):
-        return None
-    return Awaited(newest.version if newest else None, fix.commit)
+def _has_unknown_deletion(situation: Situation) -> bool:
+    """Whether someone deleted a comment of ours that the action log does not have. GitHub does not say which it was."""
+    issue, login = situation.issue, situation.login
+    by_others = sum(each.author == login != each.actor for each in issue.deleted_comments)
+    missing = {done.comment_id for done in situation.done if isinstance(done.action, PostComment)}
+    missing -= {done.action.comment_id for done in situation.done if isinstance(done.action, DeleteComment)}
+    return by_others > len(missing - {comment.id for comment in issue.comments})
 
 
-def _notice(situation: Situation) -> PostComment | None:
-    """An edit notifies nobody, so those who were told that no release had a fix hear when one does."""
-    fix, provider = situation.triage.fix, situation.provider
-    if fix.verdict != "fixed" or not fix.release or not provider.settings.behaviours.release_notices:
-        return None
-    key, awaited = _NOTICE + fix.release, None
-    for done in situation.done:
-        match done.action:
-            case PostComment(body) if marker_of(body) == key:
-                return None
-            case PostComment(body) if (marker_of(body) or "").startswith(_NOTICE):
-                awaited = None
-            case PostComment() | EditComment():
-                awaited = done.action.awaited or awaited
-    if not awaited:
-        return None
-    is_new = awaited.newest is None or version_key(fix.release) > version_key(awaited.newest)
-    if not is_new and not (awaited.commit and awaited.commit == fix.commit):
-        return None  # the report was changed to another bug, which was fixed before
-    text = (
-        f"**The fix for this is released in v{escape(fix.release)}.** Please upgrade and tell us if it still happens."
-    )
-    return PostComment(marked(key, text))
+def _advises_upgrade(triage: Triage) -> bool:
+    fix = triage.fix
+    return fix.verdict in ("fixed", "possibly_fixed") and fix.release is not None and fix.answer is None

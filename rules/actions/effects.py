@@ -1,7 +1,9 @@
-"""Telling from GitHub's state whether a write whose answer was lost took effect."""
+"""What a write does to an issue, and whether one whose answer was lost took effect."""
 
 from collections.abc import Collection, Iterable
 from typing import assert_never
+
+from msgspec.structs import replace
 
 from rules.actions import actions
 from rules.actions.actions import Action
@@ -27,8 +29,8 @@ def took_effect(action: Action, issue: Issue, login: str, repository_labels: Col
             return bodies.get(comment_id, "").split() == body.split()
         case actions.DeleteComment(comment_id):
             return comment_id not in bodies
-        case actions.React():
-            return False  # it cannot be seen, and repeating it changes nothing
+        case actions.React(comment_id, content):
+            return any(it.id == comment_id and content in it.our_reactions for it in issue.comments)
         case actions.CloseAsDuplicate():
             return issue.state == "closed" and issue.state_reason == "duplicate"
         case actions.CloseAsFixed():
@@ -48,10 +50,20 @@ def posted_comment(action: Action, issue: Issue, login: str) -> int | None:
     return found[-1].id if found else None
 
 
-def labels_after(labels: tuple[str, ...], done: Iterable[Action]) -> tuple[str, ...]:
+def issue_after(issue: Issue, done: Iterable[Action]) -> Issue:
+    """Its labels, type and state. They are worked out and not read again, since GitHub's reads can lag behind."""
     for action in done:
-        if isinstance(action, actions.AddLabels):
-            labels += action.names
-        elif isinstance(action, actions.RemoveLabel):
-            labels = tuple(name for name in labels if name != action.name)
-    return labels
+        match action:
+            case actions.AddLabels(names):
+                issue = replace(issue, labels=tuple(dict.fromkeys((*issue.labels, *names))))
+            case actions.RemoveLabel(name):
+                issue = replace(issue, labels=tuple(each for each in issue.labels if each != name))
+            case actions.SetType(name):
+                issue = replace(issue, type=name)
+            case actions.CloseAsFixed():
+                issue = replace(issue, state="closed", state_reason="completed")
+            case actions.CloseAsDuplicate(canonical):
+                issue = replace(issue, state="closed", state_reason="duplicate", duplicate_of=canonical)
+            case actions.Reopen():
+                issue = replace(issue, state="open", state_reason="reopened", closed_at=None, duplicate_of=None)
+    return issue

@@ -1,13 +1,18 @@
-"""Which labels to create, add and remove. People win. Names are compared without case, as GitHub does."""
+"""Which labels to create, add and remove, and which type to set. What a person did stays.
 
-from collections.abc import Iterable, Iterator
+Names are compared without case, as GitHub does.
+"""
 
-from rules.actions.actions import Action, AddLabels, CreateLabel, Done, RemoveLabel
+from collections.abc import Iterable, Iterator, Sequence
+
+from rules.actions.actions import Action, AddLabels, CreateLabel, Done, RemoveLabel, SetType
+from rules.actions.markers import WORKFLOW_LOGIN
 from rules.actions.situation import Situation
-from rules.issue import Issue
+from rules.issue import Issue, LabelChange
 
 MAX_CREATED_DAILY = 20  # a judgement: anyone can paste a trace, and a real day brings a few new panic sites at most
 MAX_ON_ISSUE = 100  # GitHub's limit
+MAX_WRITE_DELAY = 60  # seconds from a write's entry in the log to GitHub's event; a judgement, with room for pacing
 
 
 def plan_labels(situation: Situation) -> Iterator[Action]:
@@ -30,8 +35,23 @@ def plan_labels(situation: Situation) -> Iterator[Action]:
     if adding:
         yield AddLabels(tuple(adding))
     if situation.may_take_away:
-        stale = our_labels(issue, situation.done) - _keys(label.name for label in wanted)
+        stale = our_labels(issue, situation.done) - _keys(label.name for label in wanted) - situation.waiting_labels
         yield from (RemoveLabel(name) for name in issue.labels if name.casefold() in stale)
+
+
+def plan_type(situation: Situation) -> Iterator[Action]:
+    """Once, on an open issue that has never had a type."""
+    issue, report = situation.issue, situation.triage.report
+    if issue.type or issue.type_removed or issue.state != "open":
+        return
+    if any(isinstance(action, SetType) for action in (*(done.action for done in situation.done), *situation.refused)):
+        return
+    if report.crash:
+        kind = "bug" if report.provider_crash else None
+    else:
+        kind = report.kind.value if report.kind and report.kind.certain else None
+    if name := situation.issue_types.get(kind or ""):
+        yield SetType(name)
 
 
 def our_labels(issue: Issue, done: Iterable[Done]) -> set[str]:
@@ -39,11 +59,14 @@ def our_labels(issue: Issue, done: Iterable[Done]) -> set[str]:
     return _our_last_word(issue, _last_done(done), AddLabels) & _keys(issue.labels)
 
 
-def declined_labels(issue: Issue, done: Iterable[Done]) -> set[str]:
+def declined_labels(issue: Issue, done: Sequence[Done]) -> set[str]:
     """Those that were on the issue, whoever put them there, until someone else took them off."""
-    last = _last_done(done)
-    once_there = last.keys() | _keys(change.name for change in issue.label_changes)
-    return once_there - _keys(issue.labels) - _our_last_word(issue, last, RemoveLabel)
+    removed_by_us = _our_last_word(issue, _last_done(done), RemoveLabel)
+    return labels_ever_there(issue, done) - _keys(issue.labels) - removed_by_us
+
+
+def labels_ever_there(issue: Issue, done: Iterable[Done]) -> set[str]:
+    return _keys((*_last_done(done), *issue.labels, *(change.name for change in issue.label_changes)))
 
 
 def _last_done(done: Iterable[Done]) -> dict[str, Done]:
@@ -58,12 +81,21 @@ def _last_done(done: Iterable[Done]) -> dict[str, Done]:
 
 
 def _our_last_word(issue: Issue, last: dict[str, Done], kind: type[Action]) -> set[str]:
-    actors = {change.name.casefold(): change.actor for change in issue.label_changes}
+    changes = {change.name.casefold(): change for change in issue.label_changes}
     return {
         key
         for key, each in last.items()
-        if isinstance(each.action, kind) and not each.asked_by and actors.get(key, each.login) == each.login
+        if isinstance(each.action, kind) and not each.asked_by and (key not in changes or _caused(each, changes[key]))
     }
+
+
+def _caused(done: Done, change: LabelChange) -> bool:
+    """Whether GitHub's last event for a label is this write. Workflows share our name, so the time must fit too."""
+    if change.actor != done.login:
+        return False
+    if done.login != WORKFLOW_LOGIN:
+        return True
+    return bool(change.at and abs(change.at.timestamp() - done.at) <= MAX_WRITE_DELAY)
 
 
 def _keys(names: Iterable[str]) -> set[str]:

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from rules.actions.actions import (
     Action,
     AddLabels,
+    CloseAsDuplicate,
+    CloseAsFixed,
     CreateLabel,
     DeleteComment,
     Done,
@@ -14,6 +16,8 @@ from rules.actions.actions import (
     Part,
     PostComment,
     RemoveLabel,
+    Reopen,
+    SetType,
 )
 from rules.actions.labels import declined_labels, our_labels
 from rules.actions.markers import marker_of, our_comments
@@ -22,14 +26,23 @@ from rules.issue import Issue
 UNDO = "tftriage undo"  # stands as `asked_by`, so plans respect it as a person's decision; no login has a space
 
 KINDS_OF: dict[Part, tuple[type[Action], ...]] = {
-    "labels": (CreateLabel, AddLabels, RemoveLabel),
+    "labels": (CreateLabel, AddLabels, RemoveLabel, SetType),
     "comments": (PostComment, EditComment, DeleteComment),
+    "close": (CloseAsFixed, CloseAsDuplicate, Reopen),
 }
 
 
 def plan_undo(issue: Issue, unwanted: Sequence[Done], done: Sequence[Done], existing: Iterable[str]) -> list[Action]:
     """`done` is the issue's whole log, `unwanted` the part of it to take back, `existing` the repository's labels."""
-    return [*_undo_labels(issue, unwanted, done, set(existing)), *_undo_comments(issue, unwanted)]
+    actions = list(_undo_labels(issue, unwanted, done, set(existing)))
+    if issue.type and not issue.type_removed and any(each.action == SetType(issue.type) for each in unwanted):
+        actions.append(SetType(None))
+    if issue.state == "closed" and any(isinstance(each.action, KINDS_OF["close"]) for each in unwanted):
+        last = [each for each in done if isinstance(each.action, KINDS_OF["close"])][-1]
+        if last not in unwanted or issue.state_changed_by not in (None, last.login):
+            return actions  # someone has closed it again, and the comment still says why
+        actions.append(Reopen())
+    return [*actions, *_undo_comments(issue, unwanted)]
 
 
 def forgetting_undos(done: Iterable[Done]) -> tuple[Done, ...]:

@@ -62,6 +62,13 @@ class Command(Struct, frozen=True, kw_only=True):
     decide: Callable[[str, Context], Outcome]  # takes the argument, and raises Mistake
     looks_up: bool = False  # it needs `Context.targets`
     corrects: bool = False  # it counts as a correction of the bot
+    switches: bool = False  # it starts or stops the bot's writing on the issue
+    survives_transfer: bool = False  # it still makes sense in another repository
+
+    @property
+    def lasts(self) -> bool:
+        """Whether the bot must remember it."""
+        return self.corrects or self.switches
 
     @property
     def syntax(self) -> str:

@@ -1,15 +1,8 @@
 """From a typed command to its outcome."""
 
-from collections.abc import Iterable
-
-from msgspec.structs import replace
-
-from rules.actions.actions import Action, CloseAsDuplicate, Reopen
-from rules.actions.effects import labels_after
 from rules.commands.command import Context, Mistake, Outcome, Result
 from rules.commands.lines import MAX_COMMANDS, Line
 from rules.commands.table import COMMANDS
-from rules.issue import Issue
 from rules.markup import sentence
 from rules.suggestions import nearest
 
@@ -38,14 +31,3 @@ def decide(line: Line, context: Context) -> Outcome:
 
 def failure(result: Result, why: str) -> Outcome:
     return Outcome(result=result, reply=sentence(why))
-
-
-def issue_after(issue: Issue, actions: Iterable[Action]) -> Issue:
-    """Worked out rather than read again, since GitHub's reads can lag behind its writes."""
-    for action in actions:
-        issue = replace(issue, labels=tuple(dict.fromkeys(labels_after(issue.labels, [action]))))
-        if isinstance(action, CloseAsDuplicate):
-            issue = replace(issue, state="closed", state_reason="duplicate", duplicate_of=action.canonical)
-        elif isinstance(action, Reopen):
-            issue = replace(issue, state="open", state_reason="reopened", closed_at=None, duplicate_of=None)
-    return issue

@@ -20,7 +20,9 @@ _HELP_NOTE = "Start a line with a command. A triager has the triage role or abov
 COMMANDS: dict[str, Command] = {
     command.name: command
     for command in (
-        Command(name="triage", for_author=True, help="Triage this issue again now.", decide=triaging.again),
+        Command(
+            name="triage", for_author=True, help="Triage this issue again now.", decide=triaging.again, switches=True
+        ),
         Command(
             name="triage explain",
             for_author=True,
@@ -33,8 +35,22 @@ COMMANDS: dict[str, Command] = {
             help="Show this table.",
             decide=lambda _argument, _context: Outcome(reply=f"{_HELP_NOTE}\n\n{help_table()}"),
         ),
-        Command(name="triage off", help="Leave this issue alone.", undo="`/triage on`", decide=triaging.off),
-        Command(name="triage on", help="Resume triage.", undo="`/triage off`", decide=triaging.on),
+        Command(
+            name="triage off",
+            help="Leave this issue alone.",
+            undo="`/triage on`",
+            decide=triaging.off,
+            switches=True,
+            survives_transfer=True,
+        ),
+        Command(
+            name="triage on",
+            help="Resume triage.",
+            undo="`/triage off`",
+            decide=triaging.on,
+            switches=True,
+            survives_transfer=True,
+        ),
         Command(
             name="version",
             argument="X.Y.Z",
@@ -42,6 +58,7 @@ COMMANDS: dict[str, Command] = {
             help="Correct the provider's version.",
             undo="`/version auto`",
             decide=verdicts.version,
+            survives_transfer=True,
             corrects=True,
         ),
         Command(
@@ -66,6 +83,7 @@ COMMANDS: dict[str, Command] = {
             help="Replace the service label that the bot chose.",
             undo="`/service auto`",
             decide=labels.service,
+            survives_transfer=True,
             corrects=True,
         ),
         Command(
@@ -92,6 +110,7 @@ COMMANDS: dict[str, Command] = {
             help="Record the merged pull request or the release that fixed it.",
             undo="`/fixed auto`",
             decide=verdicts.fixed,
+            survives_transfer=True,
             looks_up=True,
             corrects=True,
         ),
@@ -100,6 +119,7 @@ COMMANDS: dict[str, Command] = {
             help="Reject the verdict that it is fixed.",
             undo="`/fixed auto`",
             decide=verdicts.not_fixed,
+            survives_transfer=True,
             corrects=True,
         ),
         Command(name="query", argument="QUERY", help="Answer a query as a short table.", decide=querying.query),

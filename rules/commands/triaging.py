@@ -14,7 +14,7 @@ def again(_argument: str, context: Context) -> Outcome:
 
 
 def explain(_argument: str, context: Context) -> Outcome:
-    return Outcome(reply=explanation(context.triage(), context.pages))
+    return Outcome(reply=explanation(context.triage(), context.pages, context.provider))
 
 
 def off(_argument: str, context: Context) -> Outcome:

@@ -1,5 +1,6 @@
-"""Every label that an issue should carry."""
+"""Every label that an issue should carry, and the issue type that goes with each kind of report."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -20,6 +21,10 @@ _LOOKS = {  # description and colour, for a repository that lacks the label
     "regression": ("It came back after being fixed", "d93f0b"),
 }
 _KIND_LABELS = {"bug": "bug", "feature": "enhancement", "documentation": "documentation", "question": "question"}
+_RESOURCE_FAMILIES = ("resource", "r")
+_DATA_SOURCE_FAMILIES = ("data-source", "data", "d")
+MAX_RESOURCE_LABELS = 3  # a judgement: an issue that names more is about the provider, and not about each of them
+MIN_TYPED_ISSUES = 3  # a judgement: every organisation has types, and one typed issue may be a slip
 _VERSION_COLOUR = "c5def5"
 _PANIC_COLOUR = "f9d0c4"
 
@@ -36,6 +41,14 @@ def choose_labels(
     if provider.settings.behaviours.create_labels:
         return tuple(chosen.values())
     return tuple(replace(label, may_create=False) for label in chosen.values())
+
+
+def types_by_kind(used: Counter[str]) -> dict[str, str]:
+    """The repository's issue type for each kind of report, from how many of its issues have each type."""
+    if used.total() < MIN_TYPED_ISSUES:
+        return {}
+    by_meaning = {meaning(name): name for name, _ in reversed(used.most_common())}
+    return {kind: by_meaning[label] for kind, label in _KIND_LABELS.items() if label in by_meaning}
 
 
 def _labels(case: Case, report: Report, fix: Fix, provider: Provider, conventions: Conventions) -> Iterator[Label]:
@@ -56,6 +69,8 @@ def _labels(case: Case, report: Report, fix: Fix, provider: Provider, convention
     elif behaviours.service_labels:
         yield from service_labels(report, provider, conventions)
 
+    if behaviours.resource_labels:
+        yield from _resources(report, provider, spelling)
     if behaviours.version_labels:
         yield from _version(case, report, provider, spelling)
     if crash and behaviours.panic_labels:
@@ -77,6 +92,31 @@ def _kind(case: Case, report: Report, spelling: Spelling) -> Iterator[Label]:
     rivals = {meaning(spelling.spell(other)) for other in _KIND_LABELS.values() if other != name}
     if (known := spelling.known(name)) and rivals.isdisjoint(map(meaning, case.issue.labels)):
         yield Label(name=known, why=f"found in {report.kind.where}", may_create=False)
+
+
+def _resources(report: Report, provider: Provider, spelling: Spelling) -> Iterator[Label]:
+    """Only labels that the repository has: `resource/nimbus_server`, `r/server`, `data-source/server`."""
+    certain = [fact for fact in report.resources if fact.certain]
+    for fact in certain if len(certain) <= MAX_RESOURCE_LABELS else ():
+        is_data_source = fact.value in report.data_sources
+        if fact.value not in (provider.data_sources if is_data_source else provider.resources):
+            continue
+        families = _DATA_SOURCE_FAMILIES if is_data_source else _RESOURCE_FAMILIES
+        names = (f"{family}/{name}" for family in families for name in _short_names(fact.value, provider))
+        if known := next(filter(None, map(spelling.known, names)), None):
+            yield Label(name=known, why=f"found in {fact.where}", may_create=False)
+
+
+def _short_names(resource: str, provider: Provider) -> Iterator[str]:
+    """Longest first. An ending stands for a resource only when no other has it: `qemu` for `proxmox_vm_qemu`."""
+    yield resource
+    words = resource.removeprefix(provider.prefix).split("_")
+    yield "_".join(words)
+    others = [name for name in provider.resources if name != resource] if len(words) > 1 else []
+    for start in range(1, len(words)):
+        ending = "_".join(words[start:])
+        if not any(name.endswith(f"_{ending}") for name in others):
+            yield ending
 
 
 def _version(case: Case, report: Report, provider: Provider, spelling: Spelling) -> Iterator[Label]:

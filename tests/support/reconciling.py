@@ -13,11 +13,18 @@ from bot.workspace import Workspace
 
 FIXED, SAME_CRASH, PRESENT, PLAIN_BUG = example_issues()[:4]
 FIXED_LABELS = {"bug", "crash", "service/compute", "v/1.x", "panic/compute.resourceServerRead"}
-_FIREWALL = "internal/services/network/firewall_resource.go"
+FIREWALL = "internal/services/network/firewall_resource.go"
 
 
 async def always_ours():
     pass
+
+
+def guard_ports(provider):
+    """The firewall's source with the fix for the crash of PRESENT."""
+    append = "\t\tports = append(ports, port.(string))\n"
+    guarded = f"\t\tif port == nil {{\n\t\t\tcontinue\n\t\t}}\n{append}"
+    return (provider.directory / FIREWALL).read_text().replace(append, guarded)
 
 
 class Bot:
@@ -32,6 +39,10 @@ class Bot:
     @property
     def repository(self):
         return self.read(get_repository, self.id)
+
+    @property
+    def pipeline(self):
+        return self.workspace.pipeline(self.repository)
 
     @property
     def numbers(self):
@@ -58,7 +69,7 @@ class Bot:
         return await sync_repository(self.workspace, self.client, self.repository, **options)
 
     async def look(self, issue, still_ours=always_ours, **options):
-        return await self.reconciler.look_at(self.repository, issue.number, still_ours=still_ours, **options)
+        return await self.reconciler.reconcile(self.repository, issue.number, still_ours=still_ours, **options)
 
     async def opened(self, report, **details):
         issue = self.remote.open_issue(report.title, report.body, **details)
@@ -70,10 +81,7 @@ class Bot:
         self.write(note_push, self.id)
 
     def fix_present_crash(self):
-        source = (self.provider.directory / _FIREWALL).read_text()
-        append = "\t\tports = append(ports, port.(string))\n"
-        guarded = source.replace(append, f"\t\tif port == nil {{\n\t\t\tcontinue\n\t\t}}\n{append}")
-        self.push("nimbus_firewall: skip empty ports (#70)", {_FIREWALL: guarded})
+        self.push("nimbus_firewall: skip empty ports (#70)", {FIREWALL: guard_ports(self.provider)})
 
 
 @asynccontextmanager

@@ -15,8 +15,7 @@ from bot.environment import read_environment
 from bot.history.clones import Clone
 from bot.server import work
 from bot.store.database import Database
-from bot.store.jobs import Lane, finish_job, jobs
-from bot.store.leases import lease_job
+from bot.store.jobs import Lane, finish_job, jobs, lease_job
 from tests.support.command_line import tftriage
 from tests.support.server import FIXED_CRASH, PLAIN_BUG, PRESENT_CRASH, SAME_CRASH, eventually
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.store.commands import count_corrections, load_commands
+from bot.store.commands import load_commands
 from bot.store.repositories import all_repositories
 from rules.commands.table import COMMANDS
 from tests.support.commands import reactions, replies, say, verdict
@@ -210,13 +210,10 @@ async def test_fixed_takes_only_a_real_release_or_a_merged_pull_request(served):
     assert f"#{pull.number}" in verdict(issue)
 
 
-async def test_not_fixed_and_back_and_the_count_of_corrections(served):
+async def test_not_fixed_and_back(served):
     first, second = await opened(served, FIXED_CRASH, SAME_CRASH)
     await say(served, first, "/not-fixed\n/label nonesuch\n/triage")
     assert not any("fixed in v1.2.0" in verdict(issue) for issue in (first, second))
-    [repository] = served.read(all_repositories)
-    counts = served.read(count_corrections, repository.id)
-    assert {name: count for name, count in counts.items() if count} == {"not-fixed": 1}
     await say(served, first, "/fixed auto")
     assert all("fixed in v1.2.0" in verdict(issue) for issue in (first, second))
 

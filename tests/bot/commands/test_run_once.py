@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.commands import obeying
+from bot.reconcile import commands
 from bot.store.actions import load_entries
 from bot.store.repositories import all_repositories
 from rules.actions.actions import AddLabels, React
@@ -58,7 +58,7 @@ async def test_a_write_that_got_no_answer_is_made_once(world, fault, method, end
 
 @pytest.mark.parametrize(("step", "call"), [*(("advance_command", n) for n in range(1, 6)), ("finish_commands", 1)])
 async def test_a_look_that_dies_at_any_step_is_carried_on(world, monkeypatch, step, call):
-    real, calls = getattr(obeying, step), []
+    real, calls = getattr(commands, step), []
 
     def dying(*arguments, **named):
         calls.append(step)
@@ -66,7 +66,7 @@ async def test_a_look_that_dies_at_any_step_is_carried_on(world, monkeypatch, st
             raise RuntimeError("cut short")
         return real(*arguments, **named)
 
-    monkeypatch.setattr(obeying, step, dying)
+    monkeypatch.setattr(commands, step, dying)
     async with world.serve():
         issue = world.repository.open_issue("A question")
         command = await say(world, issue, "/label crash\n/remove-label crash\n/triage help")

@@ -4,8 +4,10 @@ from bot.github.errors import AnswerLost, NotFound, Refused, RetryLater, Unavail
 from bot.github.reads import Reads
 from bot.links import DelayedLog
 from bot.reconcile.reconciler import Reconciler
-from bot.reconcile.sources import Sources
+from bot.reconcile.sources import SourceFetcher
+from bot.store.issues import stale_numbers
 from bot.store.repositories import update_repository
+from bot.store.status import SETTINGS_UNKNOWN, load_status
 from rules.issue import LinkedLog
 from rules.provider.settings import SETTINGS_PATH
 from tests.support.reconciling import FIXED, FIXED_LABELS, PLAIN_BUG, PRESENT
@@ -109,10 +111,11 @@ async def test_without_a_clone_it_waits_then_adds_but_takes_nothing_away(bot, st
     async with start_bot(home=tmp_path / "empty disk") as replica:
         with pytest.raises(RetryLater):
             await replica.look(issue, prompted=True)
-        impatient = Sources(replica.workspace, replica.client, patience=0)
+        impatient = SourceFetcher(replica.workspace, replica.client, patience=0)
         replica.reconciler = Reconciler(replica.workspace, replica.client, sources=impatient)
         await replica.look(issue)
-        assert replica.triage(issue).degraded
+        assert replica.triage(issue).fix.verdict == "fixed"
+        assert replica.read(stale_numbers, replica.id) == {issue.number}
         assert issue.labels >= FIXED_LABELS
         assert [comment.body for comment in issue.comments] == [told]
         assert "crash" in (await replica.opened(PRESENT)).labels
@@ -127,7 +130,7 @@ async def test_what_is_switched_off_stays_off_while_the_source_is_out_of_reach(b
         bot.push("Quieten the bot", {SETTINGS_PATH: "labels: {crash: panic}\nbehaviours: {comment: false}"})
         await bot.sync()
         bot.provider.directory.rename(tmp_path / "away")
-        impatient = Sources(replica.workspace, replica.client, patience=0)
+        impatient = SourceFetcher(replica.workspace, replica.client, patience=0)
         replica.reconciler = Reconciler(replica.workspace, replica.client, sources=impatient)
         await replica.opened(FIXED)
         again = await replica.opened(FIXED)
@@ -179,3 +182,20 @@ async def test_a_log_that_is_late_is_tried_again_without_complaint(bot):
     logs.late = False
     await bot.look(issue)
     assert "crash" in issue.labels
+
+
+async def test_nothing_is_written_until_the_settings_are_known(start_bot, github, tmp_path):
+    async with start_bot() as bot:
+        bot.push("Quieten the bot", {SETTINGS_PATH: "behaviours: {comment: false}"})
+        bot.provider.directory.rename(tmp_path / "away")
+        await bot.sync()
+        bot.reconciler = Reconciler(bot.workspace, bot.client, sources=SourceFetcher(bot.workspace, bot.client, 0))
+        issue = bot.remote.open_issue(FIXED.title, FIXED.body)
+        with pytest.raises(RetryLater, match="settings"):
+            await bot.look(issue, prompted=True)
+        assert (github.writes, bot.read(load_status, bot.id).no_writes) == ([], SETTINGS_UNKNOWN)
+
+        (tmp_path / "away").rename(bot.provider.directory)
+        bot.reconciler = Reconciler(bot.workspace, bot.client)
+        await bot.look(issue)
+        assert (issue.labels, issue.comments, bot.read(load_status, bot.id).no_writes) == (FIXED_LABELS, [], None)

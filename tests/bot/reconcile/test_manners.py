@@ -2,8 +2,12 @@ import pytest
 
 from bot.backlog.sweep import triage_backlog
 from bot.github.errors import RetryLater
+from bot.history.builder import HistoryBuilder
+from bot.store.actions import load_entries
 from bot.store.corrections import save_corrections
 from bot.store.issues import listings_since
+from bot.store.repositories import find_repository
+from bot.store.status import NOT_A_PROVIDER, load_status
 from bot.store.tended import tended_numbers
 from rules.issue import Corrections
 from tests.support.reconciling import FIXED, FIXED_LABELS, PLAIN_BUG, PRESENT, SAME_CRASH
@@ -196,3 +200,29 @@ async def test_an_issue_that_is_gone_is_forgotten_and_no_longer_linked(bot, gith
     assert bot.numbers == tended_numbers_of(bot) == [second.number]
     assert {kind for kind, _ in bot.log(first)} == {"CreateLabel"}
     assert f"#{first.number} " not in second.comments[0].body
+
+
+async def test_a_dry_runs_log_holds_what_it_would_write_now(start_bot):
+    async with start_bot(dry_run=True) as bot:
+        await bot.sync()
+        issue = await bot.opened(FIXED)
+        planned = {entry.action for entry in bot.read(load_entries, bot.id, issue.number)}
+        for corrections in (Corrections(not_fixed=True), Corrections()):
+            bot.write(save_corrections, bot.id, issue.number, corrections)
+            await bot.look(issue)
+        assert {entry.action for entry in bot.read(load_entries, bot.id, issue.number)} == planned
+    async with start_bot() as bot:
+        await bot.look(issue, prompted=True)
+        assert {state for _, state in bot.log(issue)} == {"done"}
+
+
+async def test_a_repository_that_is_no_provider_gets_no_writes(world):
+    HistoryBuilder(world.git_root / "example/website").commit("Start", {"index.html": "Hello"})
+    website = world.github.add_repository("example/website", labels=["bug"], roles={"maintainer": "admin"})
+    async with world.serve(repos=("example",)):
+        issue = website.open_issue(FIXED.title, FIXED.body)
+        issue.comment("/label bug\n/triage help")
+        await world.settle()
+        stored = world.read(find_repository, website.name)
+        assert world.read(load_status, stored.id).no_writes == NOT_A_PROVIDER
+    assert world.github.writes == []

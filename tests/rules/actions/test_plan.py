@@ -3,9 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from rules.actions.actions import (
-    PARTS,
+    MANAGED_PARTS,
     AddLabels,
-    Awaited,
     CreateLabel,
     DeleteComment,
     Done,
@@ -19,7 +18,7 @@ from rules.actions.plan import plan
 from rules.actions.situation import Situation
 from rules.actions.stock import LabelStock
 from rules.fixes.verdict import Fix
-from rules.issue import Comment, Corrections, Issue, LabelChange
+from rules.issue import Comment, Issue, LabelChange
 from rules.labels.label import Label
 from rules.provider.provider import Provider
 from rules.provider.settings import Behaviours, Settings
@@ -28,7 +27,7 @@ from rules.triage import Triage
 
 US = "tftriage[bot]"
 STOCK = LabelStock(existing=("Bug", "crash"))
-OLD, NEW = marked(TRIAGE, "Old"), marked(TRIAGE, "New")
+OLD, NEW = (marked(TRIAGE, text, Issue(title="")) for text in ("Old", "New"))
 
 
 def planned(issue=None, labels=(), comment=None, fix=None, source="c0ffee", stock=STOCK, switches=None, **situation):
@@ -38,7 +37,7 @@ def planned(issue=None, labels=(), comment=None, fix=None, source="c0ffee", stoc
     provider = Provider(repository="a/b", name="b", prefix="b_", settings=settings)
     issue = Issue(number=1, title="", **issue or {})
     situation = Situation(issue=issue, triage=triage, provider=provider, login=US, stock=stock, **situation)
-    return plan(situation, Corrections(), PARTS)
+    return plan(situation, MANAGED_PARTS)
 
 
 def did(*actions, **details):
@@ -121,23 +120,3 @@ def test_a_comment_is_edited_only_when_it_differs_and_nobody_has_rewritten_it():
     rewritten = ours(edited_at=datetime(2024, 1, 1, tzinfo=UTC), editor="mona")
     assert planned(rewritten, comment="New") == []
     assert planned(rewritten, comment="New", asked=True) == [EditComment(5, NEW, OLD)]
-
-
-def notices(release, done, issue=None, commit="other", **situation):
-    fix = Fix(verdict="fixed", release=release, commit=commit)
-    return planned(ours() | (issue or {}), comment="Old", fix=fix, done=done, **situation)
-
-
-def test_a_notice_is_for_a_release_that_was_awaited():
-    waited = did(PostComment(OLD, Awaited("4.2.0", "the fix")))
-    [notice] = notices("4.3.0", waited)
-    assert "v4.3.0" in notice.body
-    assert notices("3.9.1", waited, commit="the fix")  # an old major's patch
-    assert not notices("4.1.0", waited)
-    assert not notices("4.3.0", did(PostComment(OLD)))
-    assert not notices("4.3.0", waited + did(notice))
-    assert not notices("4.2.1", waited + did(notice))  # a cherry-pick later on is no news
-    assert not notices("4.3.0", waited, {"state": "closed"})
-    assert not notices("4.3.0", waited, {"labels": ("waiting-response",)})
-    assert not notices("4.3.0", waited, switches={"release_notices": False})
-    assert notices("4.3.0", waited + did(EditComment(5, OLD, OLD)))  # one that had to wait is still due

@@ -3,7 +3,7 @@ from rules.actions.markers import TRIAGE, marked
 from rules.actions.undo import plan_undo
 from rules.issue import Comment, Issue
 
-OLD, NEW = marked(TRIAGE, "old"), marked(TRIAGE, "new")
+OLD, NEW = (marked(TRIAGE, text, Issue(title="")) for text in ("old", "new"))
 
 
 def undo(*actions, labels=(), body=None, existing=("bug", "v/3.x")):
@@ -23,7 +23,7 @@ def test_a_label_that_came_and_went_needs_nothing():
 
 def test_an_edit_is_reversed_unless_a_later_one_followed():
     assert undo(EditComment(5, NEW, OLD), body=NEW) == [EditComment(5, OLD, NEW)]
-    assert undo(EditComment(5, NEW, OLD), body=marked(TRIAGE, "newer")) == []
+    assert undo(EditComment(5, NEW, OLD), body=NEW.replace("new", "newer")) == []
 
 
 def test_a_comment_that_was_posted_and_edited_is_deleted():

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from rules.actions.actions import AddLabels, Reopen
 from rules.commands.arguments import number_in
-from rules.commands.command import Context, Target
+from rules.commands.command import Context, Outcome, Target
 from rules.commands.deciding import decide
 from rules.commands.duplicates import MAX_CHAIN
 from rules.commands.lines import commands_in
@@ -117,6 +117,17 @@ def test_a_querys_table_is_short_and_leaves_no_backlinks():
 
 def test_a_reply_cannot_be_made_to_mention_or_command():
     [line] = commands_in("/label ` @mona `` /triage off")
-    body = reply("reply 1 1", [(line, decide(line, CONTEXT))]).body
+    body = reply("reply 1 1", [(line, decide(line, CONTEXT))], CONTEXT.issue).body
     assert not any("@mona" in outside_code for outside_code in body.split("`")[::2])
     assert commands_in(body.partition("\n")[2]) == []
+
+
+def test_a_reply_stays_within_githubs_limit_and_keeps_every_short_answer():
+    lines = commands_in("/triage explain\n/query is:open\n/label nope")
+    long = Outcome(reply="| a row of a table |\n" * 5000)
+    body = reply(
+        "reply 1 1", list(zip(lines, (long, long, decide(lines[2], CONTEXT)), strict=True)), CONTEXT.issue
+    ).body
+    assert 60_000 < len(body) <= 65_536
+    assert body.count("| a row of a table |\n\n*The rest is left out") == 2
+    assert "`/label nope` did not work. This repository has no label" in body

@@ -9,6 +9,8 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("issues", sa.Column("is_stale", sa.Boolean(), nullable=False, server_default=sa.false()))
+    # What is stored was read by older rules, so the next sync reads it again.
+    op.execute("UPDATE issues SET is_stale = true WHERE snapshot IS NOT NULL")
     op.add_column("tended", sa.Column("newest_release", sa.Text(), nullable=True))
     op.create_table(
         "statuses",

@@ -1,4 +1,4 @@
-"""Going round many issues from the command line, each under the lease that a server's worker would take."""
+"""Visiting many issues from the command line, each under the lease that a server's worker would take."""
 
 import asyncio
 from collections import deque
@@ -13,8 +13,7 @@ from bot.reconcile.executor import StillOurs
 from bot.server import work
 from bot.server.timings import Timings
 from bot.store.asynchronous import AsyncDatabase
-from bot.store.jobs import Job, Lane, defer_job, finish_job, renew_lease
-from bot.store.leases import lease_job
+from bot.store.jobs import Job, Lane, defer_job, finish_job, lease_job, renew_lease
 
 LEASE = Timings().lease
 MAX_FAILURES_IN_A_ROW = 5  # a judgement: by then the fault is in the credentials or the network, not in an issue
@@ -32,7 +31,7 @@ class _Taken(Exception):
     """A worker has the issue."""
 
 
-async def go_round(
+async def for_each_issue(
     database: AsyncDatabase, repository_id: int, numbers: Sequence[int], visit: Visit, doing: str, listener: Listener
 ) -> list[int]:
     """Sits out rate limits, and comes back to issues that are busy. Returns those that failed."""
@@ -66,7 +65,7 @@ async def _visit_leased(database: AsyncDatabase, repository_id: int, number: int
     try:
         await visit(number, partial(_keep, database, job))
     finally:
-        # A look that the server was asked for may be for more than this visit did, so it stays in the queue.
+        # What the server was asked to do may be more than this visit did, so it stays in the queue.
         await database.write(partial(defer_job, delay=0) if is_wanted else finish_job, job)
 
 

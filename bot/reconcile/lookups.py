@@ -22,7 +22,7 @@ from rules.issue import Corrections, Issue
 
 
 class Lookups:
-    """For one look at one issue. Each method raises GitHubError when GitHub could not tell."""
+    """It remembers roles, so keep one only briefly. Each method raises GitHubError when GitHub could not tell."""
 
     def __init__(self, workspace: Workspace, reads: Reads, repository: Repository, pipeline: Pipeline) -> None:
         self._workspace = workspace

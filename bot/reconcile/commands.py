@@ -1,11 +1,10 @@
-"""Running an issue's commands during a look at it: `run` before its triage, and `answer` after.
+"""Running an issue's commands while it is reconciled: `run` before its triage, and `answer` after.
 
-Each step is stored before the next begins, and the action log shows which writes were made, so a look that is cut short
-at any point is carried on by the next one and repeats nothing.
+Each step is stored before the next begins, and the action log shows which writes were made. So an attempt that is cut
+short at any point is carried on by the next one, and repeats nothing.
 """
 
 import asyncio
-import time
 from collections import defaultdict
 
 import structlog
@@ -13,45 +12,52 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from bot.analysis.pipeline import Pipeline
-from bot.commands.lookups import Lookups
-from bot.commands.recording import missed_commands, record_missed
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Refused, RetryLater
-from bot.reconcile.executor import Errand, Executor
+from bot.reconcile.executor import Executor, WriteContext
+from bot.reconcile.lookups import Lookups
+from bot.reconcile.restore import Replay, can_write, save_outcome
 from bot.server import work
 from bot.store.actions import load_entries
 from bot.store.asynchronous import AsyncDatabase
-from bot.store.commands import Record, advance_command, count_replies, drop_command, finish_commands, load_commands
-from bot.store.corrections import save_corrections
+from bot.store.commands import (
+    Record,
+    advance_command,
+    count_recent_replies,
+    drop_command,
+    finish_commands,
+    load_commands,
+)
 from bot.store.issues import issue_numbers
 from bot.store.jobs import Lane, request_jobs
-from bot.store.repositories import get_repository
-from bot.store.tended import tend
 from bot.workspace import Workspace
-from rules.actions.actions import PARTS, Action
-from rules.actions.markers import our_comments
+from rules.actions.actions import Action
+from rules.actions.comments import doubled_comments
+from rules.actions.effects import issue_after, took_effect
+from rules.actions.markers import REPLY, our_comments
 from rules.commands import replies
 from rules.commands.command import Outcome
-from rules.commands.deciding import decide, failure, issue_after, refusal
+from rules.commands.deciding import decide, failure, refusal
 from rules.issue import Issue
 
 log = structlog.get_logger()
 
 
 class Commands:
-    def __init__(self, workspace: Workspace, github: GitHub, errand: Errand, executor: Executor) -> None:
+    def __init__(self, workspace: Workspace, github: GitHub, context: WriteContext, executor: Executor) -> None:
         self._workspace = workspace
         self._database = AsyncDatabase(workspace.database)
         self._dry_run = workspace.environment.dry_run
         self._github = github
-        self._errand = errand
+        self._context = context
         self._executor = executor
         self._acted: list[tuple[Record, Outcome]] = []
+        self._replayed = False
         self._undecided: GitHubError | None = None
 
     @property
     def ran(self) -> bool:
-        return bool(self._acted)
+        return self._replayed or bool(self._acted)
 
     @property
     def insist(self) -> bool:
@@ -59,13 +65,15 @@ class Commands:
 
     async def run(self, issue: Issue, pipeline: Pipeline) -> Issue:
         """Returns the issue as they left it. One that cannot be decided holds back those after it, not the triage."""
-        if self._errand.run:  # undoing a sweep must not undo what people asked for
+        repository, login = self._context.repository, await self._github.login()
+        lookups = Lookups(self._workspace, self._github.reads(repository), repository, pipeline)
+        if can_write(pipeline):
+            self._replayed = await Replay(self._database, lookups, repository, pipeline, login).run(issue)
+        if self._context.run:  # undoing a sweep must not undo what people asked for
             return issue
         issue = await self._without_doubled_replies(issue)
-        if not (records := await self._unfinished(issue)):
-            return issue
-        repository = await self._database.read(get_repository, self._errand.repository.id) or self._errand.repository
-        lookups = Lookups(self._workspace, self._github.reads(repository), repository, pipeline)
+        stored = await self._database.read(load_commands, repository.id, self._context.number)
+        records = [record for record in stored if record.state not in ("past", "finished")]
         for record in sorted(records, key=lambda record: record.state == "waiting"):
             if record.state == "waiting":
                 try:
@@ -83,7 +91,7 @@ class Commands:
         return issue
 
     async def answer(self, issue: Issue) -> None:
-        """Then raises what kept a command from being decided, so that the look is tried again."""
+        """Then raises what kept a command from being decided, so that the job is tried again."""
         together = defaultdict(list)
         for record, outcome in self._acted:
             together[record.comment_id, record.recorded_at].append((record, outcome))
@@ -94,16 +102,8 @@ class Commands:
         if self._undecided:
             raise self._undecided
 
-    async def _unfinished(self, issue: Issue) -> list[Record]:
-        repository, number = self._errand.repository, self._errand.number
-        records = await self._database.read(load_commands, repository.id, number)
-        if issue.comments and (missed := await asyncio.to_thread(missed_commands, repository, issue, records)):
-            await self._database.write(record_missed, repository.id, number, missed)
-            records = await self._database.read(load_commands, repository.id, number)
-        return [record for record in records if record.state != "finished"]
-
     async def _decide(self, record: Record, issue: Issue, lookups: Lookups, pipeline: Pipeline) -> Record | None:
-        if not pipeline.provider.settings.behaviours.commands:
+        if not (can_write(pipeline) and pipeline.provider.settings.behaviours.commands):
             return replace(record, outcome=Outcome(result="switched_off"))
         if not await lookups.still_stands(record, issue):
             await self._database.write(drop_command, record.id)
@@ -116,17 +116,13 @@ class Commands:
         return replace(record, outcome=outcome, is_triager=is_triager)
 
     def _store_decision(self, connection: Connection, record: Record) -> Record:
-        repository_id, number, outcome = self._errand.repository.id, record.number, record.outcome
+        repository_id, number, outcome = self._context.repository.id, record.number, record.outcome
         assert outcome
         last_entry = max((entry.id for entry in load_entries(connection, repository_id, number)), default=0)
         record = replace(record, state="decided" if outcome.actions else "acted", after_entry=last_entry)
         if not advance_command(connection, record, was="waiting"):
             raise RetryLater(1, "another worker that has this command")
-        changed = outcome.other_corrections | ({number: outcome.corrections} if outcome.corrections else {})
-        for corrected, corrections in sorted(changed.items()):
-            save_corrections(connection, repository_id, corrected, corrections)
-        if outcome.tends:
-            tend(connection, repository_id, number, PARTS, self._dry_run, None)
+        save_outcome(connection, repository_id, number, outcome, self._dry_run)
         return record
 
     async def _act(self, record: Record, issue: Issue) -> tuple[Record, Issue]:
@@ -146,23 +142,27 @@ class Commands:
 
     async def _respond(self, heard: list[tuple[Record, Outcome]], issue: Issue) -> bool:
         """Says whether there was a reply."""
-        first, repository_id = heard[0][0], self._errand.repository.id
-        key = replies.reply_key(first.comment_id, first.id)
-        reply = replies.reply(key, [(record.line, outcome) for record, outcome in heard])
-        recent = await self._database.read(count_replies, repository_id, first.actor, time.time() - 3600)
+        first, repository_id = heard[0][0], self._context.repository.id
+        key = replies.reply_key(first.comment_id, first.line)
+        reply = replies.reply(key, [(record.line, outcome) for record, outcome in heard], issue)
+        recent = await self._database.read(count_recent_replies, repository_id, first.actor)
         allowed = replies.may_reply(recent, first.is_triager)
         reaction = replies.reaction(first.comment_id, [outcome for _, outcome in heard], bool(reply) and not allowed)
-        try:
-            if reply and allowed and key not in our_comments(issue, await self._github.login()):
-                await self._write_once(reply, first)
-            await self._write_once(reaction, first)
-        except Refused as refused:  # as when the comment was deleted meanwhile
-            log.warning("command_not_answered", reason=str(refused))
+        login = await self._github.login()
+        is_posted = key in our_comments(issue, login)
+        writes: list[Action] = [reply] if reply and allowed and not is_posted else []
+        if not took_effect(reaction, issue, login, ()):
+            writes.append(reaction)
+        for write in writes:
+            try:
+                await self._write_once(write, first)
+            except Refused as refused:  # as when the comment was deleted meanwhile
+                log.warning("command_not_answered", reason=str(refused))
         return bool(reply) and allowed
 
     async def _write_once(self, action: Action, record: Record) -> bool:
-        """False when an earlier look made it."""
-        entries = await self._database.read(load_entries, self._errand.repository.id, record.number)
+        """False when an earlier attempt made it."""
+        entries = await self._database.read(load_entries, self._context.repository.id, record.number)
         if any(it.id > record.after_entry and it.state == "done" and it.action == action for it in entries):
             return False
         await self._executor.carry_out([action], asked_by=record.actor)
@@ -172,8 +172,8 @@ class Commands:
         """The other issues whose triage these corrections can change."""
         if not (corrections := [outcome.corrections for _, outcome in acted if outcome.corrections]):
             return set()
-        repository = self._errand.repository
-        others = set(await asyncio.to_thread(self._workspace.tracker(repository).same_crash, self._errand.number))
+        repository = self._context.repository
+        others = set(await asyncio.to_thread(self._workspace.tracker(repository).same_crash, self._context.number))
         others.update(corrections[-1].not_duplicates)
         others.intersection_update(await self._database.read(issue_numbers, repository.id, only_open=True))
         return others.union(*(outcome.other_corrections for _, outcome in acted))
@@ -182,12 +182,12 @@ class Commands:
         self, connection: Connection, acted: list[tuple[Record, Outcome]], replied: bool, taught: set[int]
     ) -> None:
         finish_commands(connection, [record.id for record, _ in acted], replied)
-        request_jobs(connection, [work.look(self._errand.repository.id, number, Lane.BACKLOG) for number in taught])
+        request_jobs(connection, [work.look(self._context.repository.id, number, Lane.BACKLOG) for number in taught])
         for record, outcome in acted:
             log.info("command_run", command=record.line.name, result=outcome.result)
 
     async def _without_doubled_replies(self, issue: Issue) -> Issue:
-        doubles = [] if issue.locked else list(replies.doubled_replies(issue, await self._github.login()))
+        doubles = [] if issue.locked else doubled_comments(issue, await self._github.login(), REPLY)
         await self._executor.carry_out(doubles)
         gone = {double.comment_id for double in doubles}
         return replace(issue, comments=tuple(comment for comment in issue.comments if comment.id not in gone))

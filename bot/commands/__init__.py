@@ -1,1 +1,0 @@
-"""Recording each command once, and running it under its issue's lease."""

@@ -1,0 +1,120 @@
+"""The repository's own ways: its waiting label, issue types and resource labels."""
+
+import pytest
+
+from rules.provider.settings import SETTINGS_PATH
+from tests.support.reconciling import FIXED, PLAIN_BUG, PRESENT
+
+WAITING = "waiting-response"
+NO_VERSION = PLAIN_BUG.body.replace("1.2.0", "")
+
+
+def switch(bot, **behaviours):
+    bot.push("Change settings", {SETTINGS_PATH: f"behaviours: {behaviours}"})
+
+
+async def use_types(bot, *names):
+    for name in names:
+        bot.remote.add_old_issue("Something else").set_type(name)
+    await bot.sync()
+
+
+async def test_the_waiting_label_is_off_by_default(bot):
+    assert WAITING not in (await bot.opened(FIXED)).labels
+
+
+@pytest.mark.parametrize("how", ["edit", "comment"])
+async def test_the_waiting_label_stays_on_until_the_reporter_gives_details(bot, how):
+    switch(bot, waiting_label=True)
+    issue = bot.remote.open_issue(PLAIN_BUG.title, NO_VERSION, labels=["bug"])
+    await bot.look(issue, prompted=True)
+    issue.comment("Same for me.", "passer-by")
+    await bot.look(issue)
+    assert WAITING in issue.labels
+    issue.edit(PLAIN_BUG.body) if how == "edit" else issue.comment("I cannot look it up.", "reporter")
+    for _ in range(2):
+        await bot.look(issue)
+        assert WAITING not in issue.labels
+
+
+async def test_the_waiting_label_stays_on_until_the_reporter_has_tried_the_release(bot):
+    switch(bot, waiting_label=True)
+    issue, unasked = await bot.opened(FIXED), await bot.opened(PRESENT)
+    issue.comment("Thanks, I'll try 1.2.0 next week.", "reporter")
+    await bot.look(issue)
+    assert (WAITING in issue.labels, WAITING in unasked.labels) == (True, False)
+    issue.comment("Upgraded to 1.2.0 and it works now.", "reporter")
+    await bot.look(issue)
+    assert WAITING not in issue.labels
+
+
+async def test_a_persons_word_on_the_waiting_label_stands(bot):
+    switch(bot, waiting_label=True)
+    issue = await bot.opened(FIXED)
+    issue.unlabel(WAITING)
+    await bot.look(issue)
+    assert WAITING not in issue.labels
+    issue.label(WAITING)
+    issue.comment("Upgraded to 1.2.0 and it works now.", "reporter")
+    await bot.look(issue)
+    assert WAITING in issue.labels
+
+
+async def test_a_workflow_with_no_log_takes_its_waiting_label_off(start_bot, github, tmp_path):
+    async with start_bot(app=False, github_token=github.workflow_token) as bot:
+        switch(bot, waiting_label=True)
+        await bot.sync()
+        issue = bot.remote.open_issue(PLAIN_BUG.title, NO_VERSION, labels=["bug"])
+        await bot.look(issue, prompted=True)
+    assert WAITING in issue.labels
+    issue.comment("I cannot look it up.", "reporter")
+    async with start_bot(
+        app=False,
+        github_token=github.workflow_token,
+        home=tmp_path / "empty",
+        database_url=f"sqlite:///{tmp_path}/empty.sqlite",
+    ) as bot:
+        await bot.sync()
+        await bot.look(issue)
+    assert WAITING not in issue.labels
+
+
+@pytest.mark.parametrize(("used", "given"), [(["Bug", "Task", "Feature"], "Bug"), (["Bug", "Bug"], None)])
+async def test_a_type_is_set_only_where_the_repository_uses_them(start_bot, used, given):
+    async with start_bot() as bot:
+        await use_types(bot, *used)
+        assert (await bot.opened(FIXED)).type == given
+
+
+async def test_a_type_that_a_person_set_or_removed_stays_so_and_it_has_a_switch(start_bot):
+    async with start_bot() as bot:
+        await use_types(bot, "Bug", "Bug", "Bug")
+        removed, chosen = await bot.opened(FIXED), bot.remote.open_issue(FIXED.title, FIXED.body)
+        assert ("SetType", "done") in bot.log(removed)
+        removed.set_type(None)
+        chosen.set_type("Task")
+        for issue in (removed, chosen):
+            await bot.look(issue, prompted=True)
+        switch(bot, issue_types=False)
+        assert [issue.type for issue in (removed, chosen, await bot.opened(FIXED))] == [None, "Task", None]
+
+
+async def test_a_type_that_github_drops_is_not_sent_again_and_holds_nothing_back(start_bot, github):
+    async with start_bot(app=False) as bot:
+        bot.remote.roles[github.token_login] = "triage"
+        bot.remote.create_label("crash")
+        switch(bot, create_labels=False)
+        await use_types(bot, "Bug", "Bug", "Bug")
+        issue = await bot.opened(FIXED)
+        await bot.look(issue)
+        assert (bot.log(issue).count(("SetType", "failed")), len(issue.comments)) == (1, 1)
+
+
+@pytest.mark.parametrize("label", ["resource/nimbus_server", "resource/server", "R/Server"])
+async def test_the_repositorys_resource_label_is_used_and_none_is_made(bot, label):
+    bot.remote.create_label(label)
+    await bot.sync()
+    assert label in (await bot.opened(FIXED)).labels
+    assert not any(name.lower().startswith("r") for name in (await bot.opened(PRESENT)).labels)
+    switch(bot, resource_labels=False)
+    assert label not in (await bot.opened(FIXED)).labels
