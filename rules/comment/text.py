@@ -28,12 +28,12 @@ def write_comment(triage: Triage, provider: Provider, web_url: str) -> str | Non
         findings.append(f"Possibly related: {_issues(triage.duplicates.hinted, with_reasons=True)}.")
     request = request_for_details(report) if behaviours.ask_for_details and fix.verdict not in PROVEN_FIXES else None
     notes = " ".join(sentence(note) for note in report.notes)
-    if not behaviours.comment or not (advice or findings or request or notes):
+    if not behaviours.comment or not (advice or findings or request or notes or fix.attribute):
         return None
     if site := site_link(report, provider):
         findings.insert(0, f"{'It' if advice else 'The provider'} panics in {pages.markdown(site)}.")
     elif fix.attribute:
-        findings.insert(0, f"The error is about {pages.markdown(fix.attribute)}.")
+        findings.insert(0, f"Terraform's error is about {pages.markdown(fix.attribute)}.")
     paragraphs = (advice, request, " ".join(findings), notes, folded_details(report, provider))
     return "\n\n".join(filter(None, paragraphs))
 

@@ -6,10 +6,9 @@ from msgspec.structs import replace
 
 from rules.fixes.claims import closing_pull_evidence, correction_evidence, is_rejected, pending_pulls
 from rules.fixes.crashes.evidence import crash_evidence
-from rules.fixes.ranking.causes import introduced_by_evidence
-from rules.fixes.ranking.fixes import ranked_fix_evidence
+from rules.fixes.ranking.evidence import error_site_evidence, introduced_by_evidence, ranked_fix_evidence
 from rules.fixes.schema.evidence import schema_evidence
-from rules.fixes.verdict import OFFERED_FIXES, PROVEN_FIXES, Candidate, Evidence, Fix, Question
+from rules.fixes.verdict import MAX_CANDIDATES, OFFERED_FIXES, PROVEN_FIXES, Candidate, Evidence, Fix, Question
 from rules.provider.provider import Provider
 from rules.source.source import Source
 
@@ -23,9 +22,8 @@ DECIDERS: tuple[Finder, ...] = (
     ranked_fix_evidence,
 )
 # Always asked. They add to a verdict and never make one.
-INFORMERS: tuple[Finder, ...] = (introduced_by_evidence,)
+INFORMERS: tuple[Finder, ...] = (error_site_evidence, introduced_by_evidence)
 
-MAX_CANDIDATES = 3
 _UNPROVEN = ("unknown", "possibly_fixed")
 
 
@@ -48,6 +46,7 @@ def judge(question: Question, provider: Provider, source: Source | None) -> Fix:
         evidence=tuple(found),
         candidates=_best(candidate for evidence in found for candidate in _candidates(evidence, source)),
         suspects=_best(suspect for evidence in found for suspect in evidence.suspects),
+        attribute=next((evidence.links[0] for evidence in found if evidence.kind == "error_site"), None),
         pending_prs=pending_pulls(question),
     )
 

@@ -13,6 +13,7 @@ Verdict = Literal["fixed", "fixed_unreleased", "possibly_fixed", "regression", "
 
 PROVEN_FIXES = ("fixed", "fixed_unreleased")
 OFFERED_FIXES = (*PROVEN_FIXES, "possibly_fixed")
+MAX_CANDIDATES = 3  # a judgement: what a maintainer will open
 # The kinds of evidence that the comment may word without a verdict. None of them offers a fix.
 NOTICES = ("removed", "renamed", "follow_up")
 

@@ -13,6 +13,7 @@ class Symptom(Struct, frozen=True):
 CRASH = "a crash"
 DRIFT = "a plan that never comes clean"
 REPLACEMENT = "a needless replacement"
+WAIT = "a wait that goes wrong"
 SYMPTOMS = {
     CRASH: Symptom(
         r"crash|panic|did not respond|unexpected eof|transport is closing",
@@ -28,6 +29,18 @@ SYMPTOMS = {
         r"replac|re-?creat|forces? (?:a )?new",
         r"force ?new|re-?creat|replace(?:d|ment)\b|in.place|diffsuppress",
     ),
+    "an inconsistent result": Symptom(
+        r"inconsisten\w{1,4} (?:result|final|plan|value|state|apply)|invalid (?:plan|result)|unexpected new value",
+        r"inconsisten|invalid (?:plan|result)|unexpected new value|but now|after (?:\w{1,20} )?apply|usestateforunknown",
+    ),
+    "a value that cannot be converted": Symptom(
+        r"value conversion|cannot handle (?:unknown|null)",
+        r"conversion error|value conversion|\bunkn?own\b|isunknown\(|types\.(?:list|set|object|map)\b",
+    ),
+    "an import that goes wrong": Symptom(
+        r"\bimport(?:s|ed|ing)?\b(?! it into| into)",
+        r"\bimport(?:s|ed|er|ing|state)?\b",
+    ),
     "an ID that cannot be parsed": Symptom(
         r"\bpars(?:e|ed|ing)\b|\bsegments?\b|\bcasing\b|(?:letter|upper|lower) ?case|case.(?:in)?sensitiv",
         r"\bcasing\b|insensitiv|casedifference|\bpars(?:er|ing)\b|state migration|stateupgrade|\bsetid\(",
@@ -36,7 +49,7 @@ SYMPTOMS = {
         r"validat|to be one of|(?:may|must|can) only contain|not accepted|must be between",
         r"validat(?:ion|or)|validatefunc|regexp\.|stringinslice",
     ),
-    "a wait that goes wrong": Symptom(
+    WAIT: Symptom(
         r"unexpected state|timed? ?outs?\b|times out|deadline exceeded|\bhangs?\b|inconsistent result after",
         r"\bpoll(?:ing|er)|\bwait|statechangeconf|pending: |\bretry|eventual|propagat",
     ),

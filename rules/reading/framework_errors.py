@@ -49,6 +49,8 @@ _OPENINGS: dict[str, ErrorKind] = {
     "still indicated an unknown value for ": "invalid result object",
     "Value Conversion Error": "value conversion",
 }
+# People often copy a conversion's detail without the summary and address above it.
+_BARE_CONVERSION = "An unexpected error was encountered trying to "
 _OPENING = re.compile("|".join(_OPENINGS))
 _NEXT_ERROR = re.compile(rf"Error: |Warning: |╵|{_OPENING.pattern}")
 _MARGIN = re.compile(r"│|^[ \t]*+[|>]", re.MULTILINE)
@@ -108,8 +110,10 @@ def _is_ours(name: str, provider: Provider) -> bool:
 def _messages(texts: Iterable[str]) -> Iterator[tuple[ErrorKind, str]]:
     """What follows each opening, on one line and out of its box. Terraform wraps a message at any space."""
     for text in texts:
-        if any(word in text for word in ("produced", "planned", "indicated", "Conversion")):
+        if any(word in text for word in ("produced", "planned", "indicated", "Conversion", "encountered")):
             line = " ".join(_MARGIN.sub(" ", text).split())
+            if "Value Conversion Error" not in line:
+                line = line.replace(_BARE_CONVERSION, f"Value Conversion Error {_BARE_CONVERSION}")
             for opening in _OPENING.finditer(line):
                 end = _NEXT_ERROR.search(line, opening.end(), opening.end() + _LONGEST)
                 yield _OPENINGS[opening[0]], line[opening.end() : end.start() if end else opening.end() + _LONGEST]

@@ -1,47 +1,84 @@
-"""The lines of Go that a change added or removed, worked out from two blobs without asking git for a diff."""
+"""The lines of Go that a change added or removed, without those that cannot change what the provider does."""
 
 import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-_DECLARATION = re.compile(r"\n(?=func |type |var |const )")
-_DECLARED_NAME = re.compile(r"\w+ (?:\([^)]*+\) )?(\w+)")
-_SCHEMA_KEY = re.compile(r'"(\w+)": (?:&?[\w.]++)?\{')
+from rules.history import FileChange
+from rules.source.declarations import Declaration, go_blob
+from rules.source.source import Source, cached
+
+_KEY = re.compile(r'([\w."]++):|\w++\[([\w."]++)\] =')
+_PROSE = re.compile(r'//|\w*(?:Description|DeprecationMessage): |[])}(,{]*$')
+_TRAILING_COMMENT = re.compile(r' //[^"`]*$')
 
 
-class EditedLine(Struct, frozen=True):
+class EditedLine(Struct, frozen=True, gc=False):
     declaration: str
-    attribute: str  # the schema key above it, so that a lone `Computed: true` has a subject
+    keys: tuple[str, ...]  # of the literals around it, so that a lone `Computed: true` has a subject
+    block: str  # the line that opens the statement or literal that it is in
     text: str
+    is_added: bool
 
 
-def declarations_of(source: bytes) -> list[str]:
-    """gofmt starts each at the margin. The package clause and the imports are left out."""
-    return _DECLARATION.split(source.decode(errors="replace"))[1:]
+@cached(200_000, lambda lines: len(lines) + 5, lasting=True)
+def edited_lines(source: Source, file: FileChange) -> tuple[EditedLine, ...]:
+    """A line that was only realigned, or moved within its declaration, is not among them."""
+    old, new = (
+        {each.text: each for each in go_blob(source, file.path, blob).declarations} if blob else {}
+        for blob in (file.old_blob, file.new_blob)
+    )
+    before = [line for text, each in old.items() if text not in new for line in _lines(each, is_added=False)]
+    after = [line for text, each in new.items() if text not in old for line in _lines(each, is_added=True)]
+    return *_missing(before, after), *_missing(after, before)
 
 
-def name_of(declaration: str) -> str:
-    match = _DECLARED_NAME.match(declaration)
-    return match[1] if match else ""
+def compact(code: str) -> str:
+    """Without what formatters change."""
+    return "".join(code.split()).replace("interface{}", "any")
 
 
-def edited_lines(old: bytes, new: bytes) -> tuple[set[EditedLine], set[EditedLine]]:
-    """Those removed and those added. One that only moved within its declaration, or was realigned, is neither."""
-    old_parts, new_parts = set(declarations_of(old)), set(declarations_of(new))
-    before, after = _lines(old_parts - new_parts), _lines(new_parts - old_parts)
-    return before - after, after - before
+def _missing(lines: list[EditedLine], others: Iterable[EditedLine]) -> Iterator[EditedLine]:
+    """Of equal lines, those in the same block are paired off first, so that the one left over is the edited one."""
+    in_block = Counter((line.declaration, line.keys, line.text, line.block) for line in others)
+    unpaired = []
+    for line in lines:
+        if in_block[key := (line.declaration, line.keys, line.text, line.block)]:
+            in_block[key] -= 1
+        else:
+            unpaired.append(line)
+    anywhere = Counter((name, keys, compact(text)) for name, keys, text, _ in in_block.elements())
+    for line in unpaired:
+        if anywhere[loose := (line.declaration, line.keys, compact(line.text))]:
+            anywhere[loose] -= 1
+        else:
+            yield line
 
 
-def _lines(declarations: set[str]) -> set[EditedLine]:
-    found = set()
-    for declaration in declarations:
-        name, attribute = name_of(declaration), ""
-        for line in declaration.split("\n"):
-            text = " ".join(line.split())
-            if text.endswith("{") and (key := _SCHEMA_KEY.match(text)):
-                attribute = key[1]
-            if len(text) > 2:
-                found.add(EditedLine(name, attribute, text))
-            elif text.startswith("}"):
-                attribute = ""
-    return found
+def _lines(declaration: Declaration, *, is_added: bool) -> Iterator[EditedLine]:
+    """gofmt's indentation shows what each line is in."""
+    name = sys.intern(declaration.name)
+    around: list[tuple[int, tuple[str, ...], str]] = [(-1, (), "")]  # the depth, keys and text of each open block
+    description_depth, in_raw_description = sys.maxsize, False
+    for row in declaration.text.decode(errors="replace").split("\n"):
+        text = row.strip()
+        depth = len(row) - len(row.lstrip("\t"))
+        if in_raw_description or depth > description_depth or not text:
+            in_raw_description &= not text.count("`") % 2
+            continue
+        description_depth = sys.maxsize
+        while around[-1][0] >= depth:
+            around.pop()
+        if _PROSE.match(text):
+            if text[0].isalpha():
+                description_depth, in_raw_description = depth, text[-1] != "+" and text[-2:] != '",' and text.count("`") % 2 == 1
+            continue
+        _, keys, block = around[-1]
+        text = _TRAILING_COMMENT.sub("", text) if " //" in text else text
+        yield EditedLine(name, keys, block, text, is_added)
+        if text[-1] in "{(":
+            key = _KEY.match(text)
+            around.append((depth, (*keys, key[1] or key[2]) if key else keys, text if depth else ""))

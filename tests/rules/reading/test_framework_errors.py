@@ -89,6 +89,7 @@ def test_no_fingerprint_without_a_place_in_this_provider(text):
 def test_a_conversion_without_an_address_is_about_the_reports_resource():
     text = conversion("build a value. Received unknown value. Path: fish Target Type: []string", "")
     assert fingerprints(text, "garden_pond") == ["garden_pond.fish: cannot hold unknown"]
+    assert fingerprints(text.partition("Conversion Error")[2], "garden_pond") == fingerprints(text, "garden_pond")
     assert fingerprints(text) == []
 
 

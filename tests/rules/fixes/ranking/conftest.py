@@ -2,8 +2,9 @@ import pytest
 
 from rules.fixes.verdict import Question
 from rules.issue import Issue
-from rules.provider.provider import Provider, Resource
+from rules.provider.provider import Provider
 from rules.reading.report import Fact, Report
+from rules.source.resources import Resource
 from rules.source.source import Source
 
 PACKAGE = "internal/disk"
@@ -11,6 +12,7 @@ RESOURCE = """package disk
 
 func resourceDisk() *Resource {
 	return &Resource{
+		Create: createDisk,
 		Schema: map[string]*Schema{
 			"backup_window": {
 				Type:     TypeString,
@@ -50,9 +52,11 @@ class Shop:
 
     def __init__(self, builder, open_history):
         self.builder, self._open = builder, open_history
-        self.resource = Resource(name="acme_disk", package=PACKAGE, file=self.file)
+        self.resource = Resource(name="acme_disk", package=PACKAGE, file=self.file, start="resourceDisk")
         self.data_sources = {}
-        builder.commit("Start", {self.file: RESOURCE, self.helpers: HELPERS}, tag="v1.0.0")
+        builder.commit(
+            "Start", {self.file: RESOURCE, self.helpers: HELPERS, "docs/resources/disk.md": ""}, tag="v1.0.0"
+        )
 
     def read(self, path):
         return (self.builder.directory / path).read_text()

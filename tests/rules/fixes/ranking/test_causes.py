@@ -1,6 +1,6 @@
 import pytest
 
-from rules.fixes.ranking.causes import introduced_by_evidence as introduced_by
+from rules.fixes.ranking.evidence import introduced_by_evidence as introduced_by
 from rules.reading.report import Fact
 
 TITLE = "backup_window is lost"
@@ -12,7 +12,9 @@ def test_suspects_are_the_resources_changes_between_the_versions_best_first(shop
     shop.builder.commit("Rework backup_window (#3)", {"internal/tape/tape.go": "package tape\n"})
     shop.edit("Tidy (#4)", "collect(d, 1)", 'collect(d, "backup_window")', "v1.2.0", path=shop.helpers)
     shop.touch("Fix backup_window (#5)", "v1.3.0")
-    found = shop.ask(introduced_by, TITLE, "1.2.0", worked_on=Fact("1.1.0", "the description"))
+    worked_on = Fact("1.1.0", "the description")
+    assert [each.pr for each in shop.ask(introduced_by, TITLE, "1.2.0", worked_on=worked_on).suspects] == [4]
+    found = shop.ask(introduced_by, "The backup window is lost", "1.2.0", worked_on=worked_on)
     assert [(each.pr, each.release) for each in found.suspects] == [(4, "1.2.0"), (2, "1.2.0")]
     assert (found.verdict, found.headline, found.candidates) == ("unknown", None, ())
 
@@ -20,7 +22,7 @@ def test_suspects_are_the_resources_changes_between_the_versions_best_first(shop
 def test_only_a_few_are_listed(shop):
     for number in range(1, 8):
         shop.touch(f"Rework (#{number})", f"v1.{number}.0")
-    assert len(shop.ask(introduced_by, TITLE, "1.7.0", worked_on=Fact("1.0.0", "the description")).suspects) == 5
+    assert len(shop.ask(introduced_by, TITLE, "1.7.0", worked_on=Fact("1.0.0", "the description")).suspects) == 3
 
 
 @pytest.mark.parametrize(

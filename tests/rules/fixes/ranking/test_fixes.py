@@ -3,10 +3,8 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from rules.fixes.ranking.fixes import likely_fix
-from rules.fixes.ranking.fixes import ranked_fix_evidence as ranked
+from rules.fixes.ranking.evidence import ranked_fix_evidence as ranked
 from rules.history import HistoryError
-from rules.provider.provider import Resource
 from rules.reading.report import Crash, Fact
 
 TITLE = "backup_window is lost"
@@ -80,7 +78,7 @@ def test_an_edit_inside_an_attributes_schema_is_about_that_attribute(shop):
     shop.edit("Fix it (#5)", '"encryption_key": {\n', '"encryption_key": {\n\t\t\t\tComputed: true,\n')
     shop.edit("Fix it (#6)", '"backup_window": {\n', '"backup_window": {\n\t\t\t\tComputed: true,\n', "v1.1.0")
     found = shop.ask(ranked, TITLE)
-    assert (found.pr, found.why) == (6, "A later bug fix to `acme_disk` edits the code that this report mentions.")
+    assert (found.pr, found.why) == (6, "A later bug fix to `acme_disk` edits the code for `backup_window`.")
 
 
 def test_a_cure_for_the_symptom_ranks_first_but_is_no_hint_without_a_shared_word(shop):
@@ -94,17 +92,6 @@ def test_a_fix_to_another_attribute_with_like_words_is_no_hint(shop):
     shop.touch("Fix reading weekly_backup_retention_window (#7)", "v1.1.0")
     assert shop.ask(ranked, "The daily backup retention window is lost").verdict == "possibly_fixed"
     assert shop.ask(ranked, "daily_backup_retention_window is lost").verdict == "unknown"
-
-
-def test_only_a_hinted_change_is_a_reports_likely_fix(shop):
-    def likely(*arguments):
-        return [likely_fix(*arguments)]
-
-    commit = shop.touch(FIX, "v1.1.0")
-    found = shop.ask(likely, TITLE)
-    assert (found.commit, found.release) == (commit, "1.1.0")
-    assert shop.ask(likely, "Attaching takes the machine down") is None
-    assert shop.ask(likely, TITLE, version=None) is None
 
 
 def test_a_crash_fix_ranks_lower_for_a_report_without_one(shop):
@@ -133,7 +120,7 @@ def test_the_changelog_speaks_for_a_terse_change_outside_the_package(shop, entry
 
 
 def test_a_report_without_a_resource_gets_the_providers_own_fixes_and_no_hint(shop):
-    shop.builder.commit("Auth (#6)", {"auth.go": "package acme\n"})
+    shop.builder.commit("Auth (#6)", {"auth.go": "package acme\n\nfunc renew() {\n\tagain()\n}\n"})
     shop.builder.commit("Notes", {"CHANGELOG.md": "BUG FIXES:\n* provider: renew the token (#6)\n"}, "v1.1.0")
     found = shop.ask(ranked, "The token is not renewed", resources=())
     assert (found.verdict, prs(found)) == ("unknown", [6])
@@ -145,11 +132,11 @@ def test_a_merge_is_described_by_its_pull_requests_title(shop):
     assert (found.pr, found.candidates[0].subject) == (7, "Fix reading backup_window")
 
 
-def test_a_helper_counts_where_the_resource_uses_it(shop):
+def test_a_helper_counts_only_where_the_resource_uses_it(shop):
     shop.edit("Fix backup_window (#5)", "d, 2", "d, 20", path=shop.helpers)
     shop.edit("Fix backup_window (#6)", "d, 1)", "d, 10)", path=shop.helpers)
     shop.builder.commit("Fix backup_window (#8)", {"internal/disk/unused.go": "package disk\n"}, "v1.1.0")
-    assert prs(shop.ask(ranked, TITLE)) == [6, 5]
+    assert prs(shop.ask(ranked, TITLE)) == [6]
 
 
 def test_a_siblings_fix_ranks_below_the_resources_own(shop):
@@ -163,25 +150,8 @@ def test_a_fix_is_found_under_the_files_former_paths(shop):
     source = shop.read(shop.file)
     shop.builder.commit("Rename", {shop.file: None, "internal/disk/volume.go": source + "// renamed\n"})
     shop.builder.commit("Move", {"internal/disk/volume.go": None, "services/volume.go": source}, "v1.2.0")
-    shop.resource = Resource(name="acme_disk", package="services", file="services/volume.go")
+    shop.resource = replace(shop.resource, package="services", file="services/volume.go")
     assert shop.ask(ranked, TITLE).release == "1.1.0"
-
-
-def test_a_fix_is_found_in_the_file_that_a_helper_was_split_from(shop):
-    shop.edit(FIX, "d, 1)", "d, 10)", "v1.1.0", path=shop.helpers)
-    kept, _, rest = shop.read(shop.helpers).partition("func expandMounts")
-    shop.builder.commit(
-        "Split", {"internal/disk/rules.go": kept, shop.helpers: f"package disk\n\nfunc expandMounts{rest}"}
-    )
-    assert shop.ask(ranked, TITLE).pr == 7
-
-
-def test_an_unrelated_file_deleted_in_the_same_change_is_no_former_path(shop):
-    shop.touch(FIX, "v1.1.0")
-    new = "package disk\n\nfunc other() {\n\ta()\n\tb()\n\tc()\n\td()\n}\n"
-    shop.builder.commit("Swap (#9)", {shop.file: None, "internal/disk/new_resource.go": new})
-    shop.resource = replace(shop.resource, file="internal/disk/new_resource.go")
-    assert prs(shop.ask(ranked, TITLE)) == [9]
 
 
 def test_a_removed_resources_helpers_are_read_at_its_last_release(shop):
@@ -193,8 +163,10 @@ def test_a_removed_resources_helpers_are_read_at_its_last_release(shop):
 
 def test_the_data_source_counts_when_the_report_speaks_of_it(shop):
     path = "internal/disk/disk_data_source.go"
-    shop.builder.commit(FIX, {path: "package disk\n"}, "v1.1.0")
-    shop.data_sources = {"acme_disk": replace(shop.resource, file=path)}
+    shop.builder.commit(
+        FIX, {"docs/data-sources/disk.md": "", path: "package disk\n\nfunc lookUp() {\n\tread()\n}\n"}, "v1.1.0"
+    )
+    shop.data_sources = {"acme_disk": replace(shop.resource, kind="data_source", file=path, start="lookUp")}
     assert shop.ask(ranked, TITLE) is None
     assert prs(shop.ask(ranked, f"{TITLE} in the data source")) == [7]
     assert prs(shop.ask(ranked, TITLE, data_sources=("acme_disk",))) == [7]

@@ -1,0 +1,180 @@
+"""The changes to a resource's code, and what each of them edited there."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from rules.fixes.ranking.edits import EditedLine, compact, edited_lines
+from rules.fixes.ranking.messages import Message, listed_in_changelog, message_of
+from rules.history import Change, FileChange, HistoryError
+from rules.provider.provider import Provider
+from rules.releases import Release
+from rules.source.changes import changes_to, path_at, squashed_commits
+from rules.source.declarations import Declaration, GoFile, is_go
+from rules.source.packages import module_at
+from rules.source.resources import Resource, implementation_of, resource_at
+from rules.source.source import Source, cached
+
+MAX_FILES_READ = 8  # of one change; a judgement: a fix is a few lines in a file or two
+OWN_SHARE = 0.6  # a judgement: a file is the resource's own when the resource uses most of what it declares
+
+_ALIAS = re.compile(rb"\s*(?:const )?(\w++)(?: ++= | .*\btf\w++:)$")  # what stands before the attribute's name
+_PROVIDER_BLOCK = r"provider\.(Schema|Configure)Request|schema\.Provider\{"
+
+
+class ResourceCode(Struct, frozen=True, kw_only=True):
+    """The files and declarations that implement a resource."""
+
+    name: str | None  # None for the provider as a whole
+    paths: tuple[tuple[Release | None, tuple[str, ...]], ...] = ()  # as some releases, or the default branch, name them
+    own_paths: frozenset[str] = frozenset()  # the others are shared with other resources
+    declarations: frozenset[str] = frozenset()
+
+
+class ResourceChange(Struct, frozen=True, gc=False):
+    """A change, as it bears on one resource."""
+
+    message: Message
+    files: tuple[FileChange, ...]  # its edits to the resource's own files
+    shared_files: tuple[FileChange, ...]  # both are empty when only the changelog ties it to the resource
+    squashed: tuple[Change, ...]  # the commits that a squashed release lists
+
+
+@cached(4_000)
+def code_of(
+    source: Source, resource: Resource | None, release: Release | None, culprits: tuple[str, ...]
+) -> ResourceCode:
+    """Following calls is slow. So the release's own code is read only where git cannot trace the latest back to it."""
+    last = source.history.releases.find(resource.last_release) if resource and resource.last_release else None
+    revisions = [last]
+    if release and not resource:
+        revisions = [release]
+    elif release and resource and _was_rewritten(source, resource, release, last):
+        revisions.append(release)
+    words = [
+        word for name in (resource.name.partition("_")[2] if resource else "", *culprits) for word in name.split("_")
+    ]
+    paths, own, names = [], set(), set()
+    for at in revisions:
+        if declarations := _declarations(source, resource, at.commit if at else source.history.head):
+            home, used = declarations[0].file, Counter(each.path for each in declarations)
+            files = [
+                f for f in dict.fromkeys(each.file for each in declarations) if not resource or _is_near(f, home, words)
+            ]
+            beside = (file for file in files if file.directory == home.directory)
+            own |= {home.path, *(file.path for file in beside if used[file.path] >= OWN_SHARE * len(file.declarations))}
+            names |= {each.name for each in declarations}
+            paths.append((at, tuple(file.path for file in files)))
+    name = resource.name if resource else None
+    return ResourceCode(name=name, paths=tuple(paths), own_paths=frozenset(own), declarations=frozenset(names))
+
+
+def files_at(source: Source, code: ResourceCode, release: Release | None) -> list[GoFile]:
+    """The code's files as a release, or the default branch, has them."""
+    module = module_at(source, release.commit if release else source.history.head)
+    paths = (
+        path if at == release else path_at(source, path, at, release) for at, paths in code.paths for path in paths
+    )
+    return [file for path in dict.fromkeys(paths) if path and (file := module.file(path))]
+
+
+@cached(100_000, lambda changes: len(changes) + 1)
+def changes_of(source: Source, provider: Provider, code: ResourceCode) -> list[ResourceChange]:
+    """Those of every branch and time, oldest first."""
+    own: dict[Change, dict[FileChange, None]] = {}
+    shared: dict[Change, dict[FileChange, None]] = {}
+    for release, paths in code.paths:
+        for edits, is_own in ((own, True), (shared, False)):
+            wanted = [path for path in paths if (path in code.own_paths) == is_own]
+            for change, files in changes_to(source, wanted, release).items():
+                edits.setdefault(change, {}).update(dict.fromkeys(files))
+    listed = (change for change in listed_in_changelog(source, provider, code.name) if not change.is_release)
+    return [
+        ResourceChange(
+            message_of(source, provider, change),
+            tuple(own.get(change, ())),
+            tuple(file for file in shared.get(change, ()) if file not in own.get(change, ())),
+            tuple(squashed_commits(change)),
+        )
+        for change in sorted({*own, *shared, *listed}, key=lambda change: change.position)
+    ]
+
+
+@cached(30_000, lasting=True)
+def breadth(source: Source, change: Change) -> int:
+    """How many files of Go code it touches."""
+    return sum(is_go(file.path) for file in source.history.touched(change))
+
+
+def edits_to(source: Source, code: ResourceCode, change: ResourceChange) -> list[EditedLine] | None:
+    """None when it changed nothing that the resource does: it is a reformat, documentation, or another's code."""
+    if change.files or change.shared_files:
+        lines = _lines_in(source, change.files)
+        with suppress(HistoryError):  # clones often leave out huge files, which a generated API client is
+            lines += [line for line in _lines_in(source, change.shared_files) if line.declaration in code.declarations]
+        if lines or code.name not in change.message.types:
+            return lines or None
+    # Only its message or the changelog ties it to the resource. It may upgrade a library, and edit no Go.
+    touched = source.history.touched(change.message.change)
+    try:
+        lines = _lines_in(source, [file for file in touched if is_go(file.path)])
+    except HistoryError:
+        return []
+    return lines if lines or any(file.path == "go.mod" for file in touched) else None
+
+
+def edits_only_later_code(source: Source, code: ResourceCode, release: Release, lines: list[EditedLine]) -> bool:
+    """Whether the release has none of the lines that a change replaces, and so never had that fault."""
+    removed = [compact(line.text) for line in lines if not line.is_added]
+    text = compact(b"".join(file.content for file in files_at(source, code, release)).decode(errors="replace"))
+    return bool(removed) and not any(line in text for line in removed)
+
+
+@cached(2_000)
+def go_names_of(source: Source, code: ResourceCode, release: Release | None, attribute: str) -> set[str] | None:
+    """The constants and model fields that stand for an attribute. None if the code never spells the attribute."""
+    literal = f'"{attribute}"'.encode()
+    rows = [row for file in files_at(source, code, release) for row in file.content.split(b"\n") if literal in row]
+    aliases = (_ALIAS.match(row.partition(literal)[0]) for row in rows)
+    return {alias[1].decode() for alias in aliases if alias} if rows else None
+
+
+def _was_rewritten(source: Source, resource: Resource, release: Release, last: Release | None) -> bool:
+    then = resource_at(source, resource, release.commit)
+    return then is not None and then.file != (resource.file and path_at(source, resource.file, last, release))
+
+
+def _declarations(source: Source, resource: Resource | None, commit: str) -> list[Declaration]:
+    """Without a resource, those of the files that declare and configure the provider block."""
+    if not resource:
+        module = module_at(source, commit)
+        paths = dict.fromkeys(line.path for line in source.history.grep(commit, _PROVIDER_BLOCK, ["**/*.go"]))
+        return [each for path in paths if (file := module.file(path)) for each in file.declarations]
+    if not (implementation := implementation_of(source, resource, commit)):
+        return []
+    # Generic code calls a model's methods through an interface, which leaves no reference to follow.
+    reached, directory = implementation.declarations, implementation.start.file.directory
+    types = {(each.path, each.name) for each in reached}
+    files = {each.path: each.file for each in reached if each.file.directory == directory}
+    methods = (each for file in files.values() for each in file.declarations if (each.path, each.receiver) in types)
+    return list({(each.path, each.name): each for each in (*reached, *methods)}.values())
+
+
+def _is_near(file: GoFile, home: GoFile, words: list[str]) -> bool:
+    """Below the resource's directory, or named after it or a culprit. The rest is plumbing that all resources use."""
+    if f"{file.directory}/".startswith(f"{home.directory}/"):
+        return True
+    return any(len(word) > 2 and word in file.path.partition("/")[2] for word in words)
+
+
+def _lines_in(source: Source, files: Iterable[FileChange]) -> list[EditedLine]:
+    """Git shows a moved file as one deleted and one added, so the lines that both have were not edited."""
+    lines = [line for file in list(files)[:MAX_FILES_READ] for line in edited_lines(source, file)]
+    removed, added = (
+        {(line.declaration, line.keys, line.text) for line in lines if line.is_added == side} for side in (False, True)
+    )
+    moved = removed & added
+    return [line for line in lines if (line.declaration, line.keys, line.text) not in moved]
