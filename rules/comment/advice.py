@@ -24,7 +24,7 @@ _REQUESTS: dict[Need, str] = {
 
 
 def fix_advice(report: Report, fix: Fix, provider: Provider) -> str | None:
-    headline = fix.finding and fix.finding.headline
+    headline = fix.finding.headline if fix.finding else None
     if fix.verdict == "unknown":
         return headline and f"**{sentence(headline)}**"
     usual, action = _verdict_sentences(report, fix, provider)

@@ -175,12 +175,19 @@ def _deserves_hint(
         and not best.is_sweep
         and not _is_about_other_attributes(best, terms)
         and best.score >= MIN_SCORE
-        and (best.message.purpose != "feature" or best.says_so)
+        and _is_meant_as_a_cure(best)
         and _is_bug(question, terms)
         and not (unsupported(report) or rejected_values(report))  # the schema answers these exactly
         and (bool(best.culprit) or not edits_only_later_code(source, best.code, baseline, best.lines))
     )
     return is_likely and not is_reverted(change, history)
+
+
+def _is_meant_as_a_cure(match: Match) -> bool:
+    """A feature edits the attributes that it builds on, and so may a change whose message does not say what it is."""
+    if match.message.purpose == "feature":
+        return match.says_so
+    return match.message.purpose == "fix" or bool(match.said or match.symptoms)
 
 
 def _is_about_other_attributes(match: Match, terms: ReportTerms) -> bool:
