@@ -31,7 +31,8 @@ SYMPTOMS = {
     ),
     "an inconsistent result": Symptom(
         r"inconsisten\w{1,4} (?:result|final|plan|value|state|apply)|invalid (?:plan|result)|unexpected new value",
-        r"inconsisten|invalid (?:plan|result)|unexpected new value|but now|after (?:\w{1,20} )?apply|usestateforunknown",
+        r"inconsisten|invalid (?:plan|result)|unexpected new value|but now|after (?:\w{1,20} )?apply"
+        r"|usestateforunknown",
     ),
     "a value that cannot be converted": Symptom(
         r"value conversion|cannot handle (?:unknown|null)",

@@ -12,7 +12,8 @@ from rules.source.declarations import Declaration, go_blob
 from rules.source.source import Source, cached
 
 _KEY = re.compile(r'([\w."]++):|\w++\[([\w."]++)\] =')
-_PROSE = re.compile(r'//|\w*(?:Description|DeprecationMessage): |[])}(,{]*$')
+_PROSE = re.compile(r"//|\w*(?:Description|DeprecationMessage): |[])}(,{]*$")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|`[^`]*+`')
 _TRAILING_COMMENT = re.compile(r' //[^"`]*$')
 
 
@@ -74,7 +75,7 @@ def _lines(declaration: Declaration, *, is_added: bool) -> Iterator[EditedLine]:
             around.pop()
         if _PROSE.match(text):
             if text[0].isalpha():
-                description_depth, in_raw_description = depth, text[-1] != "+" and text[-2:] != '",' and text.count("`") % 2 == 1
+                description_depth, in_raw_description = depth, _STRING.sub("", text).count("`") == 1
             continue
         _, keys, block = around[-1]
         text = _TRAILING_COMMENT.sub("", text) if " //" in text else text
