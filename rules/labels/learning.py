@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from rules.labels.services import stated_label
+from rules.issue import Issue
+from rules.labels.services import is_service_label, stated_label
 from rules.labels.spelling import meaning
 from rules.provider.layout import path_of, resource_named, service_of
 from rules.provider.provider import Provider
@@ -23,10 +24,17 @@ class Example(Struct, frozen=True, kw_only=True, omit_defaults=True):
     labels: tuple[str, ...]  # without those that we added
 
 
+def example_of(issue: Issue, resources: tuple[str, ...], provider: Provider) -> Example:
+    """Give it the issue without the labels that we added."""
+    # The learner knows today's labeler by its files; an earlier one shows only in who added a label.
+    by_bots = {change.name for change in issue.label_changes if change.by_bot}.difference(provider.label_names)
+    labels = tuple(name for name in issue.labels if name not in by_bots)
+    return Example(number=issue.number or 0, resources=resources, labels=labels)
+
+
 def learn_services(examples: Iterable[Example], provider: Provider) -> dict[str, str]:
     """For `Conventions.services`. Only resources that the repository's files and settings give no label are learnt."""
     listed = {entry.label for entries in provider.path_labels.values() for entry in entries}
-    families = ("service/", *{label.casefold().partition("/")[0] + "/" for label in listed if "/" in label})
     # A labeler applies these for any resource in the pasted configuration, so they show nobody's choice.
     automatic = {meaning(name) for name in (*listed, *provider.label_names)}
     services = {service_of(path_of(resource)) for resource in provider.resources.values()} - {None}
@@ -34,7 +42,7 @@ def learn_services(examples: Iterable[Example], provider: Provider) -> dict[str,
 
     votes: dict[str, list[set[str]]] = defaultdict(list)
     for example in sorted(examples, key=lambda example: -example.number):
-        given = {name: meaning(name) for name in example.labels if name.casefold().startswith(families)}
+        given = {name: meaning(name) for name in example.labels if is_service_label(provider, name)}
         for resource, service in _learnable(example, provider).items() if given else ():
             own = {name for name, key in given.items() if key not in automatic and owners.get(key, service) == service}
             votes[resource].append(own)

@@ -28,9 +28,18 @@ def service_labels(report: Report, provider: Provider, conventions: Conventions)
         return [label]
     labels: dict[str, Label] = {}
     for resource in affected:
-        if label := _label(path_of(resource), resource, f"it registers {resource.name}", provider, conventions):
+        if label := label_of(resource, provider, conventions):
             labels.setdefault(label.name, label)
     return list(labels.values()) if len(labels) <= MAX_SERVICES else []
+
+
+def label_of(resource: Resource, provider: Provider, conventions: Conventions) -> Label | None:
+    return _label(path_of(resource), resource, f"it registers {resource.name}", provider, conventions)
+
+
+def is_service_label(provider: Provider, name: str) -> bool:
+    """One that the settings or the path-to-label file give to a service, or another of such a label's family."""
+    return name.casefold().startswith(_label_families(provider)) or name in provider.settings.services.values()
 
 
 def stated_label(provider: Provider, path: str) -> str | None:
@@ -53,6 +62,13 @@ def _services_of(provider: Provider) -> frozenset[str]:
     """Today's service directories; none unless most resources are kept in one."""
     services = [service_of(path_of(resource)) for resource in provider.current]
     return frozenset(filter(None, services)) if services.count(None) * 2 < len(services) else frozenset()
+
+
+@cached(WeakKeyDictionary(), key=lambda provider: provider)
+def _label_families(provider: Provider) -> tuple[str, ...]:
+    listed = [entry.label for entries in provider.path_labels.values() for entry in entries]
+    ours = spelling_of(provider, Conventions()).spell("service/")
+    return tuple({"".join(name.casefold().partition("/")[:2]) for name in (*listed, ours, "service/") if name})
 
 
 def _of_crash(crash: Crash, affected: list[Resource], provider: Provider, conventions: Conventions) -> Label | None:

@@ -1,7 +1,6 @@
 """What a path says about the service and the resource that it belongs to, in today's layout and in earlier ones."""
 
 import re
-from pathlib import PurePosixPath
 from posixpath import basename, dirname, split
 from weakref import WeakKeyDictionary
 
@@ -43,8 +42,9 @@ def resource_of_file(provider: Provider, path: str) -> Resource | None:
         named = provider.prefix + match[1].removeprefix(provider.file_prefix or provider.prefix)
         owners = list(filter(None, [resource_named(provider, named, data_source=is_data_source)]))
     if not owners and "provider" not in name:
-        nearest = next((each for each in map(str, PurePosixPath(path).parents) if each in directories), directory)
-        owners = directories.get(nearest, [])
+        while directory.strip("/") and directory not in directories:
+            directory = dirname(directory)
+        owners = directories.get(directory, [])
         owners = [each for each in owners if (each.kind == "data_source") == is_data_source] or owners
     # One constructor may be registered under an old name and a new one.
     return owners[0] if len({(each.file, each.start) for each in owners}) == 1 else None
