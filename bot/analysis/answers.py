@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 class Answers:
     def __init__(self, snapshot: Snapshot, name: str) -> None:
-        self._state = f"{snapshot.repository} {snapshot.state} {_code_fingerprint()}"
+        self._state = f"{snapshot.repository} {snapshot.state} {code_fingerprint()}"
         self._file = CacheFile(snapshot.cache / f"{name}.sqlite", _TABLES)
 
     def get(self, question: object, work_out: Callable[[], T], is_whole: Callable[[T], bool] = lambda _: True) -> T:
@@ -50,7 +50,7 @@ class Answers:
 
 
 @cache
-def _code_fingerprint() -> str:
+def code_fingerprint() -> str:
     """An upgrade or an edit of the rules outdates every answer."""
     folders = (Path(rules.__path__[0]), Path(bot.history.__path__[0]))
     files = sorted(path for folder in folders for pattern in ("*.py", "*.yml") for path in folder.rglob(pattern))

@@ -1,7 +1,12 @@
 """The one way from an issue to its triage: read it, look for duplicates, conclude."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
+from msgspec import msgpack
+
+from bot.analysis.answers import code_fingerprint
 from bot.analysis.pool import AnalystPool
 from bot.analysis.reading import Reading
 from bot.analysis.snapshot import Snapshot
@@ -23,6 +28,13 @@ class Pipeline:
         self.source = source
         self.provider = pool.provider(source)
         self._is_behind = source.fetched_at is not None and not source.is_current(pushed_at)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that a triage depends on besides the tracker: the rules, the source and the settings."""
+        source = self.source
+        parts = code_fingerprint(), source.repository, source.web_url, source.state, source.as_opened, self._is_behind
+        return hashlib.sha256(msgpack.encode((parts, self.provider.settings))).hexdigest()[:20]
 
     def read(self, cases: Iterable[Case]) -> Iterator[Reading]:
         return self._pool.read(self.source, cases)
