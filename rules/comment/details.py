@@ -26,7 +26,7 @@ def folded_details(report: Report, provider: Provider) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def explanation(triage: Triage, pages: RepositoryPages, provider: Provider | None = None) -> str:
+def explanation(triage: Triage, pages: RepositoryPages, provider: Provider) -> str:
     """All the evidence, the weak included."""
     fix, duplicates = triage.fix, triage.duplicates
     sections = {
@@ -53,12 +53,12 @@ def describe_evidence(evidence: Evidence, pages: RepositoryPages) -> str:
     return f"{text} ({links})." if text and links else f"{text or links}."
 
 
-def _read(report: Report, provider: Provider | None) -> Iterator[str]:
+def _read(report: Report, provider: Provider) -> Iterator[str]:
     if report.terraform_version:
         yield f"Terraform {_fact(report.terraform_version)}"
     if report.provider_version:
         yield f"Provider {_fact(report.provider_version)}"
-    confirmed = [each for each in report.resources if not provider or _is_known(each.value, provider)]
+    confirmed = [each for each in report.resources if _is_known(each.value, provider)]
     for resource in confirmed[:MAX_RESOURCES]:
         yield f"Resource {_fact(resource)}"
     if report.crash:

@@ -51,7 +51,7 @@ OTHER_CRASH = 1.0  # it cures a crash, and the report has none
 UNRELATED = 2.0  # in full with nothing in common, and not at all from one point of agreement
 
 _WORD = re.compile(r'"\w++"|\w++')
-# Code is full of these words and of IDs, so only a string or an assigned field stands for such an attribute.
+# Code is full of these words, so only a string or an assigned field stands for such an attribute.
 _COMMON_NAMES = frozenset({"id", "name", "type", "value", "key", "data", "config", "state", "path", "timeouts"})
 
 
@@ -200,10 +200,11 @@ def _edited_name(
     """The culprit as the source spells it, if an edited line, or a block that one is in, names it."""
     aliases = go_names_of(source, code, release, culprit)
     spellings = {_plain(name) for name in (culprit, *(aliases or ()))}
-    is_common = culprit in _COMMON_NAMES or culprit.endswith("_id")
     for row in dict.fromkeys(" ".join([*line.keys, line.block, line.text]) for line in lines):
         for word in _WORD.findall(row):
-            if _plain(word) in spellings and (not is_common or word[0] == '"' or _is_assigned(word, row)):
+            if _plain(word) in spellings and (
+                culprit not in _COMMON_NAMES or word[0] == '"' or _is_assigned(word, row)
+            ):
                 return word.strip('"') if aliases is None else culprit
     return None
 

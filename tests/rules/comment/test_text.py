@@ -93,7 +93,9 @@ def test_pending_fixes_and_suspects_are_linked():
 
 def test_the_explanation_shows_weak_candidates_with_inert_subjects():
     weak = Fix(candidates=(Candidate(commit="c", pr=5, release="3.21.0", subject="`x` @team"),))
-    assert "- #5 (v3.21.0) `'x' @team`" in explanation(Triage(report=CRASH, fix=weak), RepositoryPages(WEB, "a/b"))
+    assert "- #5 (v3.21.0) `'x' @team`" in explanation(
+        Triage(report=CRASH, fix=weak), RepositoryPages(WEB, "a/b"), ACME
+    )
 
 
 def test_a_related_issue_comes_with_its_reason():
@@ -117,8 +119,8 @@ def test_a_comment_with_no_advice_says_what_panics():
 def test_the_explanation_drops_guesses_beside_a_proof_and_says_whose_trace_it_is():
     proven = replace(fix("fixed", "3.21.0"), candidates=(Candidate(commit="c", pr=5),))
     foreign, pages = replace(CRASH, crash=replace(CRASH.crash, origin="other")), RepositoryPages(WEB, "a/b")
-    assert "Possible fixes" not in explanation(Triage(report=CRASH, fix=proven), pages)
-    assert "A stack trace of another provider" in explanation(Triage(report=foreign), pages)
+    assert "Possible fixes" not in explanation(Triage(report=CRASH, fix=proven), pages, ACME)
+    assert "A stack trace of another provider" in explanation(Triage(report=foreign), pages, ACME)
 
 
 def test_the_comment_offers_no_release_that_the_verdict_lacks():
