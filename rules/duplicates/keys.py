@@ -13,7 +13,7 @@ MIN_WORDS = 3  # a judgement: fewer is a bare status, such as "invalid parameter
 
 _GENERIC = {
     r"inconsistent (?:result|final plan)|produced an? (?:invalid|unexpected)": "Terraform's check of any provider",
-    r"value conversion error|invalid result object": "the same; the attribute is in the fingerprint",
+    r"value conversion error|invalid result object": "compared by its fingerprint",
     r"plugin did not respond|plugin crashed|request cancelled": "every resource in flight when a plugin dies",
     r"deadline exceeded|context canceled|timeout while waiting|timed out|i/o timeout": "any slow operation",
     r"\b404\b|not ?found|does not exist": "anything deleted, or not yet visible",
@@ -29,9 +29,9 @@ _IS_GENERIC = re.compile("|".join(_GENERIC).replace(" ", r"\s"))
 # What SDKs and providers wrap around any cause.
 _WRAPPING = frozenset(
     words(
-        """autorest azure bad checking client code completion creating creation deleting deletion details finish group
-        http id invalid making message name null original performing polling reading received request responding
-        response retrieving returned sending service status subscription target unexpected updating waiting"""
+        """bad checking client code completion creating creation deleting deletion details finish http id invalid making
+        message name null original performing polling reading received request responding response retrieving returned
+        sending service status target unexpected updating waiting"""
     )
 )
 _PLACE = re.compile(r"\bwith [\w.\[\]\"-]++,|\bon \S++ line \d++[^\n]{0,200}+|^[ \t]*+\d++: [^\n]*+", re.MULTILINE)
@@ -40,14 +40,14 @@ _PROPERTY = re.compile(r"[A-Za-z.]*[a-z][A-Z_][A-Za-z_.]*+")
 _OWN_NAME = re.compile(r"[-/#@]|\d\d")  # a path, an SDK's method, a generated name or a number
 
 
-def cause(error: str, resource_words: set[str]) -> str | None:
-    """The words that set a diagnostic apart, sorted; None for one that unrelated bugs share."""
+def cause(error: str, known_words: set[str]) -> str | None:
+    """Its words beyond `known_words` and the usual wrapping, sorted. None for an error that unrelated bugs share."""
     error = error[:MAX_CHARACTERS]
     unquoted = _QUOTED.sub(_property, _PLACE.sub(" ", error))
     if is_generic(unquoted):
         return None
     kept = " ".join(token for token in re.split(r"[\s=\"]", unquoted) if not _OWN_NAME.search(token))
-    telling = set(words(kept)) - _WRAPPING - resource_words
+    telling = set(words(kept)) - _WRAPPING - known_words
     return " ".join(sorted(telling)) if len(telling) >= MIN_WORDS else None
 
 

@@ -84,7 +84,7 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
         )
     )
     errors = report.errors[:MAX_CLUES]
-    causes = (cause(error, resource_words) for error in errors)
+    causes = (cause(error, resource_words | set(words(" ".join(provider.common_words)))) for error in errors)
     headline = _attributes(issue.title, arguments, resource_words, provider)
     paths = [each.path for each in report.framework_errors] + [each.path for each in report.planned_changes]
     pointed_at = [path[-1] for path in paths if path]
@@ -156,7 +156,11 @@ def _attributes(text: str, arguments: list[Argument], resource_words: set[str], 
     sentence = " ".join(words(text))
     configured = dict.fromkeys(each.path[-1] for each in arguments)
     plain = [name for name in configured if "_" in name and says(sentence, name)]
-    named = [*attributes_named(text, provider.prefix), *attributes_named(" ".join(plain), provider.prefix)]
+    named = [
+        name
+        for each in (text, " ".join(plain))
+        for name in attributes_named(each, provider.prefix, provider.common_attributes)
+    ]
     named += compounds(" ".join(_API_MEMBER.findall(text, 0, MAX_CHARACTERS)))
     named += [name for name in configured if "_" not in name and f"`{name}`" in text]
     return [name for name in dict.fromkeys(named) if not set(words(name)) <= resource_words]

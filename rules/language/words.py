@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Collection
 from functools import lru_cache
 
 from Stemmer import Stemmer
@@ -29,9 +30,10 @@ _EVERYDAY = {
     " doc merge pull request",
     "said of any provider": "version release plan config configuration name hashicorp github com",
 }
-# Spelled like attributes, but Terraform's own, or on nearly every resource and quoted by errors in passing.
-_NO_ATTRIBUTES = {"resource_group_name", "subscription_id", "tenant_id", "api_version", "for_each", "depends_on"}
-_NO_ATTRIBUTES |= {"ignore_changes", "prevent_destroy", "create_before_destroy", "replace_triggered_by"}
+# Spelled like attributes, but Terraform's own.
+_META_ARGUMENTS = frozenset(
+    {"for_each", "depends_on", "ignore_changes", "prevent_destroy", "create_before_destroy", "replace_triggered_by"}
+)
 _BLOCK = re.compile(r"\b\w++(?:\.[0x*]|\[0\])?+\.(?=[a-z])")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*+(?:_[a-z0-9]++)++\b")
@@ -72,10 +74,10 @@ def identifiers(text: str) -> list[str]:
     return _IDENTIFIER.findall(text[:MAX_CHARACTERS])
 
 
-def attributes_named(text: str, prefix: str) -> tuple[str, ...]:
-    """The identifiers that may be attributes, given how resource types begin. Of a path, only its last step."""
+def attributes_named(text: str, prefix: str, common: Collection[str] = ()) -> tuple[str, ...]:
+    """The identifiers that may be attributes, apart from the provider's `common` ones. Of a path, its last step."""
     names = dict.fromkeys(identifiers(_BLOCK.sub(" ", text[:MAX_CHARACTERS])))
-    return tuple(name for name in names if name not in _NO_ATTRIBUTES and not name.startswith(prefix))
+    return tuple(name for name in names if not (name in _META_ARGUMENTS or name in common or name.startswith(prefix)))
 
 
 def says(sentence: str, name: str) -> bool:

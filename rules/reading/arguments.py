@@ -35,9 +35,7 @@ class Unsupported(Struct, frozen=True, kw_only=True):
     read: bool = False  # an expression reads it, so an exported attribute will do
 
 
-class _Scope(Struct, frozen=True):
-    """An open bracket."""
-
+class _OpenBracket(Struct, frozen=True):
     path: tuple[str, ...] | None  # None inside anything whose keys are not the provider's
     kind: Literal["block", "dynamic", "object", "list"] = "block"
 
@@ -94,12 +92,12 @@ def configured_arguments(report: Report) -> list[Argument]:
     text = report.configuration
     found: list[Argument] = []
     resource, data_source = "", False
-    scopes: list[_Scope] = []
-    assigned: _Scope | None = None  # what a bracket would open, just after `name =`
+    scopes: list[_OpenBracket] = []
+    assigned: _OpenBracket | None = None  # what a bracket would open, just after `name =`
     for token in _TOKEN.finditer(text):
         value, assigned = assigned, None
         if token["header"]:
-            resource, data_source, scopes = token["type"], token["mode"] == "data", [_Scope(())]
+            resource, data_source, scopes = token["type"], token["mode"] == "data", [_OpenBracket(())]
         elif not scopes:
             continue
         elif token["close"]:
@@ -107,7 +105,7 @@ def configured_arguments(report: Report) -> list[Argument]:
         elif token["open"]:
             value = value or (scopes[-1] if scopes[-1].kind == "list" else None)
             path = value.path if value and token["open"] != "(" else None
-            scopes.append(_Scope(path, "list" if token["open"] == "[" else "object"))
+            scopes.append(_OpenBracket(path, "list" if token["open"] == "[" else "object"))
         elif token["dynamic"] or token["follows"]:
             name, opens = token["dynamic"] or token["word"], token["follows"] != "="
             parent, in_object = scopes[-1].path, scopes[-1].kind == "object"
@@ -121,9 +119,9 @@ def configured_arguments(report: Report) -> list[Argument]:
                     Argument(resource=resource, data_source=data_source, path=path, values=values, in_object=in_object)
                 )
             if opens:
-                scopes.append(_Scope(path, "dynamic" if token["dynamic"] else "block"))
+                scopes.append(_OpenBracket(path, "dynamic" if token["dynamic"] else "block"))
             elif name not in _MAPS:
-                assigned = _Scope(path)
+                assigned = _OpenBracket(path)
     return found
 
 

@@ -33,6 +33,7 @@ _QUESTION_TITLE = re.compile(
 )
 _FEATURE_TITLE = re.compile(
     r"(?:^|[:-] )(?:please )?(?:(?:support|add|allow|expose|implement)(?![\w-])|ability to|option to|request for)"
+    r"|^(?:let|manage|provide) |^(?:new )?(?:resources?|data[ _-]?sources?) (?:for|to) "
     r"|\bfeature request\b|\b(?:add|missing|needs?) support\b|\bsupport for\b"
 )
 _STATEMENT = re.compile(
@@ -43,12 +44,14 @@ _CLAUSE = re.compile(r" (?:that|which|when|where|if|so|as|because|since|whether|
 _LACKS = re.compile(r"(?:not|n't|no) support|\bmissing (?:argument|attribute|property|option|field)|^please\b")
 _FEATURE_PROSE = re.compile(
     r"would be (?:\w+ )?(?:nice|great|useful|helpful)|please add|(?:is|as) (?:more of )?a feature request"
-    r"|add support for|would like to (?:be able|see|request)"
+    r"|add support for|could (?:it|this|that) be added"
+    r"|(?:would|'d) (?:like|love) to (?:be able|see|request|have|manage|control|configure|set)"
 )
 _QUESTION_PROSE = re.compile(r"\bhow (?:do|can|should) (?:i|we)\b|is there (?:a|any) way|(?:just|is) a question")
 _FAILURE = re.compile(
     r"\b(?:fail|error|crash|panic|bug\b|broke|unexpected|incorrect|regression|inconsistent|perpetual|drift|hang[si]"
-    r"|time[sd]? ?out|recreat|forces? (?:a )?(?:new|replace)|not work|n't work|ignored|unable to|exception)"
+    r"|time[sd]? ?out|recreat|(?:always|gets?) replaced"
+    r"|forces? (?:a )?(?:new|replace)|not work|n't work|ignored|unable to|exception)"
 )
 _NOT_SUPPORTED_YET = re.compile(
     r"Unsupported (?:argument|block type|attribute)|to be one of"

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from rules.issue import Issue
-from rules.reading.plugins import BINARY
+from rules.reading.panics import BINARY
 from rules.reading.text import plain
 from rules.reading.threads import is_by_reporter
 from rules.reading.traces import panic_windows, trace_windows

@@ -1,11 +1,13 @@
-"""What Go prints above a trace: the message, and the kind of fault that it tells of."""
+"""What is printed round a trace: Go's message, and the name of the plugin, as in `terraform-provider-aws_v5.1.0`."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 
 from msgspec import Struct
 
 from rules.reading.report import PanicKind
-from rules.reading.text import line_after
+from rules.reading.text import line_after, line_before
 
 _LONGEST_MESSAGE = 500
 # The runtime's own wording, without spaces, which wrapping adds and loses.
@@ -32,6 +34,16 @@ _ADDRESS = re.compile(r"addr=0x[0-9a-f]{1,16}(?:\s|pc)")
 # Without frames, only the runtime's own words tell a crash from the word "panic" in a sentence.
 GO_PANIC = re.compile(r"panic: (?:runtime error: |interface conversion: |assignment to entry in nil map|reflect[:.])")
 
+PRINTED_VERSION = r"[0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}(?:-(?:pre|alpha|beta|rc)[.-]?[0-9]{0,8})?"
+BINARY = re.compile(
+    r"terraform-provider-([a-zA-Z0-9-]{1,60}+)"
+    rf"(?:_v?({PRINTED_VERSION})"
+    r"(?=[_\s:\"]|\.exe)|(?=\.exe|:| plugin))"
+)
+_CRASHED = re.compile(" plugin crashed")
+_MAX_CRASHED = 20
+_REACH = 300
+
 
 class Panic(Struct, frozen=True):
     message: str
@@ -57,3 +69,30 @@ def read_panic(head: str) -> Panic | None:
     if not kind and message.startswith("runtime") and _ADDRESS.search(head, start):
         kind = "nil_dereference"  # wrapped before its telling words
     return Panic(message, kind or "other")
+
+
+class Plugin(Struct, frozen=True):
+    name: str
+    version: str | None
+
+
+def plugins_beside(head: str, stack: str) -> list[Plugin]:
+    """Those that a trace is attributed to, surest first. Others in the same log are only running at the time."""
+    announced = head.rfind("Stack trace from")
+    places = (
+        line_before(head, len(head), _REACH).rpartition("+0x")[2],  # the log's prefix on the goroutine's line
+        stack[:_REACH].partition("\n")[0].partition("(")[0],  # and its suffix
+        head[announced : announced + _REACH] if announced > head.rfind("+0x") or head is stack else "",
+        line_before(head, max(0, head.rfind("panic:")), _REACH).rpartition("+0x")[2],
+    )
+    return _named_in(places) + crashed_plugins(stack)[:1]
+
+
+def crashed_plugins(text: str) -> list[Plugin]:
+    """Those of which Terraform says "The … plugin crashed!"."""
+    places = (line_before(text, found.end(), _REACH // 3) for found in islice(_CRASHED.finditer(text), _MAX_CRASHED))
+    return _named_in(places)
+
+
+def _named_in(places: Iterable[str]) -> list[Plugin]:
+    return [Plugin(found[1], found[2]) for place in places if (found := BINARY.search(place))]

@@ -11,12 +11,11 @@ from rules.provider.provider import Provider
 from rules.reading.attributes import read_api_members, read_planned_changes
 from rules.reading.diagnostics import read_diagnostics
 from rules.reading.follow_ups import Reply, names_a_later_version, read_follow_ups
+from rules.reading.frames import is_ours
 from rules.reading.framework_errors import read_framework_errors
 from rules.reading.kinds import read_kind
 from rules.reading.links import log_ends, log_links
-from rules.reading.owners import is_ours
-from rules.reading.panics import GO_PANIC
-from rules.reading.plugins import crashed_plugins
+from rules.reading.panics import GO_PANIC, crashed_plugins
 from rules.reading.posts import DESCRIPTION, Post, read_post
 from rules.reading.report import Crash, Fact, Need, Report
 from rules.reading.requests import Request, read_request
@@ -42,30 +41,25 @@ _WORD_BEFORE = re.compile(r"([a-z]{1,40}) $")
 _NO_NAME = frozenset({"the", "this", "your", "terraform", "tf", "and", "but", "then", "when", "latest", "causes"})
 
 
-class _Source(Struct, frozen=True):
+class _ThreadPart(Struct, frozen=True):
+    """The description, a linked log or a person's comment."""
+
     text: str
     where: str
     by_reporter: bool
+    crashes: list[Crash]
+    comment: Comment | None
     is_log: bool = False
-    comment: Comment | None = None
 
 
 def read_report(case: Case, provider: Provider) -> Report:
     issue = as_thread(case.issue, plain(case.issue.body[:MAX_TEXT]))
     title = plain(issue.title[:_MAX_TITLE])
-    sources = list(_sources(issue, case))
-    traces = [read_crashes(source.text, provider, source.where) for source in sources]
-    own = [(source, found) for source, found in zip(sources, traces, strict=True) if source.by_reporter]
-    crash = min((each for _, found in own for each in found), key=_rank, default=None)
-
-    posts = [_post(source, provider) for source, _ in own]
-    # The versions beside the crash outrank those elsewhere, and what a log printed outranks what was typed.
-    distance = [(all(each is not crash for each in found), not source.is_log) for source, found in own]
-    by_relevance = [
-        posts[index]
-        for index in sorted(range(len(posts)), key=distance.__getitem__)
-        if not (own[index][0].comment and not own[index][1] and names_a_later_version(posts[index]))
-    ]
+    parts = list(_thread_parts(issue, case, provider))
+    own = [part for part in parts if part.by_reporter]
+    crash = min((each for part in own for each in part.crashes), key=_rank, default=None)
+    posts = [_post(part, provider) for part in own]
+    by_relevance = _telling_the_version(own, posts, crash)
     versions = read_versions(title, by_relevance, crash, case.corrections.provider_version, provider)
     errors = _errors(posts)
     resources = read_resources(title, posts, errors, crash, provider)
@@ -89,9 +83,9 @@ def read_report(case: Case, provider: Provider) -> Report:
         data_sources=resources.data_sources,
         configured=resources.configured,
         crash=crash,
-        other_crashes=_other_crashes((each for found in traces for each in found), crash),
+        other_crashes=_other_crashes((each for part in parts for each in part.crashes), crash),
         needs=needs,
-        notes=tuple(dict.fromkeys(_notes(case, sources, traces))),
+        notes=tuple(dict.fromkeys(_notes(case, parts))),
         prose="\n".join(post.prose for post in posts if post.prose),
         errors=errors,
         configuration="\n".join(post.configuration for post in posts if post.configuration),
@@ -100,28 +94,38 @@ def read_report(case: Case, provider: Provider) -> Report:
         api_members=read_api_members(errors),
         request=Request() if crash else read_request(title, posts[0].prose, provider.prefix),
     )
-    replies = (
-        Reply(source.comment, source.text, crashes, source.by_reporter)
-        for source, crashes in zip(sources, traces, strict=True)
-        if source.comment
-    )
+    replies = (Reply(part.comment, part.text, part.crashes, part.by_reporter) for part in parts if part.comment)
     return replace(report, follow_ups=tuple(read_follow_ups(replies, report, provider)))
 
 
-def _sources(issue: Issue, case: Case) -> Iterator[_Source]:
-    yield _Source(issue.body, DESCRIPTION, by_reporter=True)
+def _thread_parts(issue: Issue, case: Case, provider: Provider) -> Iterator[_ThreadPart]:
+    def part(text: str, where: str, by_reporter: bool, comment: Comment | None = None) -> _ThreadPart:
+        return _ThreadPart(text, where, by_reporter, read_crashes(text, provider, where), comment)
+
+    yield part(issue.body, DESCRIPTION, True)
     for log in case.logs:
         where = "a linked log" if log.by_reporter else "a log that someone else linked"
-        yield _Source(plain(log.text[:MAX_TEXT]), where, log.by_reporter, is_log=True)
+        yield replace(part(plain(log.text[:MAX_TEXT]), where, log.by_reporter), is_log=True)
     said_by_others: set[str] = set()
     for comment in issue.comments:
         text = plain(comment.body[:MAX_TEXT])
         if is_by_reporter(comment, issue) and not comment.by_bot:
-            yield _Source(_without_quotes(text, said_by_others), "the reporter's comment", True, comment=comment)
+            yield part(_without_quotes(text, said_by_others), "the reporter's comment", True, comment)
             continue
         said_by_others.update(map(str.strip, text.split("\n")))
         if not comment.by_bot:
-            yield _Source(text, "someone else's comment", False, comment=comment)
+            yield part(text, "someone else's comment", False, comment)
+
+
+def _telling_the_version(parts: list[_ThreadPart], posts: list[Post], crash: Crash | None) -> list[Post]:
+    """The versions beside the crash outrank those elsewhere, and what a log printed outranks what was typed."""
+    telling = [
+        (part, post)
+        for part, post in zip(parts, posts, strict=True)
+        if part.crashes or not (part.comment and names_a_later_version(post))
+    ]
+    telling.sort(key=lambda pair: (all(each is not crash for each in pair[0].crashes), not pair[0].is_log))
+    return [post for _, post in telling]
 
 
 def _without_quotes(text: str, said_by_others: set[str]) -> str:
@@ -130,12 +134,12 @@ def _without_quotes(text: str, said_by_others: set[str]) -> str:
     return "\n".join(line for line in lines if line[:1] != ">" or line.lstrip("> ").strip() not in said_by_others)
 
 
-def _post(source: _Source, provider: Provider) -> Post:
-    text = source.text
-    if not source.is_log:
-        return read_post(text[:MAX_POST], source.where, provider)
+def _post(part: _ThreadPart, provider: Provider) -> Post:
+    text = part.text
+    if not part.is_log:
+        return read_post(text[:MAX_POST], part.where, provider)
     ends = log_ends(text)
-    return Post(ends, source.where, [], "", "", list(read_diagnostics(ends, is_output=True)))
+    return Post(ends, part.where, [], "", "", list(read_diagnostics(ends, is_output=True)))
 
 
 def _rank(crash: Crash) -> tuple[bool, ...]:
@@ -186,12 +190,12 @@ def _needs(
         yield "panic_output"
 
 
-def _notes(case: Case, sources: list[_Source], traces: list[list[Crash]]) -> Iterator[str]:
+def _notes(case: Case, parts: list[_ThreadPart]) -> Iterator[str]:
     yield from (log.problem for log in case.logs if log.problem)
     texts = (case.issue.body, *(log.text for log in case.logs), *(comment.body for comment in case.issue.comments))
     if any(len(text) > MAX_TEXT for text in texts):
         yield f"Only the first {MAX_TEXT:,} characters of a text were read."
-    if any(len(source.text) > MAX_POST and not source.is_log for source in sources):
+    if any(len(part.text) > MAX_POST and not part.is_log for part in parts):
         yield f"Past its first {MAX_POST:,} characters, a post was searched for stack traces only."
-    if any(len(found) >= MAX_TRACES for found in traces):
+    if any(len(part.crashes) >= MAX_TRACES for part in parts):
         yield f"Only the first {MAX_TRACES} stack traces of a text were read."

@@ -42,7 +42,7 @@ class Resources(Struct, frozen=True):
     configured: tuple[str, ...]
 
 
-class _Named(Struct, frozen=True):
+class _NamedType(Struct, frozen=True):
     name: str
     is_data_source: bool
 
@@ -52,7 +52,7 @@ def read_resources(
 ) -> Resources:
     declared = [each for post in posts for each in _declared(post.configuration, provider)]
     configured = tuple(dict.fromkeys(each.name for each in declared))
-    found: dict[str, tuple[_Named, Fact]] = {}
+    found: dict[str, tuple[_NamedType, Fact]] = {}
     for place in _places(title.lower(), posts, errors, crash, provider):
         for named, where in place:
             found.setdefault(named.name, (named, Fact(named.name, where)))
@@ -77,7 +77,7 @@ def read_resources(
 
 def _places(
     title: str, posts: Sequence[Post], errors: Sequence[str], crash: Crash | None, provider: Provider
-) -> Iterator[list[tuple[_Named, str]]]:
+) -> Iterator[list[tuple[_NamedType, str]]]:
     """Where to look, in order. Only the field and the title may name a resource that does not exist yet."""
     field = "\n".join(post.answer("resources") for post in posts)[:_LONGEST_FIELD].lower()
     in_field = list(_in_field(field, provider))
@@ -94,21 +94,21 @@ def _places(
     yield [(each, "the plan") for each in _if_alone(_addressed(planned, provider))]
 
 
-def _addressed(texts: Iterable[str], provider: Provider) -> list[_Named]:
+def _addressed(texts: Iterable[str], provider: Provider) -> list[_NamedType]:
     """The types in Terraform's own addresses, such as `with module.a.acme_disk.b,`."""
     addresses = "\n".join(found[0] for text in texts for found in _ADDRESSED.finditer(text))
     return [each for each in _prefixed(addresses, provider) if _may_exist(each.name, provider)]
 
 
-def _if_alone(named: list[_Named]) -> list[_Named]:
+def _if_alone(named: list[_NamedType]) -> list[_NamedType]:
     return named if len({each.name for each in named}) == 1 else []
 
 
-def _in_frames(crash: Crash | None, provider: Provider) -> list[_Named]:
+def _in_frames(crash: Crash | None, provider: Provider) -> list[_NamedType]:
     """The outermost frame in a resource's own code is the one that Terraform called; inner ones may be borrowed."""
     for frame in reversed(crash.frames if crash else ()):
         if frame.owner == "provider" and (resource := resource_of_file(provider, frame.file)):
-            return [_Named(resource.name, resource is provider.data_sources.get(resource.name))]
+            return [_NamedType(resource.name, resource is provider.data_sources.get(resource.name))]
     return []
 
 
@@ -121,22 +121,22 @@ def _examples_left_in(field: str, named: set[str], provider: Provider) -> set[st
     return {name for names in examples if names <= named for name in names}
 
 
-def _in_field(field: str, provider: Provider) -> Iterator[_Named]:
+def _in_field(field: str, provider: Provider) -> Iterator[_NamedType]:
     for item in islice(_ITEM.finditer(field), _MAX_NAMES):
         text = item[0]
         if named := list(_prefixed(text, provider)):
             is_data_source = field.startswith("(data", item.end())
-            yield from (_Named(each.name, each.is_data_source or is_data_source) for each in named)
+            yield from (_NamedType(each.name, each.is_data_source or is_data_source) for each in named)
         elif link := _DOCUMENTATION_LINK.search(text):
             if name := _respelt(link[2], provider):
-                yield _Named(name, link[1][0] == "d")
+                yield _NamedType(name, link[1][0] == "d")
         elif name := _respelt(text, provider) or _respelt(_ROUND_A_NAME.sub("", text), provider):
-            yield _Named(name, "source" in text.replace("resource", "") or "data." in text or "d/" in text)
+            yield _NamedType(name, "source" in text.replace("resource", "") or "data." in text or "d/" in text)
         elif provider.prefix not in text:
             yield from _unprefixed(text, provider)
 
 
-def _prefixed(text: str, provider: Provider) -> Iterator[_Named]:
+def _prefixed(text: str, provider: Provider) -> Iterator[_NamedType]:
     prefix = re.escape(provider.prefix)
     guesses = 0
     for found in islice(re.finditer(rf"{prefix}(?<![a-z0-9]{prefix})[a-z0-9][a-z0-9_]{{0,120}}", text), _MAX_NAMES):
@@ -148,21 +148,21 @@ def _prefixed(text: str, provider: Provider) -> Iterator[_Named]:
             continue
         if provider.resources and not _is_known(name, provider) and (guesses := guesses + 1) <= _MAX_GUESSES:
             name = _respelt(name, provider) or _mistyped(name, provider) or name
-        yield _Named(name, bool(_AS_DATA_SOURCE.search(before) or _DATA_SOURCE_AFTER.match(text, found.end())))
+        yield _NamedType(name, bool(_AS_DATA_SOURCE.search(before) or _DATA_SOURCE_AFTER.match(text, found.end())))
 
 
-def _unprefixed(text: str, provider: Provider) -> Iterator[_Named]:
+def _unprefixed(text: str, provider: Provider) -> Iterator[_NamedType]:
     for found in islice(_SNAKE_CASE.finditer(text), _MAX_NAMES):
         first, _, rest = found[0].partition("_")
         is_garbled_prefix = len(first) > 3 and len(set(first) ^ set(provider.name)) <= 1  # azure_, azurem_
         if name := _respelt(found[0], provider) or (_respelt(rest, provider) if is_garbled_prefix else None):
-            yield _Named(name, _AS_DATA_SOURCE.search(line_before(text, found.start(), 30)) is not None)
+            yield _NamedType(name, _AS_DATA_SOURCE.search(line_before(text, found.start(), 30)) is not None)
 
 
-def _declared(configuration: str, provider: Provider) -> Iterator[_Named]:
+def _declared(configuration: str, provider: Provider) -> Iterator[_NamedType]:
     for found in _DECLARED.finditer(configuration):
         if found[1].startswith(provider.prefix):
-            yield _Named(found[1], configuration.endswith("data ", 0, found.start()))
+            yield _NamedType(found[1], configuration.endswith("data ", 0, found.start()))
 
 
 def _is_known(name: str, provider: Provider) -> bool:

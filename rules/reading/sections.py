@@ -128,10 +128,12 @@ def _labelled_version(line: str, provider: Provider) -> Block | None:
     if "." not in line or len(line) > _LONGEST_FIELD_LINE or not (found := _LABELLED_VERSION.match(line.strip())):
         return None
     heading = _LABEL_PADDING.sub("", normal_heading(found["label"]))
-    if not set(heading.replace("/", " ").split()) - set(provider.name.split("-")) <= _LABEL_WORDS:
+    # The provider's own name is spelled in many ways: "dbt Cloud" for dbtcloud, "Rancher v2" for rancher2.
+    name = "".join(word for word in heading.replace("/", " ").split() if word not in _LABEL_WORDS)
+    if name and not ("provider" in heading and _letters(name) == _letters(provider.name)):
         return None
     role = "terraform_version" if heading == "version of terraform" else _role(heading, provider.name)
-    if role not in ("terraform_version", "provider_version") or (role[0] == "p" and "provider" not in heading):
+    if role not in ("terraform_version", "provider_version"):
         return None
     answer = found["answer"].lstrip(" :=|?*_")
     if line[0].isalpha() and answer == found["answer"].lstrip() and " " in _REMARK_AT_END.sub("", answer).strip():
@@ -141,6 +143,10 @@ def _labelled_version(line: str, provider: Provider) -> Block | None:
         rest = answer.replace(example[0], "")
         answer = rest if is_the_forms or any(map(str.isdigit, rest)) else example[1]
     return Block(heading, role, False, answer)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"v?\d|\W", "", name)
 
 
 def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] | None:

@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from rules.provider.provider import Provider
-from rules.reading.calls import Call, read_calls
-from rules.reading.owners import builder_of, frame_of, is_ours, may_be_lost_site, module_version, plugin_of
-from rules.reading.panics import GO_PANIC, Panic, read_panic
-from rules.reading.plugins import plugins_beside
+from rules.reading.frames import (
+    PrintedCall,
+    builder_of,
+    frame_of,
+    is_ours,
+    may_be_lost_site,
+    module_version,
+    plugin_of,
+    read_calls,
+)
+from rules.reading.panics import GO_PANIC, Panic, plugins_beside, read_panic
 from rules.reading.report import Crash, Frame, Origin
 from rules.reading.unwrapping import unwrap, without_gaps
 
@@ -83,7 +90,7 @@ def _crashes(window: str, provider: Provider, where: str) -> Iterator[Crash]:
         panic = read_panic(head[head.rfind("+0x") + 1 :])
 
 
-def _calls(stack: str, provider: Provider, *, follows_its_heading: bool) -> list[Call]:
+def _calls(stack: str, provider: Provider, *, follows_its_heading: bool) -> list[PrintedCall]:
     stack = stack.partition("created by ")[0]
     calls = read_calls(stack, follows_its_heading=follows_its_heading)
     if _starts_well(calls, provider) or "terraform-provider-" not in stack.replace(" ", ""):
@@ -92,7 +99,7 @@ def _calls(stack: str, provider: Provider, *, follows_its_heading: bool) -> list
     return rejoined if _starts_well(rejoined, provider) else calls
 
 
-def _starts_well(calls: list[Call], provider: Provider) -> bool:
+def _starts_well(calls: list[PrintedCall], provider: Provider) -> bool:
     """Whether they lead to a provider's frame with no sign of damage on the way."""
     for call in calls:
         frame = frame_of(call, provider, plugin_of(call))
@@ -103,14 +110,16 @@ def _starts_well(calls: list[Call], provider: Provider) -> bool:
     return False
 
 
-def _is_crash(panic: Panic | None, calls: list[Call]) -> bool:
+def _is_crash(panic: Panic | None, calls: list[PrintedCall]) -> bool:
     """A program that logs its own stack and carries on has not crashed."""
     if panic or any(call.function in _PANIC_FUNCTIONS for call in calls):
         return True
     return any(call.path for call in calls) and not calls[0].function.startswith(("runtime/debug.", "runtime/pprof."))
 
 
-def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provider: Provider, where: str) -> Crash:
+def _crash(
+    panic: Panic | None, calls: list[PrintedCall], head: str, stack: str, provider: Provider, where: str
+) -> Crash:
     # The outermost provider is the one that ran; any above it is its library.
     in_frames = next(filter(None, map(plugin_of, reversed(calls))), None)
     beside = plugins_beside(head, stack)
@@ -140,7 +149,7 @@ def _crash(panic: Panic | None, calls: list[Call], head: str, stack: str, provid
     )
 
 
-def _from_the_fault(calls: list[Call], frames: list[Frame]) -> tuple[Frame, ...]:
+def _from_the_fault(calls: list[PrintedCall], frames: list[Frame]) -> tuple[Frame, ...]:
     """Without the handlers that ran after the first panic, and only as far as the site can be trusted."""
     handlers = max((index + 1 for index, frame in enumerate(frames) if frame.function in _PANIC_FUNCTIONS), default=0)
     kept: list[Frame] = []

@@ -35,8 +35,12 @@ _HISTORY = re.compile(
     r"\b(?:added|introduced|released|shipped|implemented|deprecated|removed|renamed|changelog|notes|guide)"
     r" (?:in|with|for|of|since) (?:[\w`/]+ ){0,4}v?$"
 )
-_OF_THE_PROVIDER = re.compile(r"`? of (?:the|this|your) ((?:[\w/]+ )?(?:provider|plugin))\b")
-_SAYS_PROVIDER = re.compile(r"\b(?:the|this|your|to|from|with|using|on|in|of|and|latest) provider\b")
+_OF_THE_PROVIDER = re.compile(r"`? (?:version |release )?of (?:the|this|your) ((?:[\w/]+ )?(?:provider|plugin))\b")
+_SAYS_PROVIDER = re.compile(
+    r"\b(?:the|this|your|my|our|to|from|for|with|using|on|in|of|and|since|after|latest|new|current|up\w+ing) provider\b"
+)
+# What stands before these words is the complaint, not the name of what was upgraded.
+_UPGRADE = re.compile(r"(?<!terraform )(?<!tofu )\b(?:up(?:grad|dat)(?:e|ed|ing)|bump(?:ed|ing)?) (?=to |from )")
 _CLAUSE_END = re.compile(r"[;()]|[.,!] |\b(?:but|while|whereas|however|until|and (?!v?\d))")
 _WORKS = re.compile(
     r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|unaffected|not affected|no (?:issue|problem|error)s?"
@@ -48,7 +52,8 @@ _FAILS = re.compile(
     r"|\b(?:broke\w*|breaks?|should|would|expected|still|work ?around)\b"
 )
 _UPGRADED_FROM = re.compile(
-    r"\b(?:up(?:grad|dat)|bump|mov|migrat|went|switch)\w* (?:[\w`/]+ ){0,4}from (?:\w+ ){0,3}v?$"
+    r"\b(?:up(?:grad|dat)|bump|mov|migrat|went|switch)\w* (?:[\w`/]+ ){0,4}\(?from (?:\w+ ){0,3}[`'\"]?v?$"
+    r"|^[` ]*from (?:version )?`?v?$"  # "to 3.2 from 3.1"
 )
 _SENTENCE_END = re.compile(r"(?<!\bv)(?<!\bver)(?<!e\.g)[.!?;] ")
 _SAYS_WHOSE = re.compile(r"provider|terraform")
@@ -57,11 +62,12 @@ _OUT_OF_DATE = re.compile(r"The latest version\s+is [\d.]+")
 _TERRAFORM_WORDS = frozenset({"terraform", "tf", "opentofu", "tofu", "terraform-cli", "terraform_version", "core"})
 # Words that may stand between a name and its version, or before a version with no name.
 _FILLERS = frozenset(
-    """v v. ver ver. version versions release cli is was are am i i'm we my the a of on in at to from with and or also
-    both using use used tried tested latest newest current currently now since as well through up installed running it
-    this that happens fails still same issue for but works worked fine broken broke upgraded upgrading downgrading
-    downgraded back reverting reverted rolling pinning pinned after before until than stable plugin resolves
-    resolved locked actually crash crashes crashed crashing panics failing""".split()  # noqa: SIM905
+    """v v. ver ver. version versions release cli is was are am i i'm we my the a of on in at to from with and or
+    also both using use used tried tested latest newest current currently now since as well through up installed
+    running it this that happens fails still same issue for but works worked fine broken broke upgraded upgrading
+    downgrading upgrade update updated updating bump bumped bumping downgraded back reverting reverted rolling
+    pinning pinned after before until than stable plugin resolves resolved locked actually crash crashes crashed
+    crashing panics failing""".split()  # noqa: SIM905
 )
 
 
@@ -94,6 +100,8 @@ def read_mentions(text: str, provider_name: str, *, names_a_product: bool = Fals
         trailing = _TRAILING_NAME.match(after)
         if _SAYS_WHOSE.search(sentence := _SENTENCE_END.split(label)[-1]):
             label = sentence
+        elif upgrade := _UPGRADE.search(label):
+            label = label[upgrade.start() :]
         named = _subject(_TRAILING_NAME.sub("", label) if follows_another else label, provider_name)
         if named == "unnamed" and not follows_another:
             named = _subject(_name_above(text, major.start() - len(as_typed), label), provider_name)
@@ -152,7 +160,7 @@ def _subject(label: str, provider_name: str) -> Subject:
     says_provider = names[-1] in ("provider", "providers")
     if says_provider and "and provider" in label and "terraform" in names:
         return "unnamed"  # both at once
-    if says_provider and _SAYS_PROVIDER.search(label[max(0, label.rfind("provider") - 10) :]):
+    if says_provider and _SAYS_PROVIDER.search(label[max(0, label.rfind("provider") - 12) :]):
         return "provider"  # no name stands before the word
     if says_provider:
         names.pop()

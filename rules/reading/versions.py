@@ -8,8 +8,8 @@ from itertools import islice
 from msgspec import Struct
 
 from rules.provider.provider import Provider
-from rules.reading.owners import is_ours
-from rules.reading.plugins import BINARY, PRINTED_VERSION, crashed_plugins
+from rules.reading.frames import is_ours
+from rules.reading.panics import BINARY, PRINTED_VERSION, crashed_plugins
 from rules.reading.posts import DESCRIPTION, UNANSWERED, Post
 from rules.reading.report import Crash, Fact
 from rules.reading.sections import Role, normal_heading
@@ -71,20 +71,27 @@ def _may_be_ours(mention: Mention, provider: Provider) -> bool:
 
 
 def _is_nameless_release(mention: Mention, provider: Provider) -> bool:
-    return mention.subject == "unnamed" and _may_be_ours(mention, provider)
+    is_a_release = mention.is_complete and provider.releases.find(mention.version) is not None
+    return is_a_release and mention.subject == "unnamed" and not mention.is_constraint
 
 
 @lru_cache(maxsize=16)
 def _names_a_product(provider: Provider) -> bool:
     """A template that asks about "Vault Server Version" shows that "Vault 1.9.0" need not be the provider."""
     headings = (normal_heading(field.heading) for template in provider.templates for field in template.fields)
-    return any(provider.name in heading.split() and "provider" not in heading for heading in headings)
+    lines = (normal_heading(line) for template in provider.templates for line in template.boilerplate)
+    labels = (*headings, *(line for line in lines if "version" in line))
+    return any(provider.name in label.split() and "provider" not in label for label in labels)
 
 
 def _typed(post: Post, title: str, provider: Provider) -> _Typed:
     names_a_product = _names_a_product(provider)
     mentions_in = partial(read_mentions, provider_name=provider.name.lower(), names_a_product=names_a_product)
     in_terraform, in_provider, in_both = (list(mentions_in(post.answer(role)[:_LONGEST_FIELD])) for role in _FIELDS)
+    if explicit := [
+        each.text for each in post.blocks if each.role == "provider_version" and "provider" in each.heading
+    ]:
+        in_provider = list(mentions_in("\n".join(explicit)[:_LONGEST_FIELD]))  # "Grafana Version" is then the server's
     everything = (*in_terraform, *in_provider, *in_both)
     terraform = [each for each in everything if each.subject == "terraform"]
     ours = [each for each in everything if each.subject == "provider"]
@@ -184,7 +191,8 @@ def _provider_evidence(
         for plugin in plugins:
             printed = {*_loaded(post.text, plugin), *_printed(post.text, plugin)} - worked
             yield [Fact(each, "Terraform's own output", each not in said.placeholders) for each in printed]
-        yield [Fact(each, "the provider version field", each not in said.doubted) for each in _exact(said.provider)]
+        doubted = said.doubted | worked  # some fill in the version that they came from
+        yield [Fact(each, "the provider version field", each not in doubted) for each in _exact(said.provider)]
         named = [each for each in said.sentences if each.subject == "provider"]
         named = [each for each in named if each.is_explicit] or named
         is_plain = all(each.is_complete and each.is_explicit for each in named)
@@ -198,6 +206,7 @@ def _provider_evidence(
         yield [Fact(each, "the configuration's version constraint", agreed) for each in pinned - worked]
     # "Still happens in 5.5.0" names nothing, so it is a guess, and only where no other number competes.
     nameless = {each.version for said in typed for each in said.loose if _is_nameless_release(each, provider)}
+    nameless -= {each.value for each in _terraform_evidence(posts, typed)}
     if len(nameless - worked) == 1:
         yield [Fact(each, DESCRIPTION, certain=False) for each in nameless - worked]
 

@@ -8,12 +8,13 @@ error: ZoneMismatch: the snapshot /subscriptions/{id}/disks/{name} lies in anoth
   with module.{name}.cloud_disk.{name},
   on {name}.tf line 3, in resource "cloud_disk" "{name}":
    3: resource "cloud_disk" "{name}" {{"""
+KNOWN = {"disk", "subscript", "group"}  # the resource's name, and the profile's common words
 
 
 def test_names_ids_times_and_places_make_no_difference():
     one = ERROR.format(id="0a1b2c3d-1111-2222-3333-444455556666", name="prod", time="2024-01-02T03:04:05Z")
     other = ERROR.format(id="ffeeddcc-aaaa-bbbb-cccc-ddddeeeeffff", name="test-west", time="2025-11-12T13:14:15Z")
-    assert cause(one, {"disk"}) == cause(other, {"disk"}) == "anoth lie mismatch snapshot zone"
+    assert cause(one, KNOWN) == cause(other, KNOWN) == "anoth lie mismatch snapshot zone"
 
 
 def test_a_quoted_property_makes_a_difference():
@@ -32,4 +33,4 @@ def test_a_quoted_property_makes_a_difference():
     ],
 )
 def test_an_error_that_unrelated_bugs_share_has_no_cause(error):
-    assert cause(error, {"disk"}) is None
+    assert cause(error, KNOWN) is None

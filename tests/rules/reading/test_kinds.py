@@ -73,3 +73,16 @@ def test_kind(title, body, kind):
 )
 def test_needs(title, body, needs):
     assert read(body, title).needs == needs
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("Data source for disks", ""),
+        ("Let acme_disk set its tier", ""),
+        ("Manage teams", ""),
+        ("Queues in acme", "I'd like to manage them from Terraform."),
+    ],
+)
+def test_a_request_without_a_template(title, body):
+    assert read(body, title).kind.value == "feature"

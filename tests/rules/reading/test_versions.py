@@ -270,3 +270,32 @@ def test_the_only_release_that_a_report_names_is_a_guess():
     guess = read("Still happens in `3.19.0`.").provider_version
     assert (guess.value, guess.certain) == ("3.19.0", False)
     assert read("Still happens in `3.19.0`.\nAlso in 3.20.0.").provider_version is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "certain"),
+    [
+        ("Errors after upgrading to v1.3.0", "1.3.0", False),
+        ("Errors upgrading from 3.18.0 -> 3.19.0", "3.19.0", False),
+        ("I am testing 1.3.0 version of this provider.", "1.3.0", True),
+        ('It fails to plan a change for provider version "3.19.0"', "3.19.0", True),
+        ("I updated the provider from `3.18.0` to `3.19.0`", "3.19.0", True),
+        ("When updating the provider to version 3.19.0 from 3.18.0, it drifts", "3.19.0", True),
+        ("- Version of the ACME v2 Terraform provider: `v3.19.0`", "3.19.0", True),
+        ("- Version of the random provider: 3.19.0", None, None),
+        ("Errors after the Terraform upgrade to 1.3.0", None, None),
+        ("1.3.0 hangs.\nTerraform v1.3.0", None, None),
+    ],
+)
+def test_versions_in_sentences(text, expected, certain):
+    found = read(text).provider_version
+    assert (value(found), found and found.certain) == (expected, certain)
+
+
+def test_a_field_that_holds_the_version_before_the_upgrade_is_doubted():
+    assert read(form(provider="3.18.0"), title="Error on upgrade from 3.18.0 to 3.19.0").certain_version is None
+
+
+def test_a_field_for_the_product_gives_way_to_the_field_for_the_provider():
+    provider = replace(ACME, templates=(Template(name="Bug", fields=(TemplateField(heading="Acme Version"),)),))
+    assert read(f"{form(provider='3.19.0')}### Acme Version\n\n4.0.1", provider=provider).certain_version == "3.19.0"
