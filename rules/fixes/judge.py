@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from rules.fixes.claims import closing_pull_evidence, correction_evidence, is_rejected, pending_pulls
 from rules.fixes.crashes.evidence import crash_evidence
+from rules.fixes.follow_ups import after_follow_ups
 from rules.fixes.ranking.evidence import error_site_evidence, introduced_by_evidence, ranked_fix_evidence
 from rules.fixes.schema.evidence import schema_evidence
 from rules.fixes.verdict import MAX_CANDIDATES, OFFERED_FIXES, PROVEN_FIXES, Candidate, Evidence, Fix, Question
@@ -29,6 +30,11 @@ _UNPROVEN = ("unknown", "possibly_fixed")
 
 def judge(question: Question, provider: Provider, source: Source | None) -> Fix:
     """Without history, only people's corrections and pending pull requests count."""
+    history = source.history if source else None
+    return after_follow_ups(question, history, lambda asked: _judge_report(asked, provider, source))
+
+
+def _judge_report(question: Question, provider: Provider, source: Source | None) -> Fix:
     found = list(correction_evidence(question, source.history if source else None))
     if source:
         for find in DECIDERS:
