@@ -12,6 +12,10 @@ from rules.reading.report import Frame
 _CLOSURE = re.compile(r"(?:\.(?:func|gowrap|deferwrap)?\d+|-range\d+|-fm)(?!\w)")
 _TYPE_ARGUMENTS = re.compile(r"\[.*\]")
 _NOT_IN_A_NAME = re.compile(r"[^\w.]")
+_GENERIC_TYPE = re.compile(r"(?:resource|data_?source|ephemeral|model|impl)+", re.IGNORECASE)
+_REDUNDANT_WORD = re.compile(r"^[rR]esource(?=[A-Z])|(?<=.)Resource$")
+_VERSION = re.compile(r"v\d+")
+_SHORTEST_OWNER = 12  # characters; a judgement: fewer name nothing
 _DIGEST_LENGTH = 6  # 16 million values, among the few functions whose names are shortened alike
 
 
@@ -23,12 +27,36 @@ def _site_name(frame: Frame) -> str:
 
 def panic_label(frame: Frame, room: int = MAX_NAME) -> str:
     """A name that is too long, or that other functions may share, ends in a digest of all that tells them apart."""
-    name = f"panic/{_site_name(frame)}"
-    scope = site_scope(frame)
+    site, scope = _site_name(frame), site_scope(frame)
+    name = f"panic/{site}"
     if len(name) <= room and not scope:
         return name
+    owner, method = _owner_and_method(site, scope)
+    if owner and not scope and _is_named_after_package(site) and len(f"panic/{owner}.{method}") <= room:
+        return f"panic/{owner}.{method}"
     digest = hashlib.sha256(f"{name} {scope}".encode()).hexdigest()[:_DIGEST_LENGTH]
-    return f"{_shortened(name, room - _DIGEST_LENGTH - 1)}-{digest}"
+    room -= len(f"-{digest}")
+    owner_room = room - len(f"panic/.{method}")
+    if owner and owner_room >= _SHORTEST_OWNER and (len(name) > room or _VERSION.fullmatch(site.partition(".")[0])):
+        owner = owner if len(owner) <= owner_room else _REDUNDANT_WORD.sub("", owner)
+        return f"panic/{_shortened(owner, owner_room)}.{method}-{digest}"
+    return f"{_shortened(name, room)}-{digest}"
+
+
+def _owner_and_method(site: str, scope: str) -> tuple[str, str]:
+    """What tells best whose code it is, where the function's own name does not: every resource has a `Read`."""
+    package, *types, method = site.split(".") if "." in site else ("", site)
+    if _VERSION.fullmatch(package):  # the package of a state upgrader
+        return scope, method
+    if not types:
+        return "", method
+    return (scope or package) if _GENERIC_TYPE.fullmatch(types[0]) else types[0], method
+
+
+def _is_named_after_package(site: str) -> bool:
+    """Then the type alone tells the function from all others: `dns_record.DNSRecordResource.Read`."""
+    package, kind = site.lower().replace("_", "").split(".")[:2]
+    return kind.startswith(package) and _GENERIC_TYPE.fullmatch(kind.removeprefix(package)) is not None
 
 
 def panic_description(frame: Frame) -> str:

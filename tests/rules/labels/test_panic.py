@@ -45,3 +45,19 @@ def test_services_do_not_share_the_labels_of_their_subpackages():
 
 def test_closures_outside_functions_are_told_apart_by_file():
     assert panic_label(frame("acme.init.func3", "acme/a.go")) != panic_label(frame("acme.init.func4", "acme/b.go"))
+
+
+@pytest.mark.parametrize(
+    ("function", "directory", "label"),
+    [
+        ("pond.(*pondResource).Read", "pond", "pond.pondResource.Read"),
+        ("garden_pond_pump.(*GardenPondPumpResource).Create", "garden_pond_pump", "GardenPondPumpResource.Create"),
+        ("fwprovider.(*ornamentalPondFilterResource).Create", "fwprovider", "ornamentalPondFilterResource.Create-"),
+        ("fwprovider.(*pondResource).buildPondRequestBody2", "fwprovider", "pondResource.buildPondRequestBody2-"),
+        ("ornamental_pond_filter_pump_v2.(*Resource).ModifyPlan", "pump", "ornamental_pond_fi..ump_v2.ModifyPlan-"),
+        ("v500.UpgradeFromV1", "services/pond_pump/migration/v500", "pond_pump.UpgradeFromV1-"),
+    ],
+)
+def test_a_framework_label_names_the_resource_and_the_whole_method(function, directory, label):
+    found = panic_label(frame(function, f"internal/{directory}/resource.go"))
+    assert found.rstrip("0123456789abcdef") == f"panic/{label}" or found == f"panic/{label}"
