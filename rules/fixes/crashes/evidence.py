@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from rules.fixes.crashes.frames import ResolvedTrace, failures_at_site, frames_above, resolve_trace, without_place
+from rules.fixes.crashes.caller_fixes import call_fixes, caller_fixes, caller_outcomes, is_still_called
+from rules.fixes.crashes.frames import ResolvedTrace, failures_at_site, resolve_trace, without_place
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, suspects
 from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
-from rules.fixes.crashes.library_fixes import library_at_fault, library_fixes
+from rules.fixes.crashes.library_fixes import is_library_bug, library_at_fault, library_fixes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import (
@@ -21,25 +22,18 @@ from rules.fixes.crashes.possible_fixes import (
 )
 from rules.fixes.crashes.regressions import introductions, undone_fix
 from rules.fixes.crashes.schema_fixes import schema_fixes
-from rules.fixes.crashes.upstream_fixes import (
-    call_fixes,
-    caller_fixes,
-    caller_outcomes,
-    is_still_called,
-    setup_fixes,
-    source_fixes,
-    swapped_callee_fixes,
-)
+from rules.fixes.crashes.source_fixes import setup_fixes, source_fixes, swapped_callee_fixes, upgrader_fixes
 from rules.fixes.verdict import Candidate, Evidence, Link, Question, Verdict, candidate_of
 from rules.history import Change, first_release
 from rules.provider.provider import Provider
 from rules.reading.report import Crash
 from rules.releases import is_version, version_key
 from rules.source.declarations import GoFile
+from rules.source.resources import Resource
 from rules.source.source import Source, cached
 
 MAX_CANDIDATES = 3
-MAX_SCHEMA_FILES = 6  # a judgement: resources that share a schema come in pairs, or two pairs
+MAX_RESOURCES = 4  # a judgement: resources that share code come in pairs, or two pairs
 
 
 def crash_evidence(question: Question, provider: Provider, source: Source) -> Iterable[Evidence]:
@@ -51,22 +45,22 @@ def crash_evidence(question: Question, provider: Provider, source: Source) -> It
         (provider.data_sources if each.value in report.data_sources else provider.resources).get(each.value)
         for each in report.resources
     )
-    files = tuple(resource.file for resource in named if resource and resource.file)
+    resources = tuple(resource for resource in named if resource and resource.file)[:MAX_RESOURCES]
     return _evidence(
-        source, without_place(crash), version.value if version else None, bool(report.certain_version), files
+        source, without_place(crash), version.value if version else None, bool(report.certain_version), resources
     )
 
 
 @cached(500)  # one crash is reported many times over
 def _evidence(
-    source: Source, crash: Crash, version: str | None, is_version_certain: bool, resource_files: tuple[str, ...]
+    source: Source, crash: Crash, version: str | None, is_version_certain: bool, resources: tuple[Resource, ...]
 ) -> tuple[Evidence, ...]:
     if not (trace := resolve_trace(source, crash, version)):
         return ()
     later, past = FunctionHistory(source, trace.release), FunctionHistory(source, trace.release, backward=True)
     weights = {each: weight for kind in failures_at_site(crash) for each, weight in suspects(trace.site, kind).items()}
     outcomes = outcomes_of(weights, later)
-    fixes = _possible_fixes(crash, trace, outcomes, resource_files, later)
+    fixes = _possible_fixes(crash, trace, outcomes, resources, later)
     fix, hazard = best_fix(fixes, later), outcomes[0].hazard if outcomes else None
     is_certain = trace.certain and is_version_certain and crash.kind != "unknown"
     is_sole = all(each.weight < outcomes[0].weight for each in outcomes[1:])
@@ -97,7 +91,7 @@ def _possible_fixes(
     crash: Crash,
     trace: ResolvedTrace,
     outcomes: list[HazardOutcome],
-    resource_files: tuple[str, ...],
+    resources: tuple[Resource, ...],
     later: FunctionHistory,
 ) -> list[PossibleFix]:
     """Oldest first."""
@@ -109,20 +103,20 @@ def _possible_fixes(
         fixes += declared_fixes([*(() if outcomes else functions), *called_from(trace.site, later)], later)
     if library := library_at_fault(crash):
         updates = list(library_fixes(crash, library, later))
-        if crash.kind != "nil_dereference" or len(frames_above(crash)) > 2:
+        if is_library_bug(crash):
             fixes = [_beside_library_bug(fix, updates) for fix in fixes]
         fixes += updates
-    paths = _schema_files(trace, outcomes, resource_files, later)
+    paths = _files_on_stack(trace, outcomes, later)
     for outcome in outcomes:
         if outcomes[0].weight < LIKELY or outcome.weight >= POSSIBLE:
             # A guard upstream shows that the value can be nil, which ranks it above those that no code tests.
             leads = outcome.weight == outcomes[0].weight or outcomes[0].weight < POSSIBLE - ON_THE_WAY
-            for fix in _upstream(outcome, trace, paths, later):
+            for fix in _upstream(outcome, trace, paths, resources, later):
                 fixes.append(fix if leads else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change)))
     explained = {edit.change.commit for edit in later.walk(trace.site.function)}
     fixes += (
         PossibleFix(change, Certainty.RELATED, "described")
-        for path in paths
+        for path in (*paths, *(each.file or "" for each in resources), "go.mod")
         for change, _ in later.revisions(path)
         if speaks_of_crash(change) and change.commit not in explained and is_soon(change, later)
     )
@@ -130,7 +124,11 @@ def _possible_fixes(
 
 
 def _upstream(
-    outcome: HazardOutcome, trace: ResolvedTrace, paths: list[str], later: FunctionHistory
+    outcome: HazardOutcome,
+    trace: ResolvedTrace,
+    paths: list[str],
+    resources: tuple[Resource, ...],
+    later: FunctionHistory,
 ) -> Iterator[PossibleFix]:
     hazard = outcome.hazard
     callers = list(caller_outcomes(hazard, trace.stack[1:], later))
@@ -141,29 +139,19 @@ def _upstream(
         for fix in source_fixes(caller.hazard, later):
             yield fix if is_handed else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
     yield from swapped_callee_fixes(outcome, later)
+    yield from upgrader_fixes(hazard, later)
     yield from setup_fixes(hazard, later)
-    yield from schema_fixes(hazard, [each.hazard for each in callers], paths, later)
+    yield from schema_fixes(hazard, [each.hazard for each in callers], paths, resources, later)
 
 
-def _schema_files(
-    trace: ResolvedTrace, outcomes: list[HazardOutcome], resource_files: tuple[str, ...], later: FunctionHistory
-) -> list[str]:
-    """The files on the stack, and those that may declare the schema which the crash read."""
+def _files_on_stack(trace: ResolvedTrace, outcomes: list[HazardOutcome], later: FunctionHistory) -> list[str]:
+    """With those that the functions moved to, and the callers' where the trace ends in a shared function."""
     functions = [place.function for place in trace.stack if place]
-    moved = (edit.after for function in functions for edit in later.walk(function) if edit.after)
-    own = [function.path for function in (*functions, *moved)]
-    module, outermost = later.module(), functions[-1]
-    beside = [path for path in module.files(outermost.file.directory) if "schema" in path.rpartition("/")[2]]
-    stem = outermost.path.rpartition("/")[2].removeprefix("resource_")
-    beside = [path for path in beside if len(beside) <= 2 or path.endswith(stem)]
+    functions += [edit.after for function in functions for edit in later.walk(function) if edit.after]
+    outermost = next(place.function for place in reversed(trace.stack) if place)
     if any(each.hazard.failure.found == "nil" for each in outcomes) and b"Schema{" not in outermost.file.content:
-        # A trace that ends in a shared function does not show which resource it served.
-        users = sorted({each.path for each in module.users(outermost)})
-        resource_files = tuple(each for each in resource_files if each in users) or (
-            *users[:MAX_SCHEMA_FILES],
-            *resource_files,
-        )
-    return list(dict.fromkeys([*own, *beside, *resource_files]))
+        functions += later.module().users(outermost)[:MAX_RESOURCES]
+    return list(dict.fromkeys(function.path for function in functions))
 
 
 def _beside_library_bug(fix: PossibleFix, updates: list[PossibleFix]) -> PossibleFix:

@@ -16,7 +16,7 @@ from rules.fixes.crashes.flow.predicates import Predicate
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine
 from rules.fixes.crashes.operations import Failure, Operation, operations, statement_rows
-from rules.go.syntax import compact, text, walk
+from rules.go.syntax import compact, parts, text, walk
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
 
@@ -30,6 +30,7 @@ _LOCKING = re.compile(r"^\s*([\w.]+)\.(R?)(Lock|Unlock)\(\)", re.MULTILINE)
 _NEVER_NIL_TYPE = panics.in_any("never_nil_types")
 _NEVER_NIL_NAME = panics.in_any("never_nil_names")
 _NEVER_NIL_MEMBER = panics.in_any("never_nil_members")
+_TESTS_FOR_ERROR = panics.in_any("error_tests")
 _CONSTANT_PREFIX = re.compile(r"^(?:[Ff]ield|[Ss]chema|[Aa]ttr|[Kk]ey|Root)(?=[A-Z])")
 
 
@@ -130,6 +131,15 @@ def guarded_by_caller(hazard: Hazard, caller: Declaration) -> bool:
     return bool(passed) and not any(each.origins for each in passed)
 
 
+def parameter_name(function: Declaration, origin: Origin) -> str:
+    """The receiver or parameter that an origin starts from."""
+    if origin.name == "receiver":
+        receiver = parts(function.node.child_by_field_name("receiver"))
+        return text(receiver[0].child_by_field_name("name")) if receiver else ""
+    names = [name for name, _ in parameters(function.node)]
+    return names[int(origin.name)] if origin.name.isdigit() and int(origin.name) < len(names) else ""
+
+
 def is_on_the_way(hazard: Hazard, others: Iterable[Hazard]) -> bool:
     size = len(hazard.subject)
     return any(other.subject[:size] == hazard.subject and len(other.subject) > size for other in others)
@@ -165,6 +175,8 @@ def _agrees(hazard: Hazard) -> bool:
 
 def _suspicion(hazard: Hazard) -> float:
     found = hazard.origins
+    if _TESTS_FOR_ERROR.fullmatch(hazard.member[1:]):  # diagnostics are a slice, whose methods accept nil
+        return 0
     if hazard.member == "*" or any(each.is_missing for each in found):
         return LIKELY
     if hazard.is_never_nil:

@@ -8,7 +8,16 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from rules.fixes.crashes.flow.slices import Condition, Slice, conditions_before, shape, shapes, slice_of, words_in
+from rules.fixes.crashes.flow.slices import (
+    Condition,
+    Slice,
+    conditions_before,
+    handed_to,
+    shape,
+    shapes,
+    slice_of,
+    words_in,
+)
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazards import Hazard, names_of
@@ -187,11 +196,21 @@ def _is_made_anew(before: Hazard, after: Hazard, is_claimed: bool) -> bool:
         return True
     if _calls_of(before) and _calls_of(after) and _calls_of(before) != _calls_of(after):
         return True
+    if len(_changers(after)) > len(_changers(before)):
+        return True
     depends_on_more = before.failure.kind == "call" or _has_variable_index(before)
     if is_claimed or depends_on_more or any(each.is_whole_result for each in before.origins):
         return _shapes_of(before) != _shapes_of(after)
     # Otherwise it is the same field of what the API or Terraform gave, however that is reached.
     return Origin("unset") in before.origins and before.origins != after.origins
+
+
+def _changers(hazard: Hazard) -> set[str]:
+    """The calls that may fill in the part of a variable that the hazard reads."""
+    place, root = hazard.place, hazard.subject[0]
+    return (
+        handed_to(place.function, place.row, root) if words_in(place.function, root) and hazard.subject[1:] else set()
+    )
 
 
 def _calls_of(hazard: Hazard) -> set[str]:

@@ -13,8 +13,10 @@ from rules.fixes.crashes.operations import failures_of
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, supported
 from rules.history import Change, FileChange
 from rules.reading.report import Crash, Frame
-from rules.source.declarations import GoFile
+from rules.source.declarations import GoFile, is_go
 from rules.source.dialects import panics
+
+ENTRY_FRAMES = 2  # a method, and the one that it wraps
 
 _PANICS_BY_DESIGN = panics.in_any("panics_by_design")
 
@@ -38,6 +40,11 @@ def library_at_fault(crash: Crash) -> Frame | None:
     return top if top and not _PANICS_BY_DESIGN.search(top.package) else None
 
 
+def is_library_bug(crash: Crash) -> bool:
+    """A nil pointer that fails right at a library's entrance was handed in by the provider."""
+    return crash.kind != "nil_dereference" or len(frames_above(crash)) > ENTRY_FRAMES
+
+
 def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterator[PossibleFix]:
     module, updates = _updates(frame.package, later)
     if not module:  # the release predates Go modules, so only a later `go.mod` tells of an update
@@ -53,8 +60,11 @@ def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterato
         if any(fix.certainty == Certainty.PROVEN for fix in fixes):
             return
     for change in updates:
+        certainty = Certainty.CONCEIVABLE if is_library_bug(crash) else Certainty.RELATED
+        # In a change that also edits the provider, words about a crash may be about that edit.
+        is_alone = not any(is_go(file.path) for file in later.history.touched(change))
         why = f"It updates `{module}`, the library in which the panic is raised."
-        yield PossibleFix(change, supported(Certainty.CONCEIVABLE, change), "library", why)
+        yield PossibleFix(change, supported(certainty, change) if is_alone else certainty, "library", why)
 
 
 def _updates(package: str, later: FunctionHistory) -> tuple[str, list[Change]]:

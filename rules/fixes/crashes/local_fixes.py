@@ -16,7 +16,7 @@ from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory, 
 from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, Status, accepts_nil, follow, status
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way, is_reopened, names_of
 from rules.fixes.crashes.messages import speaks_of_crash
-from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, supported
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, supported
 from rules.history import first_release
 from rules.source.dialects import panics
 
@@ -130,6 +130,8 @@ def _by_edit(outcome: HazardOutcome, step: HazardEdit, how: Status, later: Funct
         return supported(Certainty.CONCEIVABLE, change)
     if how == "gone" and _is_left_to_unknown_getter(hazard, step.edit, later):
         return supported(Certainty.LIKELY, change)
+    if how == "gone" and outcome.weight < POSSIBLE - ON_THE_WAY and not is_focused(change, later):
+        return supported(Certainty.LIKELY, change)  # a migration to another client renames what it dereferences
     return Certainty.PROVEN
 
 

@@ -21,6 +21,7 @@ from rules.fixes.crashes.function_history import (
 )
 from rules.fixes.crashes.hazards import suspects
 from rules.fixes.crashes.library_fixes import library_at_fault
+from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.operations import failures_of
 from rules.history import HistoryError
 from rules.reading.report import Crash, Frame
@@ -144,9 +145,11 @@ def _earlier_places(place: CodeLine, past: FunctionHistory) -> Iterator[CodeLine
 def _earlier(place: CodeLine, edit: FunctionEdit, past: FunctionHistory) -> CodeLine | None:
     function = place.function
     if edit.after:
-        row = kept_rows(function, edit.after).get(place.row)
-        if row is not None or (row := edited_row(function, place.row, edit.after)) is not None:
+        if (row := kept_rows(function, edit.after).get(place.row)) is not None:
             return CodeLine(edit.after, row)
+        if (row := edited_row(function, place.row, edit.after)) is not None:
+            # A statement that a crash fix rewrote, and that crashes still, fails in another way.
+            return None if speaks_of_crash(edit.change) else CodeLine(edit.after, row)
     moved_from = [
         CodeLine(other, row)
         for newer, other in past.written(edit.change, function.path)

@@ -1,10 +1,11 @@
 """Fixes in the schema or the model: the attribute that the crash reads is declared, retyped or made stricter."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rules.fixes.crashes.flow.access_paths import keys_in
+from rules.fixes.crashes.flow.slices import slice_of
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import Hazard
 from rules.fixes.crashes.operations import Failure
@@ -14,6 +15,7 @@ from rules.history import Change, FileChange
 from rules.source.changes import Revision
 from rules.source.declarations import Declaration, go_blob, is_go
 from rules.source.dialects import panics, schemas
+from rules.source.resources import Resource, implementation_of
 from rules.source.schema.declared import DeclaredAttribute, declared_by
 
 _STRICTER = panics.in_any("stricter_settings")
@@ -28,6 +30,11 @@ class _ReadAttribute(NamedTuple):
     block: str | None  # None where it is not known
     failure: Failure | None = None  # set when the attribute's own value is asserted, rather than something inside it
 
+    @property
+    def spelled(self) -> re.Pattern[bytes]:
+        """Its key where a schema may declare it."""
+        return re.compile(rb"%s(?::|\] = &?\w*[sS]chema|\] = &?\w+\.Schema)" % re.escape(self.key.encode()))
+
 
 class _Declared(NamedTuple):
     """One declaration of an attribute, without what cannot matter to a crash."""
@@ -38,9 +45,9 @@ class _Declared(NamedTuple):
 
 
 def schema_fixes(
-    hazard: Hazard, through: list[Hazard], paths: Iterable[str], later: FunctionHistory
+    hazard: Hazard, through: list[Hazard], paths: list[str], resources: tuple[Resource, ...], later: FunctionHistory
 ) -> Iterator[PossibleFix]:
-    """`through` are the callers' arguments that carry the value; `paths` are files that may declare the attribute."""
+    """`through` are the callers' arguments that carry the value; `paths` are the files on the stack."""
     function = hazard.place.function
     if hazard.failure.kind == "nil_dereference" and function.name.endswith("Read"):
         yield from _stricter_importers(function, later)
@@ -48,12 +55,30 @@ def schema_fixes(
     for owner, name, key in _model_fields(hazard, later):
         attributes[key] = _ReadAttribute(key, None)
         yield from _retyped(hazard, owner, name, later)
+    if not attributes and (likely := _likely_key(hazard)):
+        attributes[likely] = _ReadAttribute(likely, None)
     if _UPGRADER.search(function.path + function.name):
         return
     for attribute in attributes.values():
-        for path in paths:
+        for path in _files_to_read(attribute, paths, resources, later):
             for change, file in _altering(attribute, later.revisions(path), later):
                 yield _fix(attribute, change, file, later)
+
+
+def _files_to_read(
+    attribute: _ReadAttribute, paths: list[str], resources: tuple[Resource, ...], later: FunctionHistory
+) -> list[str]:
+    """Those on the stack and, unless one of them declares the attribute, all that hold the resources' schemas."""
+    files = filter(None, map(later.module().file, paths))
+    if any(attribute.spelled.search(file.content) for file in files):
+        return paths
+    found = filter(None, (implementation_of(later.source, each, later.release.commit) for each in resources))
+    for implementation in found:
+        declaring = [each.path for each in implementation.declarations if attribute.spelled.search(each.text)]
+        home = implementation.start.file.directory
+        near = (each for each in implementation.declarations if each.file.directory == home)
+        paths = paths + (declaring or [each.path for each in near if declared_by(later.source, each)])
+    return list(dict.fromkeys(paths))
 
 
 def _attributes_read(hazard: Hazard, through: list[Hazard]) -> Iterator[_ReadAttribute]:
@@ -77,6 +102,23 @@ def _model_fields(hazard: Hazard, later: FunctionHistory) -> Iterator[tuple[Decl
     yield from [last] if last else ()
 
 
+def _likely_key(hazard: Hazard) -> str | None:
+    """Where types do not tell, a field of what a framework resource read from its plan is named after its attribute."""
+    function, last = hazard.place.function, hazard.subject[-1]
+    is_planned = any(re.search(rb"&%s\b" % re.escape(name.encode()), function.text) for name in _roots(hazard))
+    if (
+        not is_planned
+        or not last.startswith(".")
+        or not re.search(panics.FRAMEWORK.module.encode(), function.file.content)
+    ):
+        return None
+    return '"' + "_".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z0-9]*", last)).lower() + '"'
+
+
+def _roots(hazard: Hazard) -> frozenset[str]:
+    return slice_of(hazard.place.function, hazard.place.row, hazard.expression).words
+
+
 def _retyped(hazard: Hazard, owner: Declaration, name: str, later: FunctionHistory) -> Iterator[PossibleFix]:
     def field_in(struct: Declaration | None) -> tuple[int, bytes] | None:
         rows = enumerate(struct.text.split(b"\n")) if struct else ()
@@ -98,9 +140,8 @@ def _retyped(hazard: Hazard, owner: Declaration, name: str, later: FunctionHisto
 def _declarations(
     attribute: _ReadAttribute, path: str, blob: str | None, later: FunctionHistory
 ) -> Iterator[tuple[CodeLine, _Declared]]:
-    spelled = re.compile(rb"%s(?::|\] =)" % re.escape(attribute.key.encode()))
     for declaration in go_blob(later.source, path, blob).declarations if blob else ():
-        declared = declared_by(later.source, declaration) if spelled.search(declaration.text) else []
+        declared = declared_by(later.source, declaration) if attribute.spelled.search(declaration.text) else []
         for each in (each for each in declared if each.keys[-1] == attribute.key):
             block = each.keys[-2] if len(each.keys) > 1 else None
             if attribute.block is None or block in (attribute.block, None):

@@ -24,6 +24,8 @@ class PanicDialect(NamedTuple):
     stricter_settings: tuple[str, ...] = ()  # each can rule out a missing value, an empty list or an empty block
     lax_importers: tuple[str, ...] = ()  # these accept any ID
     state_upgraders: tuple[str, ...] = ()  # paths and names of code that reads old state, which no schema change mends
+    prior_states: tuple[str, ...] = ()  # the field of an upgrader's request that is nil without a prior schema
+    prior_schemas: tuple[str, ...] = ()  # how that schema is declared
     feature_flags: tuple[str, ...] = ()  # conditions that switch code off releases before it is deleted
     panics_by_design: tuple[str, ...] = ()  # packages that panic on what they are handed, so the fault is at the call
 
@@ -64,6 +66,8 @@ FRAMEWORK = PanicDialect(
     error_reports=(r"\.Add(?:Attribute)?Error\(",),
     provider_setup=(r"^func .*provider\.ConfigureRequest",),
     attribute_tags=("tfsdk",),
+    prior_states=(r"\.State",),
+    prior_schemas=(r"PriorSchema: +[^n ]",),
     stricter_settings=("Required", "Default", "Validators"),
 )
 AZURE = PanicDialect(

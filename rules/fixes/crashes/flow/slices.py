@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from rules.fixes.crashes.flow.access_paths import operator
+from rules.fixes.crashes.flow.access_paths import arguments, operator
 from rules.go.syntax import compact, field, parts, text, walk
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
@@ -64,6 +64,20 @@ def slice_of(function: Declaration, row: int, expression: str) -> Slice:
             statements.append(node)
             words |= words_in(function, text(node.child_by_field_name("right") or node))
     return Slice(frozenset(words), tuple(statements))
+
+
+def handed_to(function: Declaration, row: int, variable: str) -> set[str]:
+    """The plain functions and own methods that are called above a row only to act on a variable: `fill(&shed)`."""
+    found = set()
+    for call in (each for each in function.calls if each.row < row and each.callee.operand in ("", variable)):
+        holder = call.node.parent
+        is_for_effect = holder is not None and (
+            holder.type == "expression_statement" or text(holder.prev_named_sibling) == "err"
+        )
+        given = {text(each).lstrip("&") for each in arguments(call.node)}
+        if is_for_effect and (call.callee.operand or variable in given):
+            found.add(call.callee.name)
+    return found
 
 
 def words_in(function: Declaration, code: str) -> set[str]:

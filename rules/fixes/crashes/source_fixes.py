@@ -1,120 +1,39 @@
-"""Fixes in the functions that a bad value passes on its way to the crash.
+"""Fixes where a bad value was made, off the stack.
 
-A caller hands it over, a callee returns it, or some other function, such as Configure, stores it in a field.
+A callee returns it, or some other function, such as Configure, stores it in a field that the crashing one reads.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 from tree_sitter import Node
 
 from rules.fixes.crashes.flow.access_paths import arguments
-from rules.fixes.crashes.flow.origins import origins_of_value, parameters
+from rules.fixes.crashes.flow.origins import origins_of_value
 from rules.fixes.crashes.flow.predicates import Predicate
 from rules.fixes.crashes.flow.slices import conditions_before, shapes, slice_of, statements_in
 from rules.fixes.crashes.flow.state import Origin
-from rules.fixes.crashes.frames import ResolvedTrace
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazard_history import is_handled
-from rules.fixes.crashes.hazards import LIKELY, UNLIKELY, Hazard, goal_of, matching, passed_at
-from rules.fixes.crashes.indirect_fixes import indirect_fixes
-from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of
+from rules.fixes.crashes.hazards import Hazard, goal_of, parameter_name
+from rules.fixes.crashes.local_fixes import HazardOutcome
 from rules.fixes.crashes.messages import speaks_of_crash
-from rules.fixes.crashes.operations import Failure
-from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, is_soon, supported
+from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_soon, supported
 from rules.go.syntax import compact, field, parts, text, walk
 from rules.source.declarations import Declaration, Reference, go_blob, reference_in
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
 from rules.source.source import Source, cached
 
-DEPTH = 3  # a judgement: resource, expander, nested expander; or Read, Configure, the client's constructor
-MAX_CALLS = 4  # a judgement: of more, a guard at one is unlikely to be at the one that crashed
+SOURCE_DEPTH = 3  # a judgement: a setter, the function that calls it, and the client's constructor
 
-_SUPPLIED = panics.in_any("never_nil_names")
 _REPORTS_ERROR = panics.in_any("error_reports")
 _SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has
-
-
-def caller_outcomes(
-    hazard: Hazard,
-    callers: Sequence[CodeLine | None],
-    later: FunctionHistory,
-    depth: int = DEPTH,
-    weight: float = LIKELY,
-) -> Iterator[HazardOutcome]:
-    """What became of each argument that the bad value may have come through."""
-    if not depth or all(origin.source != "parameter" for origin in hazard.origins):
-        return
-    if caller := next(iter(callers), None):
-        calls = [caller]
-    else:
-        calls = _calls_of(hazard, later.module())
-        weight = weight if len(calls) == 1 else UNLIKELY
-    passed = [each for call in calls[: MAX_CALLS + 1] for each in passed_at(hazard, call.function, [call.row])]
-    for outcome in outcomes_of({each: weight for each in passed if each.origins}, later):
-        yield outcome
-        yield from caller_outcomes(outcome.hazard, callers[1:], later, depth - 1, weight)
-
-
-def caller_fixes(hazard: Hazard, outcomes: list[HazardOutcome], later: FunctionHistory) -> Iterator[PossibleFix]:
-    only_way = all(origin.source == "parameter" for origin in hazard.origins)
-    for outcome in outcomes:
-        subject = f"Its caller `{outcome.hazard.place.function.name}`"
-        is_the_call = outcome.weight == LIKELY
-        for fix in local_fixes([outcome], later, subject):
-            # A call that is gone may have moved, and it takes more than the line to tell.
-            is_guard = fix.kind in ("guarded", "handled")
-            ceiling = supported(Certainty.CONCEIVABLE if is_guard or is_the_call else Certainty.RELATED, fix.change)
-            if is_the_call and fix.kind == "gone" and is_focused(fix.change, later) and is_soon(fix.change, later):
-                ceiling = Certainty.LIKELY
-            yield replace(fix if only_way and is_guard and is_the_call else fix.at_most(ceiling), kind="caller")
-        for fix in indirect_fixes(outcome, later, subject):
-            yield replace(fix.at_most(Certainty.LIKELY if is_the_call else Certainty.RELATED), kind="caller")
-
-
-def call_fixes(trace: ResolvedTrace, later: FunctionHistory) -> Iterator[PossibleFix]:
-    """New conditions before the caller's call, which may keep the crashing function from running at all."""
-    if len(trace.stack) > 1 and (caller := trace.stack[1]):
-        calls = matching(caller, Failure("call", member=trace.site.function.short_name))
-        for outcome in outcomes_of(dict.fromkeys(calls, LIKELY), later):
-            fixes = indirect_fixes(outcome, later, f"Its caller `{caller.function.name}`")
-            yield from (replace(fix.at_most(Certainty.LIKELY), kind="caller") for fix in fixes if fix.kind == "gated")
-
-
-def is_still_called(hazard: Hazard, trace: ResolvedTrace, later: FunctionHistory) -> bool:
-    """False when the caller on the stack has stopped using the function, or may be any of too many to follow."""
-    site = trace.site.function
-    if len(trace.stack) < 2 or not (caller := trace.stack[1]):
-        return len(_calls_of(hazard, later.module())) <= MAX_CALLS
-
-    def is_call(called: Declaration, calling: Declaration) -> bool:
-        return called.short_name.encode() in calling.text
-
-    def latest(function: Declaration) -> Declaration | None:
-        return [function, *(edit.after for edit in later.walk(function))][-1]
-
-    called, calling = latest(site), latest(caller.function)
-    if not called or not calling or not is_call(site, caller.function):
-        return True
-    helpers = (each for each in calling.file.functions if is_call(each, calling) and each.name != called.name)
-    return is_call(called, calling) or any(is_call(called, each) for each in helpers)
-
-
-def _calls_of(hazard: Hazard, module: Module) -> list[CodeLine]:
-    """For a trace that is cut short: where the function is called in its package, if it is handed the bad value."""
-    function = hazard.place.function
-    names = (_root_name(function, each) for each in hazard.origins if each.source == "parameter")
-    if all(_SUPPLIED.fullmatch(name) for name in names):
-        return []
-    users = module.users(function)
-    return [
-        CodeLine(user, call.row) for user in users for call in user.calls if call.callee.name == function.short_name
-    ]
+_PRIOR_STATE = panics.in_any("prior_states")
+_PRIOR_SCHEMA = panics.in_any("prior_schemas")
 
 
 class Supplier(Struct, frozen=True):
@@ -162,7 +81,7 @@ def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix
         return
     level = [(hazard.place.function, hazard.origins, True)]
     seen = {hazard.place.function}
-    for depth in range(DEPTH):
+    for depth in range(SOURCE_DEPTH):
         found = []
         for function, origins, is_sole in level:
             suppliers = [
@@ -223,6 +142,21 @@ def setup_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]
                 yield PossibleFix(edit.change, certainty, "source", "", edit.place)
 
 
+def upgrader_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """A state upgrader is given no prior state unless the code that registers it names the prior schema."""
+    function = hazard.place.function
+    if not _PRIOR_STATE.fullmatch(hazard.subject[-1]) or b"UpgradeStateRequest" not in function.text:
+        return
+    for registrar in (function, *later.module().users(function, anywhere=True)):
+        for edit in later.walk(registrar):
+            before, after = (
+                _PRIOR_SCHEMA.findall(text(each.syntax)) if each else [] for each in (edit.before, edit.after)
+            )
+            if len(after) > len(before):
+                certainty = supported(Certainty.LIKELY, edit.change)
+                yield PossibleFix(edit.change, certainty, "source", "It declares a prior schema.", edit.place)
+
+
 def _conditions(function: Declaration) -> Counter[str]:
     return shapes(function, (each.node for each in conditions_before(function, len(function.rows) - 1)))
 
@@ -231,7 +165,11 @@ def _is_provider_data(function: Declaration, origin: Origin, module: Module) -> 
     if origin.source != "parameter":
         return False
     if origin.name != "receiver":
-        return bool(origin.steps) and origin.steps[0][0] == "." and _is_asserted(function, _root_name(function, origin))
+        return (
+            bool(origin.steps)
+            and origin.steps[0][0] == "."
+            and _is_asserted(function, parameter_name(function, origin))
+        )
     owner = module.find(function.file.directory, function.receiver, function.file)
     return bool(origin.steps and owner and module.method(owner, "Configure"))
 
@@ -313,7 +251,7 @@ def _suppliers(
         for writer in _writers(module.source, module.revision, owner, name)
     ]
     if with_callers and origin.source == "parameter" and origin.name.isdigit() and not found:
-        users = module.users(function)[:MAX_CALLS]
+        users = module.users(function)
         position, predicate = int(origin.name), goal.about(origin.steps)
         return [Supplier(each, "passes", function.short_name, position, predicate) for each in users]
     return found
@@ -343,21 +281,13 @@ def _variables(
         variable = module.find(function.file.directory, origin.name, function.file)
         if variable and variable.keyword == "var":
             yield origin.name, origin.steps, variable
-    owner = _root_type(function, _root_name(function, origin), module) if origin.source == "parameter" else None
+    owner = _root_type(function, parameter_name(function, origin), module) if origin.source == "parameter" else None
     for index, step in enumerate(origin.steps):
         found = module.field(owner, step.lstrip(".")) if owner else None
         if not found or found.node.child_by_field_name("tag"):
             return
         yield step.lstrip("."), origin.steps[index + 1 :], found.owner
         owner = found.type
-
-
-def _root_name(function: Declaration, origin: Origin) -> str:
-    if origin.name == "receiver":
-        receiver = parts(function.node.child_by_field_name("receiver"))
-        return text(receiver[0].child_by_field_name("name")) if receiver else ""
-    names = [name for name, _ in parameters(function.node)]
-    return names[int(origin.name)] if origin.name.isdigit() and int(origin.name) < len(names) else ""
 
 
 def _is_asserted(function: Declaration, name: str) -> bool:
