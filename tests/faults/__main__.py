@@ -17,7 +17,7 @@ DATABASES = ("sqlite", "postgresql")
 @click.option("--deliveries", default=2000, show_default=True)
 @click.option("--database", "databases", type=click.Choice(DATABASES), multiple=True, default=DATABASES)
 def main(seed, deliveries, databases):
-    """Run three replicas while they are killed and paused, the database crashes and GitHub fails."""
+    """Run three replicas while they are killed and paused, and their caches, the database and GitHub fail."""
     for database in databases:
         directory = Path(tempfile.mkdtemp(prefix="tftriage-faults-"))
         with closing(Postgres()) if database == "postgresql" else nullcontext() as postgres:

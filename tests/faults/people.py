@@ -1,15 +1,18 @@
 """What people do on the tracker during a run, and what each issue must look like at the end."""
 
+from rules.actions.markers import marker_of, notes_of
 from tests.support.server import FIXED_CRASH, PRESENT_CRASH
 
+RELEASE = "1.3.0"  # it comes out during the run, and fixes the second crash
 CRASH_LABELS = {"bug", "crash", "v/1.x"}
 # Each with its labels and what its comment must say.
 CRASHES = [
-    (FIXED_CRASH, CRASH_LABELS | {"service/compute", "panic/compute.resourceServerRead"}, "v1.2.0"),
-    (PRESENT_CRASH, CRASH_LABELS | {"service/networking", "panic/network.expandPorts"}, "firewall_resource.go"),
+    (FIXED_CRASH, CRASH_LABELS | {"service/compute", "panic/compute.resourceServerRead"}, "fixed in v1.2.0"),
+    (PRESENT_CRASH, CRASH_LABELS | {"service/networking", "panic/network.expandPorts"}, f"fixed in v{RELEASE}"),
 ]
 HELP = "/triage help"
 ASKED_FOR = "needs-logs"
+WAITING = "waiting-response"
 
 
 class People:
@@ -20,26 +23,42 @@ class People:
         self._says = {}  # by issue, where a comment is due
         self._commands = []  # their comments
         self._to_undo = {}  # by issue, the comment that asked for a label
-        repository.create_label(ASKED_FOR)
+        self._solved = set()  # issues whose reporter said that the upgrade helped
+        for name in (ASKED_FOR, WAITING):
+            repository.create_label(name)
+        for _ in range(3):  # so that the repository uses issue types
+            repository.add_old_issue("An old issue", state="closed").type = "Bug"
 
     def act(self):
         """Does one thing, which queues one webhook."""
         issues = list(self._labels)
         actions = {self._report_crash: 3, self._open_blank: 1, self._fill_in: 1, self._chat: 2, self._label: 1}
-        actions |= {self._ask_for_help: 1, self._ask_for_label: 1, self._undo_label: 1}
+        actions |= {self._ask_for_help: 1, self._ask_for_label: 1, self._undo_label: 1, self._answer: 1}
         [action] = self._random.choices(list(actions), actions.values()) if issues else [self._report_crash]
         action(self._random.choice(issues[-10:]) if issues else None)  # a recent one, which a worker may be on
 
-    def faults(self):
-        """Everything that is not as it must be."""
+    def faults(self, closed=False):
+        """Everything that is not as it must be. `closed` says that a sweep has closed what is fixed."""
         found = []
         for issue, labels in self._labels.items():
-            if issue.labels != labels:
-                found.append(f"#{issue.number} has the labels {sorted(issue.labels)}, not {sorted(labels)}")
-            due = [self._says[issue]] if issue in self._says else []
-            comments = [each.body for each in issue.bot_comments if "tftriage:reply" not in each.body]
-            if len(comments) != len(due) or not all(text in body for text, body in zip(due, comments, strict=True)):
-                found.append(f"#{issue.number} needs {len(due)} comments that say {due}, and has {comments}")
+            comments = [each for each in issue.bot_comments if not marker_of(each.body).startswith("reply")]
+            triage = comments[0].body if comments else ""
+            # Which of two answers a report got depends on whether the release came first, and its footer says that.
+            is_asked = "asks" in notes_of(triage) and issue not in self._solved
+            is_fixed = issue in self._says
+            is_told_later = RELEASE in self._says.get(issue, "") and notes_of(triage).get("newest") != RELEASE
+            due = {
+                "labels": labels | {WAITING} if is_asked else labels,
+                "type": "Bug" if is_fixed else None,
+                "state": "closed" if closed and is_fixed else "open",
+                "comments": ["triage"] * is_fixed
+                + [f"released {RELEASE}"] * is_told_later
+                + ["closing"] * (closed and is_fixed),
+            }
+            has = {"labels": issue.labels, "type": issue.type, "state": issue.state}
+            has["comments"] = [marker_of(each.body) for each in comments]
+            if has != due or self._says.get(issue, "") not in triage:
+                found.append(f"#{issue.number} needs {due} saying {self._says.get(issue)!r}, and has {has}: {triage!r}")
         for command in self._commands:
             replies = sum(f"reply {command.id} " in each.body for each in command.issue.bot_comments)
             if replies != (command.body == HELP) or [content for _, content in command.reactions] != ["+1"]:
@@ -47,7 +66,14 @@ class People:
         return found
 
     def counts(self):
-        return {"issues": len(self._labels), "comments due": len(self._says), "commands": len(self._commands)}
+        notices = sum("tftriage:released" in each.body for issue in self._says for each in issue.bot_comments)
+        counts = {
+            "issues": self._labels,
+            "comments due": self._says,
+            "commands": self._commands,
+            "answers": self._solved,
+        }
+        return {name: len(each) for name, each in counts.items()} | {"release notices": notices}
 
     def _report_crash(self, _):
         example, labels, says = self._random.choice(CRASHES)
@@ -67,6 +93,13 @@ class People:
 
     def _chat(self, issue):
         issue.comment("Same here.", author="passer-by")
+
+    def _answer(self, issue):
+        if "v1.2.0" in self._says.get(issue, "") and issue.bot_comments:
+            issue.comment("I upgraded to 1.2.0 and it works now.", author=issue.author)
+            self._solved.add(issue)
+        else:
+            self._chat(issue)
 
     def _label(self, issue):
         issue.label("upstream")

@@ -10,4 +10,13 @@ async def test_a_short_run_ends_with_everything_right(request, tmp_path, databas
     assert await run.play(deliveries=100) == []
     assert run.counts["comments due"] > 20
     assert run.counts["commands"] > 5
-    assert all(run.counts[name] for name in ("deliveries that failed", "GitHub: error", "GitHub: error_after"))
+    assert all(
+        run.counts[name]
+        for name in (
+            "release notices",
+            "issues closed and reopened",
+            "deliveries that failed",
+            "GitHub: error",
+            "GitHub: error_after",
+        )
+    )
