@@ -1,10 +1,12 @@
 """One repository's stored issues, triaged against each other through this replica's search index."""
 
+import hashlib
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 
 import structlog
+from msgspec import json
 
 from bot.analysis.pipeline import Pipeline
 from bot.analysis.reading import Reading
@@ -20,6 +22,8 @@ from rules.issue import Case, Issue, LinkedLog
 from rules.labels.label import Conventions
 from rules.reading.links import log_links
 from rules.triage import Triage
+
+ALL_TRIAGED = "all-triaged"  # a file in the repository's cache
 
 log = structlog.get_logger()
 
@@ -60,6 +64,16 @@ class Tracker:
                 save_triages(connection, self.repository_id, batch)
             yield from batch
 
+    def note_all_triaged(self, pipeline: Pipeline) -> None:
+        """Records that every open issue has just been triaged, so that the next sweep need not do it again."""
+        pipeline.source.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (pipeline.source.cache / ALL_TRIAGED).write_bytes(self._fingerprint(pipeline))
+
+    def is_all_triaged(self, pipeline: Pipeline) -> bool:
+        """Whether nothing that a triage depends on has changed since `note_all_triaged`."""
+        noted = pipeline.source.cache / ALL_TRIAGED
+        return noted.is_file() and noted.read_bytes() == self._fingerprint(pipeline)
+
     def by_subject(self, numbers: Iterable[int]) -> list[int]:
         """Recorded issues, in the order that is quickest to conclude: those on one resource read the same history."""
         self.catch_up()
@@ -94,6 +108,12 @@ class Tracker:
                 else:
                     self._index.remove(number)
             self._revision = newest
+
+    def _fingerprint(self, pipeline: Pipeline) -> bytes:
+        """The repository's row has its labels, and a count that rises with every change to its issues."""
+        with self._database.reading() as connection:
+            repository = get_repository(connection, self.repository_id)
+        return hashlib.sha256(json.encode((pipeline.fingerprint, repository))).digest()
 
     def _caught_up(self, readings: Iterable[Reading]) -> Iterator[Reading]:
         for batch in batches(readings):

@@ -1,15 +1,15 @@
 """Triaging the open backlog again, and sorting it into the lists that a maintainer can act on."""
 
 from collections.abc import Iterable, Iterator
-
-from sqlalchemy import Connection
+from itertools import chain
 
 from bot.analysis.pipeline import Pipeline
+from bot.analysis.reading import Reading
 from bot.backlog.learning import learn_labels
 from bot.backlog.sync import OnProgress
 from bot.batches import batches
 from bot.server import work
-from bot.store.issues import issue_numbers, load_triages
+from bot.store.issues import degraded_numbers, issue_numbers, load_triages, stale_numbers
 from bot.store.jobs import Lane, request_jobs
 from bot.store.repositories import Repository
 from bot.store.tended import tended_numbers
@@ -21,36 +21,63 @@ from rules.triage import Triage
 Findings = dict[Worklist, list[Listing]]
 
 
-def lacking_source(workspace: Workspace, repository: Repository) -> tuple[list[int], int]:
-    """The open issues that were never triaged with the provider's source, and how many are open."""
-    with workspace.database.reading() as connection:
-        numbers = issue_numbers(connection, repository.id, only_open=True)
-        return _without_source(connection, repository, numbers), len(numbers)
+class Backlog:
+    """A repository's open issues, and how well each was triaged. Blocking."""
+
+    def __init__(self, workspace: Workspace, repository: Repository) -> None:
+        self._workspace = workspace
+        self._repository = repository
+        self._tracker = workspace.tracker(repository)
+        with workspace.database.reading() as connection:
+            self.numbers = issue_numbers(connection, repository.id, only_open=True)
+            self.without_source, degraded = degraded_numbers(connection, repository.id, only_open=True)
+            self._degraded = {*self.without_source, *degraded, *stale_numbers(connection, repository.id)}
+
+    def triage(self, pipeline: Pipeline, on_progress: OnProgress) -> None:
+        """Passes over what would come out the same, as it does straight after a sync."""
+        database, repository, tracker = self._workspace.database, self._repository, self._tracker
+        if not has_history(pipeline):
+            numbers = self.without_source
+        elif tracker.is_all_triaged(pipeline):
+            numbers = [number for number in self.numbers if number in self._degraded]
+        else:
+            numbers = self.numbers
+        if not numbers:
+            return
+        with database.reading() as connection:
+            managed = set(tended_numbers(connection, repository.id)).intersection(numbers)
+            stored = (load_triages(connection, repository.id, batch) for batch in batches(managed))
+            written = {number: _written(triage) for batch in stored for number, triage in batch.items()}
+        for done, (issue, triage) in enumerate(
+            tracker.conclude(pipeline, self._read(pipeline, numbers, on_progress)), 1
+        ):
+            on_progress("Triaging", done, len(numbers))
+            if issue.number in written and not triage.degraded and written[issue.number] != _written(triage):
+                # The server updates an issue when it sees its triage change, and the new one is stored already.
+                with database.writing() as connection:
+                    request_jobs(connection, [work.look(repository.id, issue.number, Lane.BACKLOG)])
+        if has_history(pipeline):
+            tracker.note_all_triaged(pipeline)
+
+    def _read(self, pipeline: Pipeline, numbers: list[int], on_progress: OnProgress) -> Iterator[Reading]:
+        """Those that were stored without the source are all read first: a crash is matched with others by its line."""
+        tracker, kept = self._tracker, {}
+        if self.without_source and has_history(pipeline):
+            with self._workspace.database.reading() as connection:
+                unread, _ = degraded_numbers(connection, self._repository.id, only_open=False)
+            wanted = set(numbers)
+            for done, reading in enumerate(tracker.reread(pipeline, unread), 1):
+                on_progress("Reading issues", done, len(unread))
+                if reading.known.number in wanted:
+                    kept[reading.known.number] = reading
+            learn_labels(self._workspace.database, self._repository.id, pipeline.provider)
+        ordered = tracker.by_subject(numbers)
+        rest = tracker.reread(pipeline, [number for number in ordered if number not in kept])
+        return chain(rest, (kept.pop(number) for number in ordered if number in kept))
 
 
 def has_history(pipeline: Pipeline) -> bool:
     return pipeline.source.clone is not None and not pipeline.provider.problem
-
-
-def triage_backlog(workspace: Workspace, repository: Repository, pipeline: Pipeline, on_progress: OnProgress) -> None:
-    """Blocking. What was concluded with the provider's history is never replaced by what is concluded without."""
-    tracker = workspace.tracker(repository)
-    with workspace.database.reading() as connection:
-        numbers = issue_numbers(connection, repository.id, only_open=True)
-        tended = tended_numbers(connection, repository.id)
-        told = {number: _told(triage) for number, triage in _triages(connection, repository, tended)}
-    lacking, _ = lacking_source(workspace, repository)
-    if not has_history(pipeline):
-        numbers = lacking
-    elif lacking:
-        _read_with_source(workspace, repository, pipeline, on_progress)
-    triages = tracker.conclude(pipeline, tracker.reread(pipeline, tracker.by_subject(numbers)))
-    for done, (issue, triage) in enumerate(triages, 1):
-        on_progress("Triaging", done, len(numbers))
-        if issue.number in told and not triage.degraded and told[issue.number] != _told(triage):
-            # The server keeps these true by noticing that their triage changes, which it now would not.
-            with workspace.database.writing() as connection:
-                request_jobs(connection, [work.look(repository.id, issue.number, Lane.BACKLOG)])
 
 
 def find(workspace: Workspace, repository: Repository, worklists: Iterable[Worklist], narrowing: str) -> Findings:
@@ -59,24 +86,5 @@ def find(workspace: Workspace, repository: Repository, worklists: Iterable[Workl
     return {each: each.arrange(answer(repository, f"{each.query} {narrowing}").issues) for each in worklists}
 
 
-def _read_with_source(workspace: Workspace, repository: Repository, pipeline: Pipeline, show: OnProgress) -> None:
-    """Closed issues too, since a crash is matched with theirs by its statement."""
-    with workspace.database.reading() as connection:
-        numbers = _without_source(connection, repository, issue_numbers(connection, repository.id))
-    for done, _ in enumerate(workspace.tracker(repository).reread(pipeline, numbers), 1):
-        show("Reading issues", done, len(numbers))
-    learn_labels(workspace.database, repository.id, pipeline.provider)
-
-
-def _without_source(connection: Connection, repository: Repository, numbers: list[int]) -> list[int]:
-    sound = {number for number, triage in _triages(connection, repository, numbers) if triage.source_commit}
-    return [number for number in numbers if number not in sound]
-
-
-def _triages(connection: Connection, repository: Repository, numbers: list[int]) -> Iterator[tuple[int, Triage]]:
-    for batch in batches(numbers):
-        yield from load_triages(connection, repository.id, batch).items()
-
-
-def _told(triage: Triage) -> object:
+def _written(triage: Triage) -> object:
     return triage.comment, triage.labels

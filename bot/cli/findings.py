@@ -26,7 +26,7 @@ def print_findings(findings: Findings, limit: int | None, output_format: str, is
         default = ROWS_IN_A_TERMINAL if output_format == "table" and sys.stdout.isatty() else None
         _print_sections(findings, limit or default, output_format, issues_url)
     else:
-        warn("No open issue is on any of the lists.")
+        warn("No issue is on any of the lists.")
 
 
 def _print_sections(findings: Findings, limit: int | None, output_format: str, issues_url: str) -> None:
@@ -35,6 +35,7 @@ def _print_sections(findings: Findings, limit: int | None, output_format: str, i
             continue
         heading = f"{worklist.title} ({len(rows):,})"
         click.echo(f"## {heading}\n" if output_format == "markdown" else click.style(heading, bold=True))
+        click.echo(f"{worklist.about}\n" if output_format == "markdown" else click.style(worklist.about, dim=True))
         print_table(worklist.table(rows[:limit]), output_format, issues_url)
         if limit and len(rows) > limit:
             click.echo(f"\n… and {len(rows) - limit:,} more: --list {worklist.key} --limit {len(rows)}")

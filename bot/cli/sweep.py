@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bot.analysis.pipeline import Pipeline
 from bot.backlog.apply import SweepWriter, chosen_numbers
 from bot.backlog.for_each_issue import Listener
-from bot.backlog.sweep import Findings, find, has_history, lacking_source, triage_backlog
+from bot.backlog.sweep import Backlog, Findings, find, has_history
 from bot.cli.connection import connected, require_credentials
 from bot.cli.findings import print_findings
 from bot.cli.options import RepositoryName, find_clone, source_options
@@ -80,6 +80,8 @@ def command(
         if pipeline and parts and not can_write(pipeline):
             raise click.ClickException(SETTINGS_UNKNOWN if pipeline.provider.is_provider else NOT_A_PROVIDER)
         found = find(workspace, repository, (each for key, each in WORKLISTS.items() if key in keys or not keys), query)
+        for note in workspace.queries(repository).answer(repository, query).notes if query else ():
+            warn(one_line(note.message))
         print_findings(found, limit, output_format, f"{environment.web_url}/{repository.name}/issues")
         chosen = {worklist: rows[:limit] for worklist, rows in found.items()}
         # An issue that is closed gets its one comment then, so closing comes before the other comments.
@@ -92,7 +94,8 @@ def _triage(
     workspace: Workspace, repository: Repository, source: str | None, no_source: bool, applying: bool
 ) -> Pipeline | None:
     """None when the stored verdicts serve: whoever named a clone last time does not expect a download now."""
-    lacking, open_issues = lacking_source(workspace, repository)
+    backlog = Backlog(workspace, repository)
+    lacking, open_issues = backlog.without_source, len(backlog.numbers)
     if not (source or no_source or applying or lacking or workspace.clone(repository).if_present):
         if open_issues:
             warn("These are the stored verdicts. To triage again, name a clone of the provider with --source.")
@@ -113,7 +116,7 @@ def _triage(
             if applying:
                 raise click.ClickException("The stored verdicts came from the provider's source. --apply needs it too.")
             warn("The stored verdicts that came from the provider's source are kept.")
-        triage_backlog(workspace, repository, pipeline, update)
+        backlog.triage(pipeline, update)
     return pipeline
 
 

@@ -15,7 +15,7 @@ from bot.workspace import Workspace
 from rules.commands.arguments import number_in
 from rules.commands.command import Context, Target
 from rules.commands.duplicates import MAX_CHAIN
-from rules.commands.lines import Line, commands_in
+from rules.commands.lines import CommandLine, commands_in
 from rules.commands.table import COMMANDS
 from rules.comment.links import RepositoryPages
 from rules.issue import Corrections, Issue
@@ -46,7 +46,7 @@ class Lookups:
         seen = next((comment.body for comment in issue.comments if comment.id == record.comment_id), "")
         return await is_in(seen) or await is_in(await self._reads.comment_body(record.comment_id) or "")
 
-    async def context(self, line: Line, issue: Issue, is_triager: bool) -> Context:
+    async def context(self, line: CommandLine, issue: Issue, is_triager: bool) -> Context:
         workspace, repository = self._workspace, self._repository
         pages = RepositoryPages(workspace.environment.web_url, repository.name)
         number = number_in(line.argument, pages) if COMMANDS[line.name].looks_up else None

@@ -9,44 +9,44 @@ Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 FullName = Annotated[str, Meta(max_length=200, pattern=r"\A[\w-]+/(?!\.\.?\Z)[\w.-]+\Z")]
 
 
-class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class _Object(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pass
 
 
-class Account(Part, frozen=True):
+class EventAccount(_Object, frozen=True):
     login: str
     type: str = "User"
 
 
-class Installation(Part, frozen=True):
+class EventInstallation(_Object, frozen=True):
     id: Id
 
 
-class EventRepository(Part, frozen=True):
+class EventRepository(_Object, frozen=True):
     full_name: FullName
     id: Id | None = None
     default_branch: str | None = None
 
 
-class EventIssue(Part, frozen=True):
+class EventIssue(_Object, frozen=True):
     number: Id
-    user: Account | None = None
-    pull_request: Part | None = None
+    user: EventAccount | None = None
+    pull_request: _Object | None = None
 
 
-class EventComment(Part, frozen=True):
+class EventComment(_Object, frozen=True):
     id: Id
     body: str | None = None
-    user: Account | None = None
+    user: EventAccount | None = None
     updated_at: datetime | None = None
 
 
-class Change(Part, frozen=True):
+class EventChange(_Object, frozen=True):
     before: str | None = field(default=None, name="from")
 
 
-class Changes(Part, frozen=True):
-    body: Change | None = None
+class Changes(_Object, frozen=True):
+    body: EventChange | None = None
     # A transferred issue's other place: the new one in `transferred`, the old one in `opened`.
     new_issue: EventIssue | None = None
     new_repository: EventRepository | None = None
@@ -54,10 +54,10 @@ class Changes(Part, frozen=True):
     old_repository: EventRepository | None = None
 
 
-class Payload(Part, frozen=True):
+class Payload(_Object, frozen=True):
     action: str | None = None
-    sender: Account | None = None
-    installation: Installation | None = None
+    sender: EventAccount | None = None
+    installation: EventInstallation | None = None
     repository: EventRepository | None = None
     issue: EventIssue | None = None
     comment: EventComment | None = None

@@ -27,7 +27,7 @@ from sqlalchemy import (
 from bot.store.database import upsert
 from bot.store.metadata import metadata, repository_column
 from rules.commands.command import Outcome
-from rules.commands.lines import Line
+from rules.commands.lines import CommandLine
 from rules.commands.table import COMMANDS
 
 # `decided`: its corrections are stored. `acted`: its writes are made. `finished`: it is answered.
@@ -64,7 +64,7 @@ class Record(Struct, frozen=True, kw_only=True):
     id: int
     number: int
     comment_id: int
-    line: Line
+    line: CommandLine
     actor: str
     written_at: float
     recorded_at: float
@@ -75,7 +75,12 @@ class Record(Struct, frozen=True, kw_only=True):
 
 
 def record_commands(
-    connection: Connection, repository_id: int, number: int, comment_id: int, lines: Sequence[Line], **columns: Any
+    connection: Connection,
+    repository_id: int,
+    number: int,
+    comment_id: int,
+    lines: Sequence[CommandLine],
+    **columns: Any,
 ) -> None:
     """Takes `actor`, `written_at` and perhaps `state`. A command that is known already is dropped."""
     shared = {"repository_id": repository_id, "number": number, "comment_id": comment_id, "recorded_at": time.time()}

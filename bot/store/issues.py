@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
-from msgspec import json, structs
+from msgspec import Raw, Struct, json, structs
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -67,6 +67,13 @@ _WRITTEN_BY_US = (
 )
 
 T = TypeVar("T")
+
+
+class _TriageSource(Struct):
+    """The little of a stored Triage that says whether it is degraded."""
+
+    source_commit: str | None = None
+    fix: dict[str, Raw] = {}
 
 
 def save_readings(connection: Connection, repository_id: int, readings: Sequence[Reading]) -> None:
@@ -175,6 +182,21 @@ def stale_numbers(connection: Connection, repository_id: int) -> set[int]:
     """Those whose stored triage was kept over a degraded one, or comes from an earlier version of the bot."""
     wanted = select(issues.c.number).where(issues.c.repository_id == repository_id, issues.c.is_stale)
     return set(connection.scalars(wanted))
+
+
+def degraded_numbers(connection: Connection, repository_id: int, only_open: bool) -> tuple[list[int], list[int]]:
+    """The issues that were never triaged with the provider's source, and those whose triage is degraded otherwise."""
+    present = issues.c.is_open if only_open else issues.c.known.is_not(None)
+    wanted = select(issues.c.number, issues.c.triage).where(issues.c.repository_id == repository_id, present)
+    decode = json.Decoder(_TriageSource).decode
+    without_source, others = [], []
+    for number, stored in connection.execute(wanted.order_by(issues.c.number)):
+        triage = decode(stored or b"{}")
+        if not triage.source_commit:
+            without_source.append(number)
+        elif triage.fix.get("problem"):
+            others.append(number)
+    return without_source, others
 
 
 def changed_since(connection: Connection, repository_id: int, moment: float) -> list[int]:

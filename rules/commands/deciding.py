@@ -1,13 +1,13 @@
 """From a typed command to its outcome."""
 
 from rules.commands.command import Context, Mistake, Outcome, Result
-from rules.commands.lines import MAX_COMMANDS, Line
+from rules.commands.lines import MAX_COMMANDS, CommandLine
 from rules.commands.table import COMMANDS
 from rules.markup import sentence
 from rules.suggestions import nearest
 
 
-def refusal(line: Line, is_author: bool, is_triager: bool) -> Outcome | None:
+def refusal(line: CommandLine, is_author: bool, is_triager: bool) -> Outcome | None:
     """Comes before anything is looked up for the command."""
     command = COMMANDS[line.name]
     if line.position >= MAX_COMMANDS:
@@ -22,7 +22,7 @@ def refusal(line: Line, is_author: bool, is_triager: bool) -> Outcome | None:
     return None
 
 
-def decide(line: Line, context: Context) -> Outcome:
+def decide(line: CommandLine, context: Context) -> Outcome:
     try:
         return COMMANDS[line.name].decide(line.argument, context)
     except Mistake as mistake:

@@ -23,7 +23,7 @@ _QUOTING = ("blockquote", "code", "pre", "kbd", "samp", "tt", "script", "style",
 _MARKDOWN = MarkdownIt("commonmark").disable(["emphasis", "link", "image", "entity", "reference"])
 
 
-class Line(Struct, frozen=True):
+class CommandLine(Struct, frozen=True):
     name: str  # a key of COMMANDS
     argument: str = ""
     position: int = 0  # among the comment's commands
@@ -38,7 +38,7 @@ class Line(Struct, frozen=True):
         return self.text.casefold()
 
 
-def commands_in(body: str) -> list[Line]:
+def commands_in(body: str) -> list[CommandLine]:
     """In order, each once, and at most one more than MAX_COMMANDS, which is there to be refused."""
     if marker_of(body):  # one of ours, also when a plain token makes us look like a person
         return []
@@ -50,16 +50,16 @@ def commands_in(body: str) -> list[Line]:
     # Each candidate is tagged and the comment rendered: the tags that come out as plain text are the commands.
     page = _PlainText()
     page.feed(_MARKDOWN.render(_LINE.sub(lambda it: f"{it[1]}{_TAG}{it.start()}{_TAG}{it[0].lstrip()}", text)) + "\n")
-    lines: dict[str, Line] = {}
+    lines: dict[str, CommandLine] = {}
     for tag in _TAGGED.findall("".join(page.parts)):
         _, name, rest = found[tag].groups()
         argument = one_line(rest.partition("<!--")[0]).strip()[:MAX_ARGUMENT]
-        line = Line(" ".join(name.lower().split()), argument, len(lines))
+        line = CommandLine(" ".join(name.lower().split()), argument, len(lines))
         lines.setdefault(line.key, line)
     return list(lines.values())[: MAX_COMMANDS + 1]
 
 
-def new_commands(body: str, before: str) -> list[Line]:
+def new_commands(body: str, before: str) -> list[CommandLine]:
     known = {line.key for line in commands_in(before)}
     return [line for line in commands_in(body) if line.key not in known]
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from rules.actions.markers import REPLY, WORKFLOW_LOGIN, is_before_transfer, is_ours_alone, our_comments
 from rules.commands.arguments import AUTO
-from rules.commands.lines import Line, commands_in
+from rules.commands.lines import CommandLine, commands_in
 from rules.commands.replies import REACTIONS, says_it_failed
 from rules.commands.table import COMMANDS
 from rules.issue import Comment, Issue
@@ -17,11 +17,11 @@ from rules.issue import Comment, Issue
 
 class FoundCommands(Struct, frozen=True):
     comment: Comment
-    lines: list[Line]
+    lines: list[CommandLine]
     is_past: bool
 
 
-def comments_with_commands(issue: Issue) -> list[tuple[Comment, list[Line]]]:
+def comments_with_commands(issue: Issue) -> list[tuple[Comment, list[CommandLine]]]:
     by_people = (comment for comment in issue.comments if comment.author and comment.created_at and not comment.by_bot)
     return [(comment, lines) for comment in by_people if "/" in comment.body and (lines := commands_in(comment.body))]
 
@@ -49,7 +49,7 @@ def is_answered(comment: Comment) -> bool:
     return not REACTIONS.isdisjoint(comment.our_reactions)
 
 
-def was_refused(line: Line, comment: Comment, issue: Issue, login: str) -> bool:
+def was_refused(line: CommandLine, comment: Comment, issue: Issue, login: str) -> bool:
     """Where only our reaction says that one of a comment's commands failed, each may be that one."""
     key = f"{REPLY}{comment.id} "
     replies = [same[0].body for marker, same in our_comments(issue, login).items() if marker.startswith(key)]
@@ -58,12 +58,12 @@ def was_refused(line: Line, comment: Comment, issue: Issue, login: str) -> bool:
     return "confused" in comment.our_reactions
 
 
-def proves_triager(line: Line, comment: Comment, issue: Issue, login: str) -> bool:
+def proves_triager(line: CommandLine, comment: Comment, issue: Issue, login: str) -> bool:
     """Whether our reaction shows that its writer was a triager then, whatever their role is now."""
     needed_the_role = not (COMMANDS[line.name].for_author and comment.author == issue.author)
     return needed_the_role and is_ours_alone(login) and "+1" in comment.our_reactions and not comment.edited_at
 
 
-def after_transfer(line: Line) -> Line:
+def after_transfer(line: CommandLine) -> CommandLine:
     """A fix in another repository means nothing here, but naming one still took back a `/not-fixed`."""
-    return Line(line.name, AUTO, line.position) if line.name == "fixed" else line
+    return CommandLine(line.name, AUTO, line.position) if line.name == "fixed" else line

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rules.actions.actions import PostComment, React
 from rules.actions.markers import REPLY, marked
 from rules.commands.command import Outcome
-from rules.commands.lines import Line
+from rules.commands.lines import CommandLine
 from rules.issue import Issue
 from rules.markup import code
 
@@ -21,17 +21,17 @@ MAX_REPLY = 64_000  # characters; GitHub's limit is 65,536, and the hidden lines
 _CUT = "\n\n*The rest is left out, since a comment cannot be longer.*"
 
 
-def reply_key(comment_id: int, first: Line) -> str:
+def reply_key(comment_id: int, first: CommandLine) -> str:
     """The same from any database. An edit that adds commands gets a reply of its own."""
     return f"{REPLY}{comment_id} {hashlib.sha256(first.key.encode()).hexdigest()[:8]}"
 
 
-def reply(key: str, outcomes: Sequence[tuple[Line, Outcome]], issue: Issue) -> PostComment | None:
+def reply(key: str, outcomes: Sequence[tuple[CommandLine, Outcome]], issue: Issue) -> PostComment | None:
     parts = [_part(line, outcome) for line, outcome in outcomes if outcome.reply]
     return PostComment(marked(key, "\n\n".join(_fitted(parts)), issue)) if parts else None
 
 
-def says_it_failed(reply: str, line: Line) -> bool:
+def says_it_failed(reply: str, line: CommandLine) -> bool:
     return f"\n{_failed(line)}" in reply
 
 
@@ -45,15 +45,15 @@ def reaction(comment_id: int, outcomes: Sequence[Outcome], reply_withheld: bool)
     return React(comment_id, "eyes" if reply_withheld else "+1")
 
 
-def _part(line: Line, outcome: Outcome) -> str:
+def _part(line: CommandLine, outcome: Outcome) -> str:
     return f"{_echo(line)}\n\n{outcome.reply}" if outcome.result == "done" else f"{_failed(line)} {outcome.reply}"
 
 
-def _echo(line: Line) -> str:
+def _echo(line: CommandLine) -> str:
     return code(line.text if len(line.text) <= MAX_ECHO else f"{line.text[:MAX_ECHO]}…")
 
 
-def _failed(line: Line) -> str:
+def _failed(line: CommandLine) -> str:
     return f"{_echo(line)} did not work."
 
 

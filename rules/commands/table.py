@@ -1,6 +1,6 @@
 """Every command. An entry here is found in comments, authorised, run, and shown in `/triage help` and the docs."""
 
-from rules.commands import duplicates, labels, querying, triaging, verdicts
+from rules.commands import duplicates, labels, querying, triaging
 from rules.commands.arguments import is_auto
 from rules.commands.command import Command, Outcome
 
@@ -57,7 +57,7 @@ COMMANDS: dict[str, Command] = {
             for_author=True,
             help="Correct the provider's version.",
             undo="`/version auto`",
-            decide=verdicts.version,
+            decide=triaging.version,
             survives_transfer=True,
             corrects=True,
         ),
@@ -109,7 +109,7 @@ COMMANDS: dict[str, Command] = {
             argument="#PR or X.Y.Z",
             help="Record the merged pull request or the release that fixed it.",
             undo="`/fixed auto`",
-            decide=verdicts.fixed,
+            decide=triaging.fixed,
             survives_transfer=True,
             looks_up=True,
             corrects=True,
@@ -118,7 +118,7 @@ COMMANDS: dict[str, Command] = {
             name="not-fixed",
             help="Reject the verdict that it is fixed.",
             undo="`/fixed auto`",
-            decide=verdicts.not_fixed,
+            decide=triaging.not_fixed,
             survives_transfer=True,
             corrects=True,
         ),

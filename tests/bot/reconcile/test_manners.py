@@ -1,6 +1,6 @@
 import pytest
 
-from bot.backlog.sweep import triage_backlog
+from bot.backlog.sweep import Backlog
 from bot.github.errors import RetryLater
 from bot.history.builder import HistoryBuilder
 from bot.store.actions import load_entries
@@ -110,7 +110,7 @@ def missing_labels(bot):
 
 async def test_labels_just_added_do_not_look_taken_off_when_the_stored_issue_is_triaged_again(bot):
     await bot.opened(FIXED)
-    triage_backlog(bot.workspace, bot.repository, bot.workspace.pipeline(bot.repository), lambda *_: None)
+    Backlog(bot.workspace, bot.repository).triage(bot.pipeline, lambda *_: None)
     [(_, _, listing)] = bot.read(lambda connection: list(listings_since(connection, bot.id, 0)))
     assert (set(listing.labels), listing.declined_labels) == (FIXED_LABELS, ())
 
