@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from bot.analysis.pipeline import Pipeline
 from bot.demo.example import REPOSITORY, build_provider
 from tests.support.command_line import tftriage
 from tests.support.server import FIXED_CRASH, PLAIN_BUG, PRESENT_CRASH, SAME_CRASH
@@ -22,9 +23,9 @@ def provider(tmp_path, monkeypatch, shared_pool):
 
 @pytest.fixture
 def load(tmp_path, provider):
-    def load_(*options):
+    def load_(*options, added=""):
         issues = [
-            {"title": FIXED_CRASH.title, "body": FIXED_CRASH.body},
+            {"title": FIXED_CRASH.title, "body": FIXED_CRASH.body + added},
             {"title": HOSTILE, "body": SAME_CRASH.body, "reactions": {"+1": 7}},
             {"title": PRESENT_CRASH.title, "body": PRESENT_CRASH.body},
             {"title": PLAIN_BUG.title, "body": PLAIN_BUG.body, "closedByPullRequestsReferences": [{"number": 90}]},
@@ -54,7 +55,7 @@ def test_lists_open_issues_most_certain_first_and_most_wanted_first(load, provid
 
 def test_the_table_names_the_release_and_the_pull_request(load):
     load()
-    heading, _, _, row = tftriage("sweep").stdout.splitlines()[:4]
+    heading, _, _, _, row = tftriage("sweep").stdout.splitlines()[:5]
     assert heading == "Already fixed (2)"
     assert row.split()[-4:] == ["1.0.0", "1.2.0", "57", "0"]
 
@@ -91,6 +92,34 @@ def test_a_weaker_source_never_replaces_stored_verdicts(load, provider, tmp_path
         subprocess.run(["git", "clone", "-q", "--depth=1", provider.directory.as_uri(), tmp_path / weaker], check=True)
     assert listed(*(["--no-source"] if weaker == "none" else ["--source", tmp_path / weaker])) == before
     assert listed() == before
+
+
+@pytest.mark.parametrize("weaker", ["none", "shallow"])
+def test_a_changed_issue_keeps_its_verdict_when_it_is_loaded_with_a_weaker_source(load, provider, tmp_path, weaker):
+    load()
+    subprocess.run(["git", "clone", "-q", "--depth=1", provider.directory.as_uri(), tmp_path / "shallow"], check=True)
+    load(*(["--no-source"] if weaker == "none" else ["--source", tmp_path / weaker]), added="\nIt happened again.")
+    assert listed()["fixed"] == [2, 1]
+
+
+def test_a_sweep_reads_each_issue_once_and_only_when_something_has_changed(load, provider, monkeypatch):
+    read, real = [], Pipeline.read
+
+    def counted(pipeline, cases):
+        return real(pipeline, (read.append(case.issue.number) or case for case in cases))
+
+    def swept():
+        read.clear()
+        listed("--source", provider.directory)
+        return sorted(read)
+
+    monkeypatch.setattr(Pipeline, "read", counted)
+    load("--no-source")
+    assert (swept(), swept()) == ([1, 2, 3, 4, 5], [])
+    provider.commit("Tidy", {"README.md": "Nimbus"})
+    assert (swept(), swept()) == ([1, 2, 3, 4], [])
+    load("--no-source", added="\nIt happened again.")
+    assert swept() == [1, 2, 3, 4]
 
 
 def test_a_source_named_for_the_first_time_gives_verdicts(load, provider):

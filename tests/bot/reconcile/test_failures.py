@@ -5,10 +5,11 @@ from bot.github.reads import Reads
 from bot.links import DelayedLog
 from bot.reconcile.reconciler import Reconciler
 from bot.reconcile.sources import SourceFetcher
+from bot.store.corrections import save_corrections
 from bot.store.issues import stale_numbers
 from bot.store.repositories import update_repository
 from bot.store.status import SETTINGS_UNKNOWN, load_status
-from rules.issue import LinkedLog
+from rules.issue import Corrections, LinkedLog
 from rules.provider.settings import SETTINGS_PATH
 from tests.support.reconciling import FIXED, FIXED_LABELS, PLAIN_BUG, PRESENT
 
@@ -199,3 +200,11 @@ async def test_nothing_is_written_until_the_settings_are_known(start_bot, github
         bot.reconciler = Reconciler(bot.workspace, bot.client)
         await bot.look(issue)
         assert (issue.labels, issue.comments, bot.read(load_status, bot.id).no_writes) == (FIXED_LABELS, [], None)
+
+
+async def test_a_maintainers_correction_replaces_a_stored_verdict_even_without_a_source(bot):
+    issue = await bot.opened(FIXED)
+    without_source = bot.workspace.pipeline_from(bot.repository, None)
+    bot.write(save_corrections, bot.id, issue.number, Corrections(not_fixed=True))
+    bot.workspace.tracker(bot.repository).triage(without_source, bot.stored(issue))
+    assert bot.triage(issue).fix.verdict == "unknown"
