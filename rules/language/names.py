@@ -14,7 +14,8 @@ Words = tuple[str, ...]
 
 LONGEST_RUN = 4  # words that may be written as one, or as their initials
 
-_WORD = re.compile(r"\d++(?:\.\d++)*+|[vV]\d++(?!\.\d)|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Za-z][a-z]*+")
+_WORD = re.compile(r"[kK]8s|\d++(?:\.\d++)*+|[vV]\d++(?!\.\d)|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Za-z][a-z]*+")
+_DOER = re.compile(r"(?<=[a-z]{5})(?:ers?|ing)$")
 _ABBREVIATIONS = {
     "app": "application",
     "auth": "authentication",
@@ -22,6 +23,7 @@ _ABBREVIATIONS = {
     "config": "configuration",
     "db": "database",
     "env": "environment",
+    "k8s": "kubernetes",
     "lb": "loadbalancer",
     "max": "maximum",
     "min": "minimum",
@@ -63,6 +65,11 @@ class Wording:
             return _NOTHING
         return Shared(frozenset().union(*(run for run, _ in found)), frozenset().union(*(said for _, said in found)))
 
+    def abbreviates(self, name: Words) -> frozenset[str]:
+        """Its words that are the initials of three or more of the name's: "SLOs" for `service_level_objective`."""
+        initials = {"".join(word[0] for word in run) for _, run in _name_runs(name) if len(run) > 2}
+        return frozenset(word for word in self.words if word in initials or word.removesuffix("s") in initials)
+
     def says(self, name: Words) -> bool:
         """Whether it has the name's words in a row."""
         return _stem("".join(name)) in self._runs or f" {_joined(name)} " in f" {_joined(self.words)} "
@@ -91,8 +98,9 @@ def letters(name: str) -> str:
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     whole = _ABBREVIATIONS.get(word) or _ABBREVIATIONS.get(word.removesuffix("s"), word)
-    root = stem(whole)
-    return root.removesuffix("s") if len(root) > 2 else root  # the stemmer leaves "skus" and "ids" as they are
+    # Snowball keeps "autoscaler" apart from "autoscaling", and leaves "skus" and "ids" as they are.
+    root = stem(_DOER.sub("e", whole))
+    return root.removesuffix("s") if len(root) > 2 else root
 
 
 @lru_cache(maxsize=64)
@@ -111,6 +119,4 @@ def _runs(words: Words) -> Iterator[tuple[str, Words]]:
 
 @lru_cache(maxsize=20_000)
 def _name_runs(name: Words) -> tuple[tuple[str, Words], ...]:
-    """With initials: "SLO" says `service_level_objective`. Two letters would match by chance."""
-    runs = list(_runs(name))
-    return (*runs, *((_stem("".join(word[0] for word in run)), run) for _, run in runs if len(run) > 2))
+    return tuple(_runs(name))

@@ -33,17 +33,17 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 # Words that frame a request without saying what it is for.
 FRAMING = frozenset(
-    """a ability able about accept accepted add added adding addition additional allow allowed allowing also an and any
-    are argument arguments as at attribute attributes available be block blocks bool boolean by can cannot capability
-    choose choosing code config configurable configuration configure configured configuring control controlling could
-    create created creating creation data datasource datasources define defining do does doesn enable enabled enabling
-    enhancement expose exposed exposing feat feature features field fields flag for fr from functionality get has have
-    how i implement in include including into is it its kind kinds lack lacks let like manage management managing
-    missing my need needed needs new no not of on option optional options or our parameter parameters pass please
-    possibility possible properties property proposal provide provider request requesting resource resources return
-    returning rfe s set setting settings should so source sources specify specifying support supported supporting
-    supports switching t terraform tf that the their there this through to turn type types up us use using value values
-    via want way we with within would yet you""".split()  # noqa: SIM905
+    """a ability able about accept accepted add added adding addition additional allow allowed allowing also an and
+    any are argument arguments as at attribute attributes available be block blocks bool boolean by can cannot
+    capability choose choosing code config configurable configuration configure configured configuring control
+    controlling could create created creating creation data datasource datasources define defining do does doesn
+    enable enabled enabling enhancement expose exposed exposing feat feature features field fields flag for fr from
+    functionality get has have how i implement in include including into is it its kind kinds lack lacks let like
+    manage management managing missing my need needed needs new no not of on option optional options or our parameter
+    parameters pass please possibility possible product properties property proposal provide provider request
+    requesting resource resources return returning rfe s set setting settings should so source sources specify
+    specifying support supported supporting supports switching t terraform tf that the their there this through to
+    turn type types up us use using value values via want way we with within would yet you""".split()  # noqa: SIM905
 )
 # With one of these, a title that names something that exists asks for it to work differently.
 CHANGES = frozenset(
@@ -57,15 +57,30 @@ CHANGES = frozenset(
     when without""".split()  # noqa: SIM905
 )
 
-_TAG = re.compile(r"^\W*(?:\[[a-z /-]{1,25}\]|(?:feature(?: request)?|enhancement|proposal)\s*[:-])\W*?\s*", re.I)
-_ASIDE = re.compile(r"\([^()_`]*\)")
-_SEPARATOR = re.compile(r",|&|\band\b|\bor\b|\s[/+]\s|`/`", re.IGNORECASE)
+# With one of these, a title is content with an attribute that can only be read.
+READING = frozenset(
+    """attribute attributes computed export exported exporting expose exposed exposing get missing output outputs read
+    retrieve return returning""".split()  # noqa: SIM905
+)
+
+# "[Feature]", "[ABC-123]" or "Feature request:", but not "[acme_disk]".
+_TAG = re.compile(
+    r"^(?:\W{0,3}(?:\[[a-z0-9 /-]{1,25}\]|(?:[a-z]{1,20} request|feat|feature|enhancement|proposal)\s*[:-]))+",
+    re.IGNORECASE,
+)
+# Remarks, reasons and comparisons, which are not among the things asked for.
+_ASIDE = re.compile(
+    r"\([^()_`]*\)|(?:, (?:for|to|so|which|as)| so that| because| since| such as| similar to| like in| as in)\b.*",
+    re.IGNORECASE,
+)
+_SEPARATOR = re.compile(r",|&|\band\b|\bor\b|\s\+\s|`/`", re.IGNORECASE)
 _CODE = re.compile(
     r"`([^`\n]{1,120}+)`"
     r"|(?<!\w)[\"“']([\w~][\w.~-]{0,80}+)[\"”']"
     r"|(?<![\w/.:=?&#-])(--[a-z][a-z0-9-]{2,60}+|[A-Za-z][A-Za-z0-9.]*+_[\w.]*\w|[a-z]{2,}+[A-Z][a-z]\w*+)"
 )
 _NAME = re.compile(r"[\w.~-]++")
+_KEYWORDS = ("true", "false", "null", "data", "resource", "terraform")
 _LINK = re.compile(r"https?://\S++")
 _SOUGHT: dict[Sought, re.Pattern[str]] = {
     "data_source": re.compile(r"\bdata[ _-]?(?:sources?|resources?|lookups?|blocks?)\b|\bdata\.|\bd/", re.IGNORECASE),
@@ -87,20 +102,17 @@ def read_request(title: str, prose: str, prefix: str) -> Request:
     title, prose = title[:LONGEST_TITLE], _LINK.sub(" ", prose[:LONGEST_PROSE])
     bare = type_name.sub(" ", _TAG.sub("", title))
     items = (_item(part) for part in _SEPARATOR.split(_ASIDE.sub(" ", bare)))
-    without_names = _CODE.sub(" ", bare) + " data." * ("data." in title)
+    # Its tag may say "[New data source]", and `data_source` is some resources' argument.
+    unquoted = _CODE.sub(lambda name: " data." * name[0].strip("`").startswith("data."), title)
     return Request(
         words=split_words(bare),
         items=tuple(item for item in items if item.words or item.names),
-        sought=tuple(sought for sought, pattern in _SOUGHT.items() if pattern.search(f"{without_names} {_tag(title)}")),
+        sought=tuple(sought for sought, pattern in _SOUGHT.items() if pattern.search(unquoted)),
         types=tuple(dict.fromkeys(type_name.findall(title))),
         other_types=tuple(dict.fromkeys(type_name.findall(prose)))[:MAX_NAMES],
         names=_names(type_name.sub(" ", prose))[:MAX_NAMES],
         asks=_ASKS.search(title) is not None,
     )
-
-
-def _tag(title: str) -> str:
-    return found[0] if (found := _TAG.match(title)) else ""
 
 
 def _item(text: str) -> RequestItem:
@@ -111,4 +123,4 @@ def _names(text: str) -> tuple[str, ...]:
     """`size = "large"` holds two. Several words in backticks are a label in some user interface, not a name."""
     written = ("".join(groups) for groups in _CODE.findall(text))
     sides = (side.strip(" .\"'[]{}") for each in written for side in each.split("="))
-    return tuple(dict.fromkeys(side for side in sides if _NAME.fullmatch(side) and side not in ("true", "false")))
+    return tuple(dict.fromkeys(side for side in sides if _NAME.fullmatch(side) and side not in _KEYWORDS))

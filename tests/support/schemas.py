@@ -30,10 +30,9 @@ def resource_source(function, names, patch=""):
     )
 
 
-def provider_files(resources, data_sources=None, *, listing=False, patch=""):
+def provider_files(resources, data_sources=None, *, patch=""):
     files = {}
     registration = HEADER
-    listed = {}
     for kind, folder, types in (("Resource", "r", resources), ("DataSource", "d", data_sources or {})):
         entries = ""
         for name, names in types.items():
@@ -46,10 +45,7 @@ def provider_files(resources, data_sources=None, *, listing=False, patch=""):
             f"func (r Registration) Supported{kind}s() map[string]*schema.Resource {{\n"
             f"\treturn map[string]*schema.Resource{{\n{entries}\t}}\n}}\n\n"
         )
-        listed[f"{kind[0].lower()}{kind[1:]}s"] = {name: _listed(names) for name, names in types.items()}
     files[f"{PACKAGE}/registration.go"] = registration
-    if listing:
-        files[".release/provider-schema.json"] = json.dumps({"providerSchema": listed})
     return files
 
 
@@ -65,12 +61,3 @@ def _entry(detail):
         values = ", ".join(map(json.dumps, detail))
         return f"{{Optional: true, ValidateFunc: validation.StringInSlice([]string{{{values}}}, false)}}"
     return detail or "{Optional: true}"
-
-
-def _listed(names):
-    def entry(detail):
-        if detail == "{Computed: true}":
-            return {"computed": True}
-        return {"optional": True} | ({"elem": _listed(detail)} if isinstance(detail, dict) else {})
-
-    return {"schema": {name: entry(detail) for name, detail in names.items()}}

@@ -1,95 +1,97 @@
 """Answers for reports that ask for, or trip over, a resource, an argument or a value."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from rules.fixes.schema.complaints import Complaint, complaints_in, wishes_behind
+from rules.fixes.schema.availability import Availability
+from rules.fixes.schema.from_errors import Rejection, rejections_in, wanted_by_errors
+from rules.fixes.schema.from_request import wanted_by_request
+from rules.fixes.schema.items import SchemaItem, Wanted
 from rules.fixes.schema.removed import removed
-from rules.fixes.schema.requests import Request
-from rules.fixes.schema.schemas import Schemas
-from rules.fixes.schema.shape import Wishes
 from rules.fixes.schema.shipped import shipped
-from rules.fixes.schema.timeline import last_turn
-from rules.fixes.verdict import Evidence, Question, Verdict
+from rules.fixes.verdict import Evidence, Question
 from rules.provider.provider import Provider
+from rules.reading.report import Report
 from rules.releases import Release
 from rules.source.source import Source
 
-MAX_COMPLAINTS = 20  # a judgement: more errors than this are a configuration for some other version
+MAX_REJECTIONS = 20  # a judgement: more errors than this are a configuration for some other version
 MAX_REMOVALS = 3  # a judgement: the upgrade guide that they link has the rest
-
-_Wishing = Callable[[Release | None], Wishes | None]  # what the report wants, given what its reporter has
 
 
 def schema_evidence(question: Question, provider: Provider, source: Source) -> Iterable[Evidence]:
-    history = source.history
     report = question.report
-    if report.provider_crash or not provider.releases:
+    if report.crash or not provider.releases:
         return ()
-    complaints = complaints_in(report)
-    if not (complaints or report.is_request) or len(complaints) > MAX_COMPLAINTS:
+    rejections = rejections_in(report)
+    if not (rejections or _may_be_request(report)) or len(rejections) > MAX_REJECTIONS:
         return ()
-    schemas = Schemas(provider, history)
-    if complaints:
-        return _answer_errors(question, complaints, schemas)
-    return _answer_request(question, schemas)
-
-
-def _answer_errors(question: Question, complaints: list[Complaint], schemas: Schemas) -> list[Evidence]:
-    def wishes(release: Release | None) -> Wishes | None:
-        found = wishes_behind(complaints, question.report, schemas, release)
-        if found and release and question.report.is_request and (asked := Request(question, schemas, release).wishes()):
-            return Wishes(tuple(dict.fromkeys(found.wants + asked.wants)), found.clear and asked.clear)
-        return found
-
-    own = _own_release(question, schemas)
-    baseline = own or _release_when_filed(question, schemas) or schemas.provider.releases.newest
-    if not baseline:
-        return []
-    if found := _shipped_after(baseline, wishes, schemas):
-        return found
-    if not own and (found := _shipped_before(baseline, wishes, schemas, "possibly_fixed")):
-        return found  # the error suggests a version from before, but none was given
-    removals = (removed(schemas, each, question.report, baseline) for each in complaints[:MAX_REMOVALS])
-    return [each for each in removals if each]
-
-
-def _answer_request(question: Question, schemas: Schemas) -> list[Evidence]:
-    def wishes(release: Release | None) -> Wishes | None:
-        return Request(question, schemas, release).wishes()
-
-    if baseline := _own_release(question, schemas) or _release_when_filed(question, schemas):
-        return _shipped_after(baseline, wishes, schemas)
-    if question.issue.created_at or not (newest := schemas.provider.releases.newest):
-        return []
-    # Nothing tells what the reporter had. Since when a name exists is still a fact, but it decides nothing.
-    return _shipped_after(newest, wishes, schemas) or _shipped_before(newest, wishes, schemas, "unknown")
-
-
-def _own_release(question: Question, schemas: Schemas) -> Release | None:
-    version = question.report.certain_version
-    return schemas.provider.releases.find(version) if version else None
-
-
-def _release_when_filed(question: Question, schemas: Schemas) -> Release | None:
+    availability = Availability(provider, source)
+    own = provider.releases.find(report.certain_version) if report.certain_version else None
     filed = question.issue.created_at
-    return schemas.provider.releases.newest_at(filed) if filed else None
+    baseline = own or (provider.releases.newest_at(filed) if filed else availability.releases[-1])
+    if not baseline:
+        return ()
+    if rejections:
+        return _answer_errors(report, rejections, availability, baseline, is_own=own is not None)
+    wanted = wanted_by_request(report, availability, baseline)
+    if not wanted or (_is_bug(report) and not (wanted.whole and _all_lacking(wanted, availability, baseline))):
+        return ()
+    return filter(None, [shipped(availability, wanted, baseline)])
 
 
-def _shipped_after(baseline: Release, wishes: _Wishing, schemas: Schemas) -> list[Evidence]:
-    wished = wishes(baseline)
-    found = shipped(schemas, wished, baseline) if wished else None
-    return [found] if found else []
+def _may_be_request(report: Report) -> bool:
+    """Many requests come on no form or on the one for bugs, and say only what is missing."""
+    if not report.kind or report.is_request:
+        return True
+    has_failed = bool(report.errors or report.planned_changes)
+    return not has_failed and (report.kind.value == "question" or (_is_bug(report) and report.request.asks))
 
 
-def _shipped_before(release: Release, wishes: _Wishing, schemas: Schemas, verdict: Verdict) -> list[Evidence]:
-    """As if the report came from the last release that lacked any of what it names."""
-    wished = wishes(None)
-    if not wished or not schemas.guess(release.commit, wished.wants):
-        return []
-    turn = last_turn(schemas, wished.wants, release, to=True)
-    subjects = [replace(want, path=(), value=None) for want in wished.wants if want.path]
-    if not turn or not schemas.guess(turn.before.commit, subjects):
-        return []  # the resource has had it from the start
-    return [replace(found, verdict=verdict) for found in _shipped_after(turn.before, wishes, schemas)]
+def _is_bug(report: Report) -> bool:
+    return report.kind is not None and report.kind.value == "bug"
+
+
+def _all_lacking(wanted: Wanted, availability: Availability, baseline: Release) -> bool:
+    return not any(availability.has(baseline.commit, each) for each in wanted.items)
+
+
+def _answer_errors(
+    report: Report, rejections: list[Rejection], availability: Availability, baseline: Release, *, is_own: bool
+) -> list[Evidence]:
+    wanted = wanted_by_errors(report, availability, baseline)
+    lacking = wanted and _all_lacking(wanted, availability, baseline)
+    # A release that has the item cannot have given the error. So the version was misread, or an older one was run.
+    if not lacking and not is_own:
+        wanted = wanted_by_errors(report, availability, None)
+        wanted = wanted and replace(wanted, certain=wanted.certain and report.is_request)
+    elif not lacking:
+        wanted = None
+    if wanted and _can_all_be_had(wanted, availability, baseline):
+        asked = wanted_by_request(report, availability, baseline) if report.is_request else None
+        more = tuple(each for each in asked.items if not _among(each[0], wanted)) if asked and asked.certain else ()
+        wanted = replace(wanted, items=wanted.items + more, whole=not asked or asked.whole)
+        if found := shipped(availability, wanted, baseline):
+            return [found]
+    removals = (removed(availability, each, report, baseline) for each in rejections[:MAX_REMOVALS])
+    return list(filter(None, removals))
+
+
+def _among(item: SchemaItem, wanted: Wanted) -> bool:
+    return any(
+        (each.subject, each.path, each.value) == (item.subject, item.path, item.value) for (each,) in wanted.items
+    )
+
+
+def _can_all_be_had(wanted: Wanted, availability: Availability, baseline: Release) -> bool:
+    """An upgrade that leaves one of the errors cures nothing, and no upgrade cures what a resource has always had."""
+    for (item,) in wanted.items:
+        readable = (replace(item, settable=False),)
+        if availability.has(baseline.commit, [item]):
+            before = availability.since((item,), baseline).before
+            if not before or (item.path and not availability.has(before.commit, [SchemaItem(item.subject)])):
+                return False
+        elif not any(availability.has(each, readable) for each in availability.later_revisions(baseline)):
+            return False
+    return True

@@ -27,16 +27,11 @@ class Schema:
         self._source = source
         self._resource = resource
         self._revision = revision
+        self._name = Name(resource.name, resource.kind)
 
     @cached_property
     def page(self) -> Page | None:
-        history, usual = self._source.history, self._resource.page
-        path: str | None = usual
-        if not usual or not (blob := history.files_in(self._revision, usual.rpartition("/")[0]).get(usual)):
-            if not (path := self._pages.get(Name(self._resource.name, self._resource.kind))):
-                return None
-            blob = history.files_in(self._revision, path.rpartition("/")[0])[path]
-        return _page(self._source, path or "", blob)
+        return self._page_at(self._resource.page) or self._page_at(self._pages.get(self._name))
 
     @cached_property
     def go(self) -> GoResource | None:
@@ -68,10 +63,11 @@ class Schema:
         return (self.go and self.go.root.at(path)) or (self.page.root.at(path) if self.page else None)
 
     def paths(self) -> list[AttributePath]:
-        roots = [self.page.root] if self.page else []
-        if self.go and not self._generated:
-            roots.append(self.go.root)
-        return list(dict.fromkeys(path for root in roots for path, _ in root.walk()))
+        """Without those that a hand-written page lists and the source is known to lack."""
+        if self._generated or not self.go:
+            return [path for path, _ in self.page.root.walk()] if self.page else []
+        listed = [path for path, _ in self.page.root.walk() if self.has(path) is None] if self.page else []
+        return [*(path for path, _ in self.go.root.walk()), *listed]
 
     def values(self, path: AttributePath) -> tuple[str, ...]:
         """The allowed values that the source or the page spells out."""
@@ -100,6 +96,10 @@ class Schema:
         documented = self._generated and self._generated.at(path)
         return documented.accepts(value) if documented else None
 
+    def _page_at(self, path: str | None) -> Page | None:
+        content = self._source.history.read(self._revision, path) if path else None
+        return _page(self._source, path, content) if path and content is not None else None
+
     @property
     def _generated(self) -> Attribute | None:
         return self.page.root if self.page and self.page.generated else None
@@ -109,6 +109,6 @@ class Schema:
         return pages_at(self._source, self._revision, prefix_of(self._resource.name))
 
 
-@cached(12 << 20, lambda page: len(page.text) + 1000, lasting=True)  # characters
-def _page(source: Source, path: str, blob: str) -> Page:
-    return Page(path, source.history.blob(blob).decode(errors="replace").replace("\\_", "_"))
+@cached(8 << 20, lambda page: len(page.text) + 1000, lasting=True)  # characters; most releases share a page
+def _page(source: Source, path: str, content: bytes) -> Page:
+    return Page(path, content.decode(errors="replace").replace("\\_", "_"))

@@ -10,10 +10,12 @@ from rules.fixes.verdict import Link, Question
 from rules.issue import Issue
 from rules.provider.discovery import discover
 from rules.reading.report import Fact, Report
+from rules.reading.requests import read_request
 from rules.source.source import Source
 from tests.support.schemas import PACKAGE, REPOSITORY, feature_flag, provider_files
 
 FILED = datetime(2024, 1, 2, 12, tzinfo=UTC)  # while v1.0.0 was the newest
+LATER = datetime(2025, 1, 1, tzinfo=UTC)  # after the last release
 GUIDE = """# Upgrading
 
 ## Removed Resources
@@ -36,8 +38,8 @@ Use `acme_app`.
 """
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["with a schema file", "without"])
-def answer(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def answer(tmp_path_factory):
     builder = HistoryBuilder(tmp_path_factory.mktemp("provider"))
     app = {
         "name": None,
@@ -49,18 +51,18 @@ def answer(request, tmp_path_factory):
     resources = {"acme_app": app, "acme_plan": {"name": None, "zone_count": None}, "acme_old": {"name": None}}
     data_sources = {"acme_app": {"name": None}}
 
-    def commit(message, tag=None, listing=request.param, more=None):
-        builder.commit(message, provider_files(resources, data_sources, listing=listing) | (more or {}), tag)
+    def commit(message, tag=None, more=None):
+        builder.commit(message, provider_files(resources, data_sources) | (more or {}), tag)
 
     commit("Start", "v1.0.0", more=feature_flag(on=False))
     app["logs"]["retention"] = None
     app["site"]["runtime"].remove("20")
     commit("Keep logs (#10)", "v1.1.0", more={"CHANGELOG.md": "acme_app: runtime 22 and https_only"})
     app["https_only"] = None
-    commit("Add https_only (#11)", listing=False)
+    commit("Add https_only (#11)")
     app["site"]["runtime"] += ["20", "22"]
     app["site"]["warm_up"] = {"path": None}
-    commit("Add a runtime (#12)", "v1.2.0", listing=False)  # the schema file is stale here
+    commit("Add a runtime (#12)", "v1.2.0")
     resources["acme_cache"] = {"name": None}
     app["zone_count"] = app["burst_mode"] = None
     app["outbound_address"] = "{Computed: true}"
@@ -70,7 +72,7 @@ def answer(request, tmp_path_factory):
     gone = {f"{PACKAGE}/old_resource.go": None, "website/docs/r/old.html.markdown": None}
     commit("Drop the old (#14)", "v2.0.0", more=gone | {"website/docs/guides/2.0-upgrade-guide.md": GUIDE})
     app["client_affinity"] = None
-    commit("Add affinity (#15)", listing=False)
+    commit("Add affinity (#15)")
 
     history = GitHistory(builder.directory, tmp_path_factory.mktemp("cache"))
     provider = discover(REPOSITORY, Source(history))
@@ -84,6 +86,7 @@ def asking(title, hcl="", resources=("acme_app",), prose="", filed=FILED):
         resources=tuple(Fact(name, "the field") for name in resources),
         configuration=f'resource "{resources[0]}" "x" {{\n{hcl}\n}}' if hcl else "",
         prose=prose,
+        request=read_request(title, prose, "acme_"),
     )
     return Question(issue=Issue(title=title, created_at=filed), report=report)
 
@@ -121,7 +124,10 @@ def test_a_shipped_argument_has_its_release_pull_request_and_page(answer):
         (asking("Support for `logs.retention` and `https_only`"), "1.2.0"),
         (asking("Support for runtime 22", 'site {\n runtime = "22"\n}'), "1.2.0"),
         (asking("Support for `22` in `runtime`"), "1.2.0"),
-        (asking("HTTPS cannot be enforced", prose="Please add `https_only`."), "1.2.0"),
+        (asking("Support for `retention`"), "1.1.0"),
+        (asking("Support for `https_only`", filed=LATER), "1.2.0"),
+        (asking("Support for `https_only`", filed=None), "1.2.0"),
+        (asking("Support for `tier`", filed=None), "1.0.0"),
         (asking("Support for caches", resources=("acme_cache", "acme_app")), "1.3.0"),
         (asking("Support `zone_count` in acme_app, as in acme_plan"), "1.3.0"),
         (failing("1.0.0", unknown_argument("https_only")), "1.2.0"),
@@ -143,14 +149,6 @@ def test_what_is_clearly_wanted_gets_its_first_release(answer, question, release
         pytest.param(asking("Support for `https_only`", resources=("acme_plan",)), id="a sibling's"),
         pytest.param(asking("Support for `https_only` in the data source"), id="the resource's"),
         pytest.param(asking("Support for `retention` in `site`"), id="another block's"),
-        pytest.param(asking("Support for retention", "retention = 3"), id="a block's, asked for at the top"),
-        pytest.param(asking("Support for `retention`"), id="no block named"),
-        pytest.param(asking("Support for `https_only` and `tls_version`"), id="half of the title"),
-        pytest.param(asking("Support for HTTPS only and backups", "https_only = true"), id="half of the words"),
-        pytest.param(asking("Support for HTTPS", "https_only = true\ntls_version = 1"), id="half of the sketch"),
-        pytest.param(asking("Support for caches", resources=("acme_cache", "acme_cache_rule")), id="half of the types"),
-        pytest.param(asking("Support for `https_only`", filed=datetime(2025, 1, 1, tzinfo=UTC)), id="filed later"),
-        pytest.param(asking("Support for `tier`", filed=None), id="undated, and always existed"),
         pytest.param(failing("1.3.0", unknown_argument("https_only"), hcl="https_only = 1"), id="version misread"),
         pytest.param(failing("1.0.0", unknown_argument("runtime")), id="in the wrong block"),
         pytest.param(failing("1.0.0", rejection("tier", "Gold")), id="never accepted"),
@@ -168,6 +166,8 @@ def test_nothing_is_said(answer, question):
 @pytest.mark.parametrize(
     "question",
     [
+        pytest.param(asking("HTTPS cannot be enforced", prose="Please add `https_only`."), id="only in the prose"),
+        pytest.param(asking("Support for HTTPS", "https_only = true\ntls_version = 1"), id="more in the sketch"),
         pytest.param(failing(None, unknown_argument("https_only")), id="no version and no date"),
         pytest.param(failing("1.0.0", unknown_argument("https_only"), "Error: 409 Conflict"), id="another error"),
         pytest.param(asking("Support for `https_only`", prose="And `tls_version`, perhaps."), id="more in the prose"),
@@ -179,9 +179,22 @@ def test_a_doubt_makes_it_a_hint(answer, question):
     assert (found.verdict, found.release) == ("possibly_fixed", "1.2.0")
 
 
-def test_an_undated_request_gets_the_fact_without_a_verdict(answer):
-    found = answer(asking("Support for `https_only`", filed=None))
-    assert (found.verdict, found.headline) == ("unknown", "`https_only` is available since v1.2.0.")
+@pytest.mark.parametrize(
+    ("question", "shipped"),
+    [
+        (asking("Support for `https_only` and `tls_version`"), "`https_only`"),
+        (asking("Support for HTTPS only and backups", "https_only = true"), "`https_only`"),
+        (asking("Support for caches", resources=("acme_cache", "acme_cache_rule")), "`acme_cache`"),
+    ],
+)
+def test_a_part_is_a_hint_that_says_which(answer, question, shipped):
+    found = answer(question)
+    assert (found.verdict, found.partial) == ("possibly_fixed", True)
+    assert found.headline.startswith(f"{shipped} is available") and "only part" in found.headline
+
+
+def test_a_name_in_another_block_than_the_sketched_one_is_a_hint(answer):
+    assert answer(asking("Support for retention", "retention = 3")).verdict == "possibly_fixed"
 
 
 def test_what_is_merged_but_not_tagged_is_unreleased(answer):
@@ -191,6 +204,7 @@ def test_what_is_merged_but_not_tagged_is_unreleased(answer):
 
 def test_an_attribute_that_cannot_be_set_is_called_so(answer):
     found = answer(asking("Support for the outbound address", "outbound_address = 1"))
+    assert found.partial
     assert found.headline == (
         "`outbound_address` is available since v1.3.0, only to be read: setting it is an error, so leave it out of"
         " the block."
@@ -204,6 +218,7 @@ def test_a_block_is_not_named_beside_its_argument(answer):
 
 def test_what_came_and_went_again_says_so_first(answer):
     found = answer(asking("Support for `burst_mode`"))
+    assert found.partial
     assert found.headline == "`burst_mode` is available in v1.3.0, but no longer in the newest release, v2.0.0."
 
 
@@ -221,7 +236,7 @@ def test_a_removal_names_its_release_and_the_guides_section(answer, error, headl
     assert [(link.path, link.anchor) for link in found.links] == [("website/docs/guides/2.0-upgrade-guide.md", anchor)]
 
 
-def test_documentation_answers_where_the_source_cannot_be_read(builder, open_history):
+def test_a_hand_written_page_gives_a_hint_where_the_source_cannot_be_read(builder, open_history):
     opaque = {
         f"{PACKAGE}/app_resource.go": "package web\n\nfunc appResource() *schema.Resource {\n\treturn made()\n}\n"
     }
@@ -231,7 +246,7 @@ def test_documentation_answers_where_the_source_cannot_be_read(builder, open_his
     (found,) = schema_evidence(
         asking("Support for `https_only`"), discover(REPOSITORY, Source(history)), Source(history)
     )
-    assert (found.verdict, found.release) == ("fixed", "1.1.0")
+    assert (found.verdict, found.release) == ("possibly_fixed", "1.1.0")
 
 
 def test_what_waits_behind_a_flag_ships_when_the_flag_does(builder, open_history):
@@ -240,8 +255,7 @@ def test_what_waits_behind_a_flag_ships_when_the_flag_does(builder, open_history
         resource.Schema["tier"].ValidateFunc = validation.StringInSlice([]string{"Basic"}, false)
     }"""
     builder.commit("Start", provider_files({"acme_app": {"tier": ["Basic"]}}) | feature_flag(on=False), "v1.0.0")
-    # Its schema file was written with the flag on.
-    ahead = provider_files({"acme_app": {"tier": ["Basic", "Gold"], "https_only": None}}, listing=True, patch=patch)
+    ahead = provider_files({"acme_app": {"tier": ["Basic", "Gold"], "https_only": None}}, patch=patch)
     builder.commit("Prepare", ahead, "v1.1.0")
     builder.commit("Tidy", {}, "v1.2.0")
     builder.commit("Switch (#9)", feature_flag(on=True), "v2.0.0")

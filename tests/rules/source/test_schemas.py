@@ -1,8 +1,10 @@
 import pytest
 
-from rules.fixes.schema.source import Source
-from rules.provider.provider import Resource, Subject
-from tests.support.schemas import HEADER, PACKAGE, REPOSITORY, feature_flag, provider_files
+from rules.source.pages import Name
+from rules.source.resources import resources_at
+from rules.source.schema.schemas import schema_at
+from rules.source.source import Source
+from tests.support.schemas import HEADER, PACKAGE, feature_flag, provider_files
 
 APP = f"{PACKAGE}/app_resource.go"
 HELPERS = """package helpers
@@ -77,19 +79,19 @@ func (r *app) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource
 
 
 @pytest.fixture
-def source(builder, open_history):
-    def source_(files, revision=None):
+def schema(builder, open_history):
+    def schema_(files, revision=None):
         helpers = HELPERS.replace("package helpers\n", HEADER)
         shared = {"internal/helpers/schema.go": helpers, "vendor/github.com/acme/sdk/plans/constants.go": ENUM}
         commit = builder.commit("Change", shared | feature_flag(on=False) | files)
-        resource = Resource(name="acme_app", package=PACKAGE, file=APP)
-        return Source(open_history(), revision or commit, REPOSITORY, Subject("acme_app"), resource)
+        clone = Source(open_history())
+        return schema_at(clone, resources_at(clone, commit, "acme_")[Name("acme_app")], revision or commit)
 
-    return source_
+    return schema_
 
 
-def test_values_are_followed_through_helpers_into_a_vendored_enum(source):
-    app = source(provider_files({"acme_app": {"tier": 'helpers.Tier("Free")'}}))
+def test_values_are_followed_through_helpers_into_a_vendored_enum(schema):
+    app = schema(provider_files({"acme_app": {"tier": 'helpers.Tier("Free")'}}))
     answers = {value: app.accepts(("tier",), value) for value in ("Gold", "gold", "Free", "Lead")}
     assert answers == {"Gold": True, "gold": True, "Free": True, "Lead": False}
 
@@ -105,8 +107,8 @@ def test_values_are_followed_through_helpers_into_a_vendored_enum(source):
         ("custom", None, None),
     ],
 )
-def test_a_validator_that_cannot_be_read_decides_nothing(source, check, listed, other):
-    app = source(provider_files({"acme_app": {"sizes": f"{{Elem: &schema.Schema{{ValidateFunc: {check}}}}}"}}))
+def test_a_validator_that_cannot_be_read_decides_nothing(schema, check, listed, other):
+    app = schema(provider_files({"acme_app": {"sizes": f"{{Elem: &schema.Schema{{ValidateFunc: {check}}}}}"}}))
     assert (app.accepts(("sizes",), "7"), app.accepts(("sizes",), "8")) == (listed, other)
 
 
@@ -125,14 +127,14 @@ def test_a_validator_that_cannot_be_read_decides_nothing(source, check, listed, 
         ("if { := }", None),
     ],
 )
-def test_a_schema_is_followed_as_it_is_patched_or_else_not_trusted(source, patch, has):
-    assert source(provider_files({"acme_app": {"name": None}}, patch=patch)).shape().has(("more",)) is has
+def test_a_schema_is_followed_as_it_is_patched_or_else_not_trusted(schema, patch, has):
+    assert schema(provider_files({"acme_app": {"name": None}}, patch=patch)).has(("more",)) is has
 
 
-def test_a_typed_resource_has_its_arguments_and_attributes(source):
-    shape = source({APP: TYPED}).shape()
-    assert [shape.has((name,), settable=True) for name in ("name", "address", "other")] == [True, False, False]
-    assert shape.has(("address",))
+def test_a_typed_reschema_has_its_arguments_and_attributes(schema):
+    app = schema({APP: TYPED})
+    assert [app.has((name,), settable=True) for name in ("name", "address", "other")] == [True, False, False]
+    assert app.has(("address",))
 
 
 @pytest.mark.parametrize(
@@ -144,17 +146,17 @@ def test_a_typed_resource_has_its_arguments_and_attributes(source):
         ("if !features.Next() {\n\t\treturn nil\n\t}\n\treturn []Resource{AppResource{}}", False),
     ],
 )
-def test_a_resource_exists_once_it_is_registered(source, body, exists):
+def test_a_reschema_exists_once_it_is_registered(schema, body, exists):
     registration = f"{HEADER}func (r Registration) Resources() []Resource {{\n\t{body}\n}}\n"
-    assert source({APP: TYPED, f"{PACKAGE}/registration.go": registration}).shape().exists is exists
+    assert schema({APP: TYPED, f"{PACKAGE}/registration.go": registration}).exists is exists
 
 
-def test_a_framework_resource_has_its_blocks_and_values(source):
-    app = source({APP: FRAMEWORK})
-    assert list(app.shape().paths()) == [("site",), ("site", "tier")]
+def test_a_framework_reschema_has_its_blocks_and_values(schema):
+    app = schema({APP: FRAMEWORK})
+    assert list(app.paths()) == [("site",), ("site", "tier")]
     assert (app.accepts(("site", "tier"), "Gold"), app.accepts(("site", "tier"), "Lead")) == (True, False)
 
 
-def test_a_resource_is_found_where_it_stood_before_a_move(builder, source):
+def test_a_reschema_is_found_where_it_stood_before_a_move(builder, schema):
     before = builder.commit("Start", {"acme/app_resource.go": TYPED})
-    assert source({"acme/app_resource.go": None, APP: TYPED}, before).shape().has(("name",))
+    assert schema({"acme/app_resource.go": None, APP: TYPED}, before).has(("name",))

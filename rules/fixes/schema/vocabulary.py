@@ -1,0 +1,91 @@
+"""The names, values and descriptions that a provider has had, as words that a request can be compared with."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from rules.fixes.schema.availability import Availability
+from rules.language.names import Words, letters, name_words, split_words
+from rules.provider.provider import Provider
+from rules.source.dialects.schemas import IMPLICIT
+from rules.source.resources import Resource, Subject, implementation_of
+from rules.source.schema.attribute import Attribute, AttributePath
+from rules.source.schema.from_page import Page
+from rules.source.schema.schemas import schema_at
+from rules.source.source import Source, cached
+
+# Maintainers add these to a name by convention, and reporters add others or none.
+CONVENTIONAL = frozenset(
+    """a allow an and by config configuration configs configurations definition enable enabled features for id ids in is
+    of on option options profile setting settings spec the to type uid use""".split()  # noqa: SIM905
+)
+LONGEST_SUMMARY = 300  # characters of a page's own description; past that, generated ones list every feature
+NAMESPACE_SHARE = 0.2  # a judgement: words that begin this share of a provider's types tell none of them apart
+
+
+class TypeName(NamedTuple):
+    subject: Subject
+    words: Words  # without the provider's prefix
+    namespace: int  # how many of the first words many other types start with too
+
+
+def own_words(words: Words, context: Words = ()) -> Words:
+    """Those that tell a name from others: not the conventional ones, nor those that its resource's name has."""
+    telling = tuple(word for word in words if word not in CONVENTIONAL) or words
+    return tuple(word for word in telling if word not in context) or telling
+
+
+@cached(4)
+def type_names(source: Source, provider: Provider) -> list[TypeName]:
+    subjects = [*map(Subject, provider.resources), *(Subject(name, True) for name in provider.data_sources)]
+    names = {each: split_words(each.name.removeprefix(provider.prefix)) for each in subjects}
+    starts = Counter(words[:length] for words in names.values() for length in range(1, len(words)))
+    common = {start for start, count in starts.items() if count >= max(NAMESPACE_SHARE * len(names), 5)}
+    return [
+        TypeName(subject, words, sum(words[:length] in common for length in range(1, len(words))))
+        for subject, words in names.items()
+    ]
+
+
+def attributes_of(availability: Availability, subject: Subject) -> dict[AttributePath, Attribute]:
+    """Those of the default branch, and those that the last release of an earlier major version had."""
+    if not (resource := availability.resource(subject)):
+        return {}
+    revisions = (availability.head, *(each.commit for each in reversed(availability.last_of_each_major())))
+    return _attributes_in(availability.source, resource, revisions)
+
+
+@cached(40_000, lambda found: len(found) + 1)
+def _attributes_in(source: Source, resource: Resource, revisions: tuple[str, ...]) -> dict[AttributePath, Attribute]:
+    schemas = [schema_at(source, resource, revision) for revision in revisions]
+    pages = dict.fromkeys(each.page for each in schemas if each.page)
+    roots = [page.root for page in pages]
+    # A hand-written page leaves things out, and the default branch's may not have been generated yet.
+    if (go := schemas[0].go) and not _is_long(schemas[0].page):
+        roots.append(go.root)
+    found: dict[AttributePath, Attribute] = {}
+    for path, attribute in (each for root in roots for each in root.walk()):
+        if path[0] not in IMPLICIT:
+            found.setdefault(path, attribute)
+    return found
+
+
+def _is_long(page: Page | None) -> bool:
+    """Following the Go of a schema with thousands of attributes takes seconds."""
+    return page is not None and page.generated and len(page.text) > 100_000
+
+
+def summary_of(availability: Availability, subject: Subject) -> Words:
+    """What the page says the resource is, which has the names by which people know it: "AKS"."""
+    schema = availability.schema(subject, availability.head)
+    return split_words(schema.page.summary[:LONGEST_SUMMARY]) if schema and schema.page else ()
+
+
+def attributes_beside(availability: Availability, subject: Subject, member: str) -> set[str]:
+    """The names, as `letters`, on the lines of a resource's code that set or read a member of the service's API."""
+    resource = availability.resource(subject)
+    code = resource and implementation_of(availability.source, resource, availability.head)
+    used = re.compile(rb"\b" + re.escape(member.encode()) + rb"\b", re.IGNORECASE)
+    own = (each.text for each in (code.declarations if code else ()) if used.search(each.text))
+    lines = (line.decode(errors="replace") for text in own for line in text.split(b"\n") if used.search(line))
+    return {letters(name) for line in lines for name in re.findall(r"\w+", line) if len(name_words(name)) > 1}
