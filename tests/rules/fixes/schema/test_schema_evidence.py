@@ -226,7 +226,11 @@ def test_what_came_and_went_again_says_so_first(answer):
     ("error", "headline", "anchor"),
     [
         (unknown_argument("legacy_mode"), "`legacy_mode` was removed in v2.0.0.", "acme_app-1"),
-        ('It does not support resource type "acme_old".', "`acme_old` was removed in v2.0.0.", "acme_old"),
+        (
+            'It does not support resource type "acme_old".',
+            "`acme_old` was removed in v2.0.0. Use `acme_app` instead.",
+            "acme_old",
+        ),
         (rejection("tier", "Free"), "This value of `tier` was removed in v2.0.0.", "acme_app-1"),
     ],
 )
