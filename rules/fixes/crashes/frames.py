@@ -59,8 +59,11 @@ def resolve_trace(source: Source, crash: Crash, version: str | None) -> Resolved
         trace = trace_at(stated, site)
         if is_proven or not _misfits(crash, trace):
             return trace
-    sites = ((release, _place(source, frames[0], release)) for release in _nearest_first(history, version))
-    guesses = (trace_at(release, site) for release, site in sites if site and release != stated)
+    guesses = (
+        trace_at(release, site)
+        for release in _fitting_releases(source, frames, version)
+        if release != stated and (site := _place(source, frames[0], release))
+    )
     guess = _best_guess(crash, guesses)
     return guess if guess and (not trace or _misfits(crash, guess) < _misfits(crash, trace)) else trace
 
@@ -102,6 +105,47 @@ def _best_guess(crash: Crash, guesses: Iterable[ResolvedTrace]) -> ResolvedTrace
     return best[1] if best else None
 
 
+def _fitting_releases(source: Source, frames: list[Frame], version: str | None) -> list[Release]:
+    """Those in which the site and most other frames fall into functions of their names, nearest to a version first."""
+    fits = []
+    for frame in frames:
+        words = [word.replace("_", "") for word in _words(frame.function)] or [""]
+        fits.append(
+            {
+                release
+                for release, spans in _function_spans(source, frame.file).items()
+                if any(
+                    frame.line in lines and (not name or name in words or name.endswith(words[0]))
+                    for name, lines in spans
+                )
+            }
+        )
+    counts = {release: sum(release in each for each in fits) for release in fits[0]}
+    best = max(counts.values(), default=0)
+    return [release for release in _nearest_first(source.history, version) if counts.get(release) == best]
+
+
+@cached(32)
+def _function_spans(source: Source, printed_path: str) -> dict[Release, list[tuple[str, range]]]:
+    """The name and lines of each function that each release has in a file. A package variable has no name here.
+
+    Reports of one crash, and the traces in one thread, ask about the same few files.
+    """
+    found: dict[Release, list[tuple[str, range]]] = {}
+    previous, spans = None, []
+    for release in source.history.releases:
+        file = _file_at(source, printed_path, release)
+        if file and file != previous:
+            named = ((each.short_name if each.keyword == "func" else "", each) for each in file.functions)
+            previous, spans = (
+                file,
+                [(name.replace("_", ""), range(each.line, each.last_line + 1)) for name, each in named],
+            )
+        if file:
+            found[release] = spans
+    return found
+
+
 def _nearest_first(history: History, version: str | None) -> list[Release]:
     releases = list(history.releases)
     keys = [version_key(release.version) for release in releases]
@@ -110,10 +154,16 @@ def _nearest_first(history: History, version: str | None) -> list[Release]:
 
 
 def _place(source: Source, frame: Frame, release: Release, loosely: bool = False) -> CodeLine | None:
-    segments = frame.file.split("/")[-_MAX_PATH_DEPTH:]
+    file = _file_at(source, frame.file, release)
+    return _in_file(frame, file, loosely) if file else None
+
+
+def _file_at(source: Source, printed_path: str, release: Release) -> GoFile | None:
+    """The printed path may start with the directories of the machine that built the provider."""
+    segments = printed_path.split("/")[-_MAX_PATH_DEPTH:]
     for path in ("/".join(segments[start:]) for start in range(len(segments))):
         if is_go(path) and (content := source.history.read(release.commit, path)):
-            return _in_file(frame, _go_file(source, path, content), loosely)
+            return _go_file(source, path, content)
     return None
 
 

@@ -14,7 +14,7 @@ from tree_sitter import Node
 from rules.fixes.crashes.flow.access_paths import arguments
 from rules.fixes.crashes.flow.origins import origins_of_value
 from rules.fixes.crashes.flow.predicates import Predicate
-from rules.fixes.crashes.flow.slices import conditions_before, shapes, slice_of, statements_in
+from rules.fixes.crashes.flow.slices import conditions_before, own_returns, shapes, slice_of
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazard_history import is_handled
@@ -53,9 +53,7 @@ class Supplier(Struct, frozen=True):
         if self.way == "passes":
             calls = (arguments(call.node) for call in function.calls if call.callee.name == self.name)
             return [each[self.position] for each in calls if self.position < len(each)]
-        returned = (
-            [v for listed in parts(each) for v in parts(listed)] for each in statements_in(function, "return_statement")
-        )
+        returned = ([v for listed in parts(each) for v in parts(listed)] for each in own_returns(function))
         kept = (each for each in returned if each and (self.despite_error or not _is_failure(each)))
         return [each[min(self.position, len(each) - 1)] for each in kept]
 

@@ -3,17 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from threading import Lock
 from typing import NamedTuple
 
-from tree_sitter import Node
+from cachetools import LRUCache, cached
+from tree_sitter import Node, Query, QueryCursor
 
 from rules.fixes.crashes.flow.access_paths import arguments, operator
-from rules.go.syntax import compact, field, parts, text, walk
+from rules.go.syntax import GO, compact, field, parts, text
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
 
 _JUMPS = ("continue_statement", "break_statement")
-_WRITES = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause", "inc_statement")
+_NODES = Query(
+    GO,
+    """
+    [(if_statement) (expression_case) (type_case)] @branch
+    [(short_var_declaration) (assignment_statement) (var_spec) (range_clause) (inc_statement)] @write
+    (call_expression arguments: (argument_list (unary_expression operator: "&"))) @write
+    (return_statement) @return
+    (func_literal) @closure
+    """,
+)
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
 _VARIABLE = re.compile(r'(?<![\w."])[A-Za-z_]\w*')
 _KEY = re.compile(r'"\w+"')
@@ -43,14 +54,31 @@ class Slice(NamedTuple):
     statements: tuple[Node, ...]
 
 
+class _Write(NamedTuple):
+    row: int
+    node: Node
+    written: set[str]
+
+
+class _Outline(NamedTuple):
+    """A function's nodes of each kind that matters here, in source order."""
+
+    branches: list[Node]
+    writes: list[_Write]
+    returns: list[Node]
+    closures: list[Node]
+
+
 def conditions_before(function: Declaration, row: int) -> list[Condition]:
     """Those of each branch around the line, and of each earlier one that leaves without reaching it."""
     found = []
-    for node in _nodes_before(function.syntax, row):
+    outline = _outline(function)
+    closures = [each for each in outline.closures if each.end_point.row < row]
+    for node in (each for each in outline.branches if each.start_point.row <= row and not _is_in(each, closures)):
         encloses = node.end_point.row >= row
         if node.type == "if_statement" and (encloses or _leaves(node, row)):
             found += [Condition(each, node, encloses) for each in _operands(field(node, "condition"))]
-        elif node.type in ("expression_case", "type_case") and (encloses or _leaves(node, row)):
+        elif node.type != "if_statement" and (encloses or _leaves(node, row)):
             labels = parts(node.child_by_field_name("value")) or node.children_by_field_name("type")
             found += [Condition(each, node, encloses) for label in labels for each in _operands(label)]
     return [each for each in found if each.row <= row and each.node.is_named]
@@ -59,10 +87,10 @@ def conditions_before(function: Declaration, row: int) -> list[Condition]:
 def slice_of(function: Declaration, row: int, expression: str) -> Slice:
     """The statements above a row that an expression's value depends on, as far as names show it."""
     words, statements = words_in(function, expression), []
-    for node in reversed(list(_nodes_before(function.syntax, row, closures=True))):
-        if node.start_point.row < row and not words.isdisjoint(_written_by(function, node)):
-            statements.append(node)
-            words |= words_in(function, text(node.child_by_field_name("right") or node))
+    for write in reversed(_outline(function).writes):
+        if write.row < row and not words.isdisjoint(write.written):
+            statements.append(write.node)
+            words |= words_in(function, text(write.node.child_by_field_name("right") or write.node))
     return Slice(frozenset(words), tuple(statements))
 
 
@@ -97,22 +125,36 @@ def shape(function: Declaration, node: Node) -> str:
     return "".join(_VARIABLE.sub(lambda name: "_" if name[0] in function.local_names else name[0], code).split())
 
 
-def _nodes_before(root: Node, row: int, closures: bool = False) -> Iterator[Node]:
-    """In source order. A function literal that ends above the row counts only with `closures`."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.start_point.row <= row and (closures or node.type != "func_literal" or node.end_point.row >= row):
-            yield node
-            pending.extend(reversed(node.named_children))
+def own_returns(function: Declaration) -> list[Node]:
+    """Its return statements, without those of the function literals in it."""
+    outline = _outline(function)
+    return [each for each in outline.returns if not _is_in(each, outline.closures)]
+
+
+# Kept by text, which no clone can outdate. Few, since each holds its syntax tree.
+@cached(LRUCache(8), key=lambda function: function.text, lock=Lock())
+def _outline(function: Declaration) -> _Outline:
+    captures = QueryCursor(_NODES).captures(function.syntax)
+    branches, writes, returns, closures = (
+        sorted(set(captures.get(name, ())), key=lambda node: node.start_byte)
+        for name in ("branch", "write", "return", "closure")
+    )
+    return _Outline(
+        branches,
+        [_Write(each.start_point.row, each, _written_by(function, each)) for each in writes],
+        returns,
+        closures,
+    )
+
+
+def _is_in(node: Node, closures: list[Node]) -> bool:
+    return any(each.start_byte < node.start_byte < each.end_byte for each in closures)
 
 
 def _written_by(function: Declaration, node: Node) -> set[str]:
     """The variables that a statement assigns to, or hands a call the address of."""
     if node.type == "call_expression":
         return set(_ADDRESS.findall(compact(node.child_by_field_name("arguments"))))
-    if node.type not in _WRITES:
-        return set()
     targets = parts(node.child_by_field_name("left")) or node.children_by_field_name("name") or parts(node)[:1]
     return {name[0] for each in targets if (name := _VARIABLE.search(text(each)))} & function.local_names
 
@@ -136,11 +178,3 @@ def _leaves(branching: Node, row: int) -> bool:
     while loop and loop.type != "for_statement":
         loop = loop.parent
     return "return_statement" in endings or bool(loop and loop.end_point.row >= row and endings.intersection(_JUMPS))
-
-
-def statements_in(function: Declaration, kind: str) -> Iterator[Node]:
-    """Those of one type that belong to the function itself, and not to a function literal in it."""
-    inner = [each for each in walk(function.syntax) if each.type == "func_literal"]
-    for node in walk(function.syntax):
-        if node.type == kind and not any(each.start_byte < node.start_byte < each.end_byte for each in inner):
-            yield node
