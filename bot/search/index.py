@@ -1,10 +1,15 @@
 """One repository's issues, searchable for duplicates."""
 
-from bot.search.text import TextIndex
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from rules.duplicates.clues import ClueIndex
 from rules.duplicates.known import KnownIssue, upgraded
 from rules.duplicates.matches import Duplicates
 from rules.duplicates.selection import select
+
+if TYPE_CHECKING:
+    from bot.search.text import TextIndex
 
 
 class IssueIndex:
@@ -12,7 +17,12 @@ class IssueIndex:
 
     def __init__(self) -> None:
         self._clues = ClueIndex()
-        self._text = TextIndex()
+
+    @cached_property
+    def _text(self) -> "TextIndex":
+        from bot.search.text import TextIndex  # numpy is slow to import, and checking one report needs no index
+
+        return TextIndex()
 
     def add(self, known: KnownIssue) -> None:
         """Replaces an earlier version of the issue."""
@@ -32,7 +42,7 @@ class IssueIndex:
 
     def duplicates(self, known: KnownIssue, *, below: int | None = None) -> Duplicates:
         """With `below`, only lower numbers are searched and counted, though a maintainer's word may lead to any."""
-        return select(self._clues, self._text, upgraded(known), below)
+        return select(self._clues, self._text, upgraded(known), below) if self._clues.issues else Duplicates()
 
     def canonical(self, number: int) -> int:
         """The end of the chain of maintainers' marks."""

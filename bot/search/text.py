@@ -71,7 +71,7 @@ class TextIndex:
         numbers, positions = np.unique(np.concatenate(found).astype(np.uint32), return_inverse=True)
         if not len(numbers):
             return {}
-        scores = np.bincount(positions, np.concatenate(products)) / np.dot(own, weights)
+        scores = np.bincount(positions, np.concatenate(products)) / (own * weights).sum()
         contenders = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit] if len(scores) > limit else scores)
         best = contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]  # of equals, the oldest
         wanted = np.array([number for number in also if number < _NUMBERS], np.uint32)

@@ -23,7 +23,7 @@ from rules.reading.resources import read_resources
 from rules.reading.text import line_before, plain
 from rules.reading.threads import as_thread, is_by_reporter
 from rules.reading.traces import MAX_TRACES, read_crashes
-from rules.reading.versions import Versions, read_versions
+from rules.reading.versions import Versions, read_versions, release_named
 
 MAX_POST = 1_048_576  # characters; four times what GitHub holds, for files given to `check`
 MAX_TEXT = 33_554_432  # searched for traces in one post or log; attachments reach 25 MB
@@ -114,7 +114,9 @@ def _thread_parts(issue: Issue, case: Case, provider: Provider) -> Iterator[_Thr
             continue
         said_by_others.update(map(str.strip, text.split("\n")))
         if not comment.by_bot:
-            yield part(text, "someone else's comment", False, comment)
+            other = part(text, "someone else's comment", False, comment)
+            version = release_named(text, provider) if other.crashes else None
+            yield replace(other, crashes=[replace(crash, commenter_version=version) for crash in other.crashes])
 
 
 def _telling_the_version(parts: list[_ThreadPart], posts: list[Post], crash: Crash | None) -> list[Post]:

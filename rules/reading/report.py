@@ -40,6 +40,7 @@ class Crash(Struct, frozen=True, kw_only=True, omit_defaults=True):
     plugin: str | None = None  # the crashed provider's name: "aws"
     plugin_version: str | None = None  # from the frames' own paths, or the binary's name beside this trace
     version_in_frames: bool = False
+    commenter_version: str | None = None  # the release that someone else's comment names beside it; no proof
     # Set once the site has been looked up in the provider's source:
     in_source: bool | None = None  # the site exists at the reporter's version; None when there was nothing to ask
     keys: tuple[str, ...] = ()  # two crashes that share a key are the same crash

@@ -211,6 +211,14 @@ def _provider_evidence(
         yield [Fact(each, DESCRIPTION, certain=False) for each in nameless - worked]
 
 
+def release_named(text: str, provider: Provider) -> str | None:
+    """The one release of the provider that a comment names, as in "same here on 3.24.0"."""
+    mentions = read_mentions(text[:_LONGEST_FIELD].partition("goroutine ")[0], provider.name)
+    ours = (each for each in mentions if each.subject not in ("terraform", "other"))
+    releases = {release.version for version in _exact(ours) if (release := provider.releases.find(version))}
+    return releases.pop() if len(releases) == 1 else None
+
+
 def printed_versions(post: Post, provider: Provider) -> set[str]:
     """Those that Terraform printed, or that stand in a field for the provider's version."""
     in_field = read_mentions(post.answer("provider_version")[:_LONGEST_FIELD], provider.name)

@@ -117,8 +117,9 @@ def test_time_is_linear_on_text_made_to_backtrack(piece):
     def seconds(size):
         text = piece * (size // len(piece))
         body = f"{text}\n{PANIC}" + form(text, text, text, text, f"Error: {text}", text)
+        said = [("reporter", text), ("other", f"still {text}")]
         # timeit holds off the garbage collector, whose pauses grow with the whole test run's heap.
-        return min(timeit.repeat(lambda: read(body, text), timer=time.process_time, number=1, repeat=2))
+        return min(timeit.repeat(lambda: read(body, text, comments=said), timer=time.process_time, number=1, repeat=2))
 
     assert seconds(32_000) < 16 * seconds(4_000) + 0.05  # eight times the text; quadratic would take 64 times as long
 
@@ -130,3 +131,8 @@ def test_a_framework_error_pasted_as_a_sentence_makes_a_bug_on_its_resource():
     )
     assert [each.fingerprint for each in report.framework_errors] == ["acme_disk.size: null to empty"]
     assert (report.kind.value, report.kind.certain, report.resources[0].value) == ("bug", True, "acme_disk")
+
+
+def test_someone_elses_trace_comes_with_the_release_that_they_name():
+    [crash] = read(BODY, comments=[("other", f"Same here on 3.21.0, Terraform 1.3.0\n{PANIC}")]).other_crashes
+    assert (crash.commenter_version, crash.plugin_version) == ("3.21.0", None)
