@@ -14,11 +14,11 @@ from rules.fixes.claims import is_reverted
 from rules.fixes.ranking.messages import Message
 from rules.fixes.ranking.report_terms import ReportTerms, report_terms, resources_of
 from rules.fixes.ranking.resource_changes import code_of, edits_only_later_code, files_at
-from rules.fixes.ranking.scoring import Match, rank
+from rules.fixes.ranking.scoring import RankedChange, rank
+from rules.fixes.ranking.terms import terms_of
 from rules.fixes.verdict import MAX_CANDIDATES, Candidate, Evidence, Link, Question, candidate_of
 from rules.history import Change, History
 from rules.issue import Issue
-from rules.language.terms import terms_of
 from rules.provider.provider import Provider
 from rules.reading.arguments import rejected_values, unsupported
 from rules.releases import Release, version_key
@@ -123,7 +123,7 @@ def _baseline(question: Question, history: History) -> Release | None:
 
 def _later_matches(
     question: Question, terms: ReportTerms, baseline: Release | None, provider: Provider, source: Source
-) -> list[Match]:
+) -> list[RankedChange]:
     """The changes that the baseline lacks and that something ties to the report, best first."""
     history, issue = source.history, question.issue
     next_release = len(history.releases.up_to(baseline.version)) if baseline else 0
@@ -156,7 +156,7 @@ def _is_bug(question: Question, terms: ReportTerms) -> bool:
 
 
 def _deserves_hint(
-    matches: list[Match], question: Question, terms: ReportTerms, baseline: Release, source: Source
+    matches: list[RankedChange], question: Question, terms: ReportTerms, baseline: Release, source: Source
 ) -> bool:
     best, report, history = matches[0], question.report, source.history
     change = best.message.change
@@ -183,14 +183,14 @@ def _deserves_hint(
     return is_likely and not is_reverted(change, history)
 
 
-def _is_meant_as_a_cure(match: Match) -> bool:
+def _is_meant_as_a_cure(match: RankedChange) -> bool:
     """A feature edits the attributes that it builds on, and so may a change whose message does not say what it is."""
     if match.message.purpose == "feature":
         return match.says_so
     return match.message.purpose == "fix" or bool(match.said or match.symptoms)
 
 
-def _is_about_other_attributes(match: Match, terms: ReportTerms) -> bool:
+def _is_about_other_attributes(match: RankedChange, terms: ReportTerms) -> bool:
     """A change must name or edit the report's culprit.
 
     Attributes of one resource share many words, so where both name some, one must also be the same or part of it.
@@ -230,7 +230,7 @@ def _shipped(source: Source, change: Change) -> int:
     return next(holding, len(releases))
 
 
-def _reason(match: Match, issue: Issue, source: Source) -> str:
+def _reason(match: RankedChange, issue: Issue, source: Source) -> str:
     """In our own words and the provider's names, never the reporter's text."""
     if _claims_to_fix(match.message, issue, source):
         return "The change says that it fixes this issue."
@@ -245,6 +245,6 @@ def _reason(match: Match, issue: Issue, source: Source) -> str:
     return f"{what} to {f'`{match.code.name}`' if match.code.name else 'the provider block'} {' and '.join(clues)}."
 
 
-def _candidate(match: Match, history: History, baseline: Release | None) -> Candidate:
+def _candidate(match: RankedChange, history: History, baseline: Release | None) -> Candidate:
     candidate = candidate_of(match.message.change, history, baseline.version if baseline else None)
     return replace(candidate, subject=match.message.title)

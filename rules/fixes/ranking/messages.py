@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rules.fixes.ranking.terms import terms_of
 from rules.history import Change
 from rules.language.symptoms import symptoms_cured
-from rules.language.terms import terms_of
 from rules.language.words import attributes_named
 from rules.provider.provider import Provider
 from rules.source.changes import squashed_commits
@@ -83,7 +83,11 @@ def message_of(source: Source, provider: Provider, change: Change) -> Message:
         terms=tuple(terms_of(text)),
         cures=symptoms_cured(text),
         types=tuple(_types_named(headline, provider)),
-        attributes=tuple(name for name in attributes_named(headline, provider.prefix) if provider.prefix not in name),
+        attributes=tuple(
+            name
+            for name in attributes_named(headline, provider.prefix, provider.common_attributes)
+            if provider.prefix not in name
+        ),
         closes=closes,
     )
 

@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct
 
+from rules.fixes.ranking.terms import is_compound, is_part_of, terms_of
 from rules.fixes.verdict import Question
 from rules.language.symptoms import REPLACEMENT, WAIT, symptoms_shown
-from rules.language.terms import is_compound, is_part_of, terms_of
 from rules.language.words import attributes_named
 from rules.provider.provider import Provider
 from rules.reading.arguments import configured_arguments
@@ -69,7 +69,7 @@ def report_terms(question: Question, provider: Provider) -> ReportTerms:
         or not (report.framework_errors or any(each.certain for each in report.resources)),
         weights={t: w for t, w in weights.items() if t not in _TERRAFORMS_WORDS and not is_part_of(t, own_names)},
         symptoms=symptoms,
-        attributes=frozenset({*attributes_named(said, provider.prefix), *steps}),
+        attributes=frozenset({*attributes_named(said, provider.prefix, provider.common_attributes), *steps}),
         culprits=culprits,
         is_pinned=bool(report.framework_errors) or not steps.isdisjoint(culprits),
         is_exact=bool(report.framework_errors),
@@ -100,7 +100,7 @@ def _culprits(report: Report, title: str, resources: list[str], provider: Provid
     if errors := [error for error in report.framework_errors if error.resource == report.framework_errors[0].resource]:
         return tuple(dict.fromkeys(error.path[-1] if error.path else error.place for error in errors))
     planned = [change.path[-1] for change in report.planned_changes if change.resource in (None, *resources)]
-    for names in (planned, report.api_members, attributes_named(title, provider.prefix)):
+    for names in (planned, report.api_members, attributes_named(title, provider.prefix, provider.common_attributes)):
         if 0 < len(set(names)) <= TELLING_NAMES:
             return tuple(dict.fromkeys(names))
     return ()

@@ -15,7 +15,7 @@ from rules.releases import Release
 from rules.source.changes import changes_to, path_at, squashed_commits
 from rules.source.declarations import Declaration, GoFile, is_go
 from rules.source.packages import module_at
-from rules.source.resources import Resource, implementation_of, resource_at
+from rules.source.resources import Resource, implementation_of
 from rules.source.source import Source, cached
 
 MAX_FILES_READ = 8  # of one change; a judgement: a fix is a few lines in a file or two
@@ -52,7 +52,7 @@ def code_of(
     revisions = [last]
     if release and not resource:
         revisions = [release]
-    elif release and resource and _was_rewritten(source, resource, release, last):
+    elif release and resource and not (resource.file and path_at(source, resource.file, last, release)):
         revisions.append(release)
     words = [
         word for name in (resource.name.partition("_")[2] if resource else "", *culprits) for word in name.split("_")
@@ -140,11 +140,6 @@ def go_names_of(source: Source, code: ResourceCode, release: Release | None, att
     rows = [row for file in files_at(source, code, release) for row in file.content.split(b"\n") if literal in row]
     aliases = (_ALIAS.match(row.partition(literal)[0]) for row in rows)
     return {alias[1].decode() for alias in aliases if alias} if rows else None
-
-
-def _was_rewritten(source: Source, resource: Resource, release: Release, last: Release | None) -> bool:
-    then = resource_at(source, resource, release.commit)
-    return then is not None and then.file != (resource.file and path_at(source, resource.file, last, release))
 
 
 def _declarations(source: Source, resource: Resource | None, commit: str) -> list[Declaration]:

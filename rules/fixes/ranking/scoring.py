@@ -24,8 +24,8 @@ from rules.fixes.ranking.resource_changes import (
     edits_to,
     go_names_of,
 )
+from rules.fixes.ranking.terms import is_compound, terms_of
 from rules.language.symptoms import CRASH, symptoms_cured
-from rules.language.terms import is_compound, terms_of
 from rules.language.words import says, words
 from rules.provider.provider import Provider
 from rules.releases import Release
@@ -55,7 +55,7 @@ _WORD = re.compile(r'"\w++"|\w++')
 _COMMON_NAMES = frozenset({"id", "name", "type", "value", "key", "data", "config", "state", "path", "timeouts"})
 
 
-class Match(Struct, frozen=True, kw_only=True):
+class RankedChange(Struct, frozen=True, kw_only=True):
     message: Message
     code: ResourceCode
     lines: list[EditedLine]
@@ -88,13 +88,15 @@ class _Unread(Struct, frozen=True):
 Prior = Callable[[Message], float | None]  # a change's starting points, or None to leave it out
 
 
-def rank(report: ReportTerms, release: Release | None, prior: Prior, provider: Provider, source: Source) -> list[Match]:
+def rank(
+    report: ReportTerms, release: Release | None, prior: Prior, provider: Provider, source: Source
+) -> list[RankedChange]:
     """The best few, best first. `release` is the one whose code the report is about."""
     codes = [code_of(source, each, release, report.culprits if report.is_exact else ()) for each in report.resources]
     if report.may_be_provider_wide:
         codes.append(ResourceCode(name=None))
     unread = [each for code in codes for each in _by_message(report, code, prior, provider, source)]
-    matches: dict[tuple[str, int], Match] = {}
+    matches: dict[tuple[str, int], RankedChange] = {}
     seen = set()
     for each in sorted(unread, key=lambda each: -each.hope):
         if len(matches) == SHORT_LIST:
@@ -161,7 +163,7 @@ def _matching_line(
 
 def _match(
     report: ReportTerms, release: Release | None, unread: _Unread, lines: list[EditedLine], source: Source
-) -> Match:
+) -> RankedChange:
     message, code, worth = unread.message, unread.code, unread.worth
     is_named = code.name in message.types
     is_sweep = not is_named and not message.change.is_release and breadth(source, message.change) > SWEEP_FILES
@@ -179,7 +181,7 @@ def _match(
         + focus * (CODE * _total(edited, worth) + CULPRIT * bool(culprit and message.purpose != "feature"))
         + SYMPTOM * (1 if stated else bool(symptoms) / 2)
     )
-    return Match(
+    return RankedChange(
         message=message,
         code=code,
         lines=lines,

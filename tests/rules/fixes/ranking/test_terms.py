@@ -1,6 +1,6 @@
 import pytest
 
-from rules.language.terms import is_compound, is_part_of, terms_of
+from rules.fixes.ranking.terms import is_compound, is_part_of, terms_of
 
 
 def test_a_schema_key_and_a_go_field_give_the_same_terms():
