@@ -42,6 +42,7 @@ _STATEMENT = re.compile(
 _CLAUSE = re.compile(r" (?:that|which|when|where|if|so|as|because|since|whether|while|after|before) |[(,]")
 # Said both of what was never built and of what is broken.
 _LACKS = re.compile(r"(?:not|n't|no) support|\bmissing (?:argument|attribute|property|option|field)|^please\b")
+_MISSES = re.compile(r"^missing (?!required)|\blacks\b|\bmissing (?:from|in) the provider")
 _FEATURE_PROSE = re.compile(
     r"would be (?:\w+ )?(?:nice|great|useful|helpful)|please add|(?:is|as) (?:more of )?a feature request"
     r"|add support for|could (?:it|this|that) be added"
@@ -50,7 +51,7 @@ _FEATURE_PROSE = re.compile(
 _QUESTION_PROSE = re.compile(r"\bhow (?:do|can|should) (?:i|we)\b|is there (?:a|any) way|(?:just|is) a question")
 _FAILURE = re.compile(
     r"\b(?:fail|error|crash|panic|bug\b|broke|unexpected|incorrect|regression|inconsistent|perpetual|drift|hang[si]"
-    r"|time[sd]? ?out|recreat|(?:always|gets?) replaced"
+    r"|time[sd]? ?out|re-?creat|(?:always|gets?) replaced"
     r"|forces? (?:a )?(?:new|replace)|not work|n't work|ignored|unable to|exception)"
 )
 _NOT_SUPPORTED_YET = re.compile(
@@ -90,6 +91,8 @@ def read_kind(title: str, post: Post, errors: Sequence[str], crash: Crash | None
         if not tells_of_failure:
             if _FEATURE_PROSE.search(prose):
                 return Fact("feature", "the description", certain=False)
+            if not form and _MISSES.search(title):
+                return Fact("feature", "the title", certain=False)
             if title.endswith("?") or _QUESTION_PROSE.search(prose):
                 return Fact("question", "the description", certain=False)
     if form:

@@ -61,6 +61,7 @@ _LABELLED_VERSION = re.compile(
 _LABEL_PADDING = re.compile(r"^(?:what|which|your|my)(?: is the)? |(?: (?:in use|used|are you using|is|v|-))+$")
 _REMARK = re.compile(r"\((?:[^\s()]+ ){3,}[^()]*\)|\((?:e\.?g|optional|required|if )[^()]*\)")
 _LABEL_WORDS = frozenset("terraform opentofu tofu tf core cli or of the provider version versions".split())  # noqa: SIM905
+_ASIDE = re.compile(r"\((?!provider\))[^()]*\)")
 _REMARK_AT_END = re.compile(r"[(\[].*")
 _EXAMPLE = re.compile(r"[\[(]e\.?g\.?,? ([^\])]{1,40})[\])]")
 _INDENTS = frozenset({"", "  ", "│", "│ "})
@@ -127,7 +128,7 @@ def _labelled_version(line: str, provider: Provider) -> Block | None:
     """A field of one line. Unlike a heading, it leaves the lines below it in the section that they were in."""
     if "." not in line or len(line) > _LONGEST_FIELD_LINE or not (found := _LABELLED_VERSION.match(line.strip())):
         return None
-    heading = _LABEL_PADDING.sub("", normal_heading(found["label"]))
+    heading = _LABEL_PADDING.sub("", normal_heading(_ASIDE.sub("", found["label"])))
     # The provider's own name is spelled in many ways: "dbt Cloud" for dbtcloud, "Rancher v2" for rancher2.
     name = "".join(word for word in heading.replace("/", " ").split() if word not in _LABEL_WORDS)
     if name and not ("provider" in heading and _letters(name) == _letters(provider.name)):

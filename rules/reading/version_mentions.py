@@ -55,6 +55,7 @@ _UPGRADED_FROM = re.compile(
     r"\b(?:up(?:grad|dat)|bump|mov|migrat|went|switch)\w* (?:[\w`/]+ ){0,4}\(?from (?:\w+ ){0,3}[`'\"]?v?$"
     r"|^[` ]*from (?:version )?`?v?$"  # "to 3.2 from 3.1"
 )
+_AFTER_PREPOSITION = re.compile(r"\b(?:in|since|moving to) (?:version |release )?`?v?$")  # "a regression in v2.1.0"
 _SENTENCE_END = re.compile(r"(?<!\bv)(?<!\bver)(?<!e\.g)[.!?;] ")
 _SAYS_WHOSE = re.compile(r"provider|terraform")
 _OUT_OF_DATE = re.compile(r"The latest version\s+is [\d.]+")
@@ -177,7 +178,9 @@ def _subject(label: str, provider_name: str) -> Subject:
     letters = iter(provider_name)
     is_short_for_it = name[0] == provider_name[:1] and all(letter in letters for letter in name)  # "AZ", "ARM"
     is_ours = (is_short_for_it and len(name) > 1 and name != "go") or "".join(names[-2:]) == provider_name
-    return "provider" if is_ours else "unknown"
+    if is_ours or (says_provider and provider_name in names[-2:]):  # "ibm cloud provider"
+        return "provider"
+    return "unnamed" if _AFTER_PREPOSITION.search(label) else "unknown"
 
 
 def _worked(before: str, after: str) -> bool:

@@ -81,6 +81,7 @@ def test_needs(title, body, needs):
         ("Data source for disks", ""),
         ("Let acme_disk set its tier", ""),
         ("Manage teams", ""),
+        ("Missing tier on acme_disk", ""),
         ("Queues in acme", "I'd like to manage them from Terraform."),
     ],
 )

@@ -229,6 +229,8 @@ def test_of_two_editions_the_one_that_crashed_counts():
     [
         "- Provider version (ideally it should be the latest one): 3.19.0",
         " * Provider version 3.19.0",
+        "- [x] Provider version (latest): 3.19.0",
+        "- Version (provider): 3.19.0",
         "- [x] Your version of the Terraform provider: `v3.19.0`",
         "- **Acme provider version**: 3.19.0",
         "1. Terraform Acme Provider: v3.19.0",
@@ -276,6 +278,8 @@ def test_the_only_release_that_a_report_names_is_a_guess():
     ("text", "expected", "certain"),
     [
         ("Errors after upgrading to v1.3.0", "1.3.0", False),
+        ("A regression in version v3.19.0", "3.19.0", False),
+        ("I am using Terraform 1.5.7 and acme cloud provider plugin v3.19.0.", "3.19.0", True),
         ("Errors upgrading from 3.18.0 -> 3.19.0", "3.19.0", False),
         ("I am testing 1.3.0 version of this provider.", "1.3.0", True),
         ('It fails to plan a change for provider version "3.19.0"', "3.19.0", True),
