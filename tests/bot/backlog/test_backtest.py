@@ -45,7 +45,7 @@ PLANTED = tracker(
 AT_BOTH_MOMENTS = [
     (1, "service", "service/compute", "service/compute", "right"),
     (1, "kind", "bug", "bug", "right"),
-    (2, "service", "service/network", "service/storage", "wrong"),
+    (2, "service", "service/networking", "service/storage", "wrong"),
     (2, "kind", "bug", "question", "wrong"),
     (3, "duplicate", 1, 1, "right"),
     (4, "duplicate", None, 2, "missed"),
