@@ -15,7 +15,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 from yarl import URL
 
-from rules.actions.markers import marker_of
+from rules.actions.markers import text_of
 from rules.comment.details import DETAILS_START
 from rules.fixes.verdict import Verdict
 from rules.labels.panic import site_scope
@@ -67,7 +67,7 @@ def _change_title(subject: str) -> Markup:
 
 def _comment(body: str, github: str) -> Markup:
     """One of our comments, much as GitHub shows it. Its folded part is the only HTML that gets through."""
-    shown, _, folded = (body.partition("\n")[2] if marker_of(body) else body).partition(DETAILS_START)
+    shown, _, folded = text_of(body).partition(DETAILS_START)
     rendered = _markdown.render(shown, {"github": github})
     if folded:
         inside = _markdown.render(folded.removesuffix("</details>"), {"github": github})

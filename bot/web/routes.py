@@ -47,6 +47,7 @@ PAGES: dict[str, Page] = {
     f"{_REPOSITORY}/panics": overview.panic_sites,
     f"{_REPOSITORY}/errors": overview.framework_errors,
     f"{_REPOSITORY}/activity": activity.show,
+    f"{_REPOSITORY}/backtest": activity.backtest,
     f"{_REPOSITORY}/paste": paste.form,
     f"/api{_REPOSITORY}/issues": search.as_json,
     f"/api{_REPOSITORY}{_ISSUE}": issue.as_json,

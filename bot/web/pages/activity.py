@@ -1,9 +1,11 @@
-"""What the bot has done, what a dry run would do, and how often people corrected it."""
+"""What the bot has done, what a dry run would do, and how right it was by corrections and the last backtest."""
 
 from aiohttp import web
 
 from bot.store import activity
+from bot.store.backtests import load_backtest, load_judgements
 from bot.web.visit import Paging, Visit
+from rules.backtest import scores, wrong_statements
 
 PLANS_A_PAGE = 20
 
@@ -34,4 +36,15 @@ def show(visit: Visit) -> web.Response:
         new_labels=new_labels,
         entries=entries,
         paging=paging,
+    )
+
+
+def backtest(visit: Visit) -> web.Response:
+    with visit.workspace.database.reading() as connection:
+        run = load_backtest(connection, visit.repository.id)
+        judgements = load_judgements(connection, visit.repository.id)
+    wrong = wrong_statements(judgements)
+    paging = Paging(visit.request, len(wrong))
+    return visit.render(
+        "backtest.html", run=run, scores=scores(judgements), total=len(wrong), wrong=paging.of(wrong), paging=paging
     )

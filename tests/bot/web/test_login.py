@@ -12,7 +12,18 @@ from tests.support.dashboard import HOME, client, page, sign_in
 PATHS = [
     *(
         HOME + rest
-        for rest in ("", "/", "/issues", "/issues/1", "/lists/fixed", "/panics", "/errors", "/activity", "/paste")
+        for rest in (
+            "",
+            "/",
+            "/issues",
+            "/issues/1",
+            "/lists/fixed",
+            "/panics",
+            "/errors",
+            "/backtest",
+            "/activity",
+            "/paste",
+        )
     ),
     *(f"/api{HOME}{rest}" for rest in ("/issues", "/issues/1")),
 ]

@@ -2,6 +2,7 @@ import csv
 import html
 import io
 import re
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from bot.analysis.reading import Reading
 from bot.demo.example import REPOSITORY
 from bot.reconcile.memory import forget_issue
 from bot.store.actions import log_action
+from bot.store.backtests import Backtest, save_backtest
 from bot.store.issues import known_since, load_cases, load_triages, save_readings, save_triages
 from bot.store.repositories import ensure_repository, find_repository, update_repository
 from bot.store.status import save_status
@@ -17,6 +19,7 @@ from bot.web.pages.overview import version_bars
 from bot.web.pages.paste import MAX_FORM, MAX_TEXT, form
 from rules.actions import actions
 from rules.actions.undo import UNDO
+from rules.backtest import Judgement
 from rules.fixes.verdict import Candidate, Evidence, Fix, Link
 from rules.issue import Case, Issue
 from rules.queries.worklists import WORKLISTS
@@ -217,7 +220,7 @@ async def test_an_issue_shows_its_evidence_and_log(local, world):
     assert LINE in markup
     assert f'href="{world.github.web_url}/{REPOSITORY}/pull/57"' in markup
     assert re.search("Fixed in v1.2.0 .* Reported again 1 duplicate .* Added bug crash .* Commented", words(markup))
-    assert "tftriage:triage" not in markup
+    assert "!-- tftriage" not in markup
 
     with world.server.workspace.database.writing() as connection:
         columns = {"repository_id": find_repository(connection, REPOSITORY).id, "number": 1, "login": "bot"}
@@ -295,6 +298,28 @@ async def test_corrections_are_counted(local, world):
     assert "It is not a duplicate of #1 . It is not fixed." in await text(local, f"{HOME}/issues/2")
     assert "stranger wrote /label <b>x</b> not allowed" in await text(local, f"{HOME}/issues/3")
     assert "a person took it off" in await text(local, f"{HOME}/issues/1")
+
+
+async def test_the_last_backtest_has_a_page(local, world):
+    assert "None has been run" in await text(local, f"{HOME}/backtest")
+    run = Backtest(started_at=datetime(2025, 3, 1, tzinfo=UTC), issues=5, without_outcome=1, parts=1)
+    judgements = [
+        Judgement(1, "opened", "fix", "1.2.0", "1.2.0", "right"),
+        Judgement(2, "opened", "fix", "1.2.0", "1.2.0", "right"),
+        Judgement(3, "opened", "fix", "1.1.0", "1.2.0", "wrong"),
+        Judgement(4, "opened", "fix", None, "1.2.0", "missed"),
+        Judgement(4, "today", "fix", "1.1.0", "1.2.0", "wrong", hint=True),
+        Judgement(5, "today", "duplicate", 3, None, "wrong"),
+    ]
+    change(world, save_backtest, run, judgements)
+
+    shown = await text(local, f"{HOME}/backtest")
+    assert "of 2025-03-01 00:00 UTC It replayed 5 issues, 1 of them with no known outcome" in shown
+    assert "It has not finished" in shown
+    assert re.search("day it opened.* Fixed in a release stated 2 1 1 66% Today.* hinted 0 1 0% Duplicate", shown)
+    assert re.search(
+        r"Wrong statements 2 .* #3 .* said 1\.1\.0 , and it was 1\.2\.0 .* #5 .* said #3 , and it was none", shown
+    )
 
 
 async def test_several_repositories_stay_apart(local, server):
