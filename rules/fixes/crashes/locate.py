@@ -38,7 +38,7 @@ def locate(crash: Crash, version: str | None, source: Source) -> Crash:
     """With its frames as the source has them, and with its keys."""
     if not crash.site or not source.history.releases:
         return crash
-    trace = resolve_trace(source, without_place(crash), version)
+    trace = resolve_trace(source, without_place(crash), version or crash.commenter_version)
     if not trace:
         return replace(crash, in_source=False)
     places = iter(trace.stack)

@@ -1,4 +1,4 @@
-"""A crash followed over several changes and releases."""
+"""What the files in tests/verdicts cannot hold: links, guessed versions, damaged clones and libraries' frames."""
 
 import pytest
 from msgspec.structs import replace
@@ -33,7 +33,10 @@ def test_follows_a_move_and_a_rename_to_the_fix(started, open_history):
     fix = started.commit("Sweep (#4)", {MOVED: MENDED.replace("shedRead", "readOutbuilding")}, "v1.3.0")
     found = evidence_for(CRASH, open_history())[0]
     assert (found.verdict, found.release, found.pr, found.commit) == ("fixed", "1.3.0", 4, fix)
-    assert found.links[0] == Link("after the change", fix, MOVED, frame_at(MENDED, "*shed").line)
+    assert found.links == (
+        Link("after the change", fix, MOVED, frame_at(MENDED, "*shed").line),
+        Link("the line that crashed", open_history().releases.find("1.0.0").commit, FILE, CRASH.site.line),
+    )
 
 
 def test_present_links_the_line_at_the_head(started, open_history):
@@ -45,74 +48,6 @@ def test_present_links_the_line_at_the_head(started, open_history):
     assert found.links[0] == Link("the line today", head, FILE, frame_at(split, "*shed").line + 2)
 
 
-def test_a_fix_that_is_not_tagged_yet(started, open_history):
-    started.commit("Mend (#2)", {FILE: MENDED})
-    assert summary(open_history()) == ("fixed_unreleased", None, 2)
-
-
-def test_the_change_that_works_is_credited_and_not_the_one_that_claims_to(started, open_history):
-    sibling = "internal/services/garden/barn_resource.go"
-    attempt = BROKEN.replace("\td.Set", "\tif shed.Roof == nil {\n\t\treturn nil\n\t}\n\td.Set")
-    files = {FILE: attempt, sibling: MENDED.replace("shedRead", "barnRead"), "CHANGELOG.md": "* shed: fix a crash (#2)"}
-    started.commit("Fix the crash in the shed, fixes #1 (#2)", files, "v1.1.0")
-    started.commit("Tidy (#3)", {FILE: MENDED}, "v1.2.0")
-    assert summary(open_history()) == ("fixed", "1.2.0", 3)
-
-
-@pytest.mark.parametrize("cure", [MENDED, WITHOUT])
-def test_a_fix_that_the_default_branch_has_lost_is_none(started, open_history, cure):
-    started.commit("Fix a crash (#2)", {FILE: cure}, "v1.1.0")
-    started.commit("Undo (#3)", {FILE: BROKEN})
-    assert summary(open_history())[0] == "present"
-
-
-def test_a_fix_reverted_before_its_release_counts_from_its_return(started, open_history):
-    started.commit("Mend (#2)", {FILE: MENDED})
-    started.commit("Undo (#3)", {FILE: BROKEN}, "v1.1.0")
-    started.commit("Mend again (#4)", {FILE: MENDED}, "v1.2.0")
-    assert summary(open_history()) == ("fixed", "1.2.0", 4)
-
-
-@pytest.mark.parametrize(("subject", "pr"), [("Merge pull request #9 from a/topic", 2), ("Merge branch 'topic'", 2)])
-def test_a_fix_inside_a_merge_that_a_patch_release_picked(started, open_history, subject, pr):
-    started.git("switch", "-qc", "topic")
-    fix = started.commit("Mend (#2)", {FILE: MENDED})
-    started.commit("Document", {"README.md": "Sheds"})
-    started.git("switch", "-qc", "patch", "v1.0.0")
-    started.commit("Prepare", {"VERSION": "1.0.1"})
-    started.git("cherry-pick", fix)
-    started.git("tag", "v1.0.1")
-    started.git("switch", "-q", "main")
-    started.git("merge", "-q", "--no-ff", "topic", "-m", subject)
-    started.git("tag", "v1.1.0")
-    assert summary(open_history()) == ("fixed", "1.0.1", pr)
-
-
-def test_an_old_majors_late_release_lacks_the_fix(started, open_history):
-    started.commit("Break things", {"README.md": "2"}, "v2.0.0")
-    started.commit("Mend (#2)", {FILE: MENDED}, "v2.1.0")
-    started.git("switch", "-qc", "old", "v1.0.0")
-    started.commit("Late", {"README.md": "1"}, "v1.1.0")
-    started.git("switch", "-q", "main")
-    assert summary(open_history()) == summary(open_history(), "1.1.0") == ("fixed", "2.1.0", 2)
-
-
-@pytest.mark.parametrize("cure", [MENDED, WITHOUT])
-def test_a_regression_names_the_fix_and_what_undid_it(started, open_history, cure):
-    started.commit("Fix a crash (#2)", {FILE: cure}, "v1.1.0")
-    started.commit("Migrate (#3)", {FILE: BROKEN}, "v1.2.0")
-    found = evidence_for(CRASH, open_history(), "1.2.0")[0]
-    assert (found.verdict, found.release, found.pr, found.suspects[0].pr) == ("regression", "1.1.0", 2, 3)
-    started.commit("Mend (#4)", {FILE: MENDED}, "v1.3.0")
-    assert summary(open_history(), "1.2.0") == ("fixed", "1.3.0", 4)
-
-
-def test_a_guard_that_never_shipped_makes_no_regression(started, open_history):
-    started.commit("Fix a crash (#2)", {FILE: MENDED})
-    started.commit("Undo (#3)", {FILE: BROKEN}, "v1.1.0")
-    assert summary(open_history(), "1.1.0")[0] == "present"
-
-
 def test_a_statement_new_in_the_reporters_release_has_suspects(builder, open_history):
     builder.commit("Start", {FILE: WITHOUT}, "v1.0.0")
     builder.commit("Add the size (#2)", {FILE: BROKEN})
@@ -122,20 +57,6 @@ def test_a_statement_new_in_the_reporters_release_has_suspects(builder, open_his
     builder.commit("Release", {}, "v1.2.0")
     assert [each.pr for each in evidence_for(CRASH, open_history(), "1.1.0")[-1].suspects] == [2, 3]
     assert not any(each.suspects for each in evidence_for(CRASH, open_history(), "1.2.0"))
-
-
-def test_a_late_sweep_is_only_a_hint_after_a_stricter_importer(builder, open_history):
-    importer = "\nvar importer = schema.ImportStatePassthrough\n"
-    builder.commit("Start", {FILE: BROKEN + importer}, "v1.0.0")
-    builder.commit("Check the ID (#2)", {FILE: BROKEN}, "v1.1.0")
-    builder.commit("Sweep (#3)", {FILE: MENDED}, "v1.2.0")
-    found = evidence_for(CRASH, open_history())[0]
-    assert (found.verdict, [each.pr for each in found.candidates]) == ("possibly_fixed", [3, 2])
-
-
-def test_a_deleted_resource_is_not_called_fixed(started, open_history):
-    started.commit("Retire (#2)", {FILE: None}, "v2.0.0")
-    assert summary(open_history())[0] == "unknown"
 
 
 @pytest.mark.parametrize("version", [None, "0.9.0", "7.0.0"])
@@ -190,3 +111,14 @@ def test_an_update_of_a_library_that_cannot_be_read_is_a_candidate(builder, open
     assert (found.verdict, found.candidates[0].pr) == ("unknown", 3)
     builder.commit("Update it to fix a panic (#5)", pinned("1.2.0", "2.0.0"), "v1.4.0")
     assert summary(open_history(), crash=LIBRARY_CRASH) == ("possibly_fixed", "1.4.0", 5)
+
+
+def test_a_nil_pointer_at_a_librarys_entrance_is_the_providers_to_guard(builder, open_history):
+    before, after = (go(function(each)) for each in ("shed.Paint()", "if shed != nil {\n    shed.Paint()\n}"))
+    builder.commit("Start", {FILE: before} | pinned("1.0.0"), "v1.0.0")
+    builder.commit("Update (#2)", pinned("1.1.0"), "v1.1.0")
+    builder.commit("Tidy (#3)", {FILE: after}, "v1.2.0")
+    entrance, site = library_frame(LIBRARY, "(*Shed).Paint"), frame_at(before, "Paint")
+    inner = [library_frame(LIBRARY, name) for name in ("stir", "mix", "dip")]
+    assert summary(open_history(), crash=crash_of(NIL, entrance, site)) == ("fixed", "1.2.0", 3)
+    assert summary(open_history(), crash=crash_of(NIL, *inner, entrance, site))[0] == "unknown"

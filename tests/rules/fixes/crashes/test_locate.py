@@ -85,6 +85,26 @@ def test_without_a_version_keys_come_only_from_an_unambiguous_fit(builder, open_
     builder.commit("Shift", {FILE: TWO.replace("garden\n\n", "garden\n")}, "v1.1.0")
     located = locate(crash_of(NIL, WIDTH), None, Source(open_history()))
     assert (located.in_source, located.keys) == (True, ())
+    commented = replace(crash_of(NIL, WIDTH), commenter_version="1.0.0")
+    assert set(locate(commented, None, Source(open_history())).keys) == keys(open_history(), "1.0.0", NIL, WIDTH)
+
+
+def test_a_statement_that_a_crash_fix_rewrote_is_another_crash(builder, open_history):
+    first = go(function('use(m["name"].(string))'))
+    second = go(function('if name, ok := m["name"]; ok {\n    use(name.(string))\n}'))
+    builder.commit("Start", {FILE: first}, "v1.0.0")
+    builder.commit("Fix a panic without a name", {FILE: second}, "v1.1.0")
+    history = open_history()
+    assert keys(history, "1.0.0", NIL_STRING, frame_at(first, "use(")).isdisjoint(
+        keys(history, "1.1.0", NIL_STRING, frame_at(second, "use("))
+    )
+
+
+@pytest.mark.parametrize(("printed", "found"), [("garden.shedRaed", True), ("garden.barnCreate", False)])
+def test_a_misspelt_name_is_accepted_where_the_binary_proves_the_version(builder, open_history, printed, found):
+    builder.commit("Start", {FILE: TWO}, "v1.0.0")
+    crash = replace(crash_of(NIL, replace(WIDTH, function=printed)), plugin_version="1.0.0")
+    assert locate(crash, "1.0.0", Source(open_history())).in_source is found
 
 
 CALLS = go(function('call(d.Get("a"))\ncall(d.Get("b"))'))
