@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 GITHUB_API_URL = "https://api.github.com"
 SETTINGS_FILE = "tftriage.env"
+DATABASE_FILE = "tftriage.sqlite"
 
 
 class Environment(Struct, frozen=True, kw_only=True):
@@ -43,12 +45,13 @@ class Environment(Struct, frozen=True, kw_only=True):
         return repository.lower() in self.repos or repository.lower().partition("/")[0] in self.repos
 
 
-def read_environment() -> Environment:
+def read_environment(defaults: Mapping[str, str | None] | None = None) -> Environment:
     """The variables, laid over the settings file in TFTRIAGE_HOME. Every command starts here, so it makes the home."""
     saved: dict[str, str | None] = {}
 
     def text(name: str) -> str | None:
-        return os.environ.get(name, "").strip() or (saved.get(name) or "").strip() or None
+        values = ((place.get(name) or "").strip() for place in (os.environ, saved, defaults or {}))
+        return next(filter(None, values), None)
 
     data_home = Path(text("XDG_DATA_HOME") or "~/.local/share")
     home = Path(text("TFTRIAGE_HOME") or data_home / "tftriage").expanduser().absolute()
@@ -66,7 +69,7 @@ def read_environment() -> Environment:
         raise ClickException(f"TFTRIAGE_GITHUB_API_URL must be a URL such as {GITHUB_API_URL}, not {api_url!r}.")
     return Environment(
         home=home,
-        database_url=text("DATABASE_URL") or f"sqlite:///{home / 'tftriage.sqlite'}",
+        database_url=text("DATABASE_URL") or f"sqlite:///{home / DATABASE_FILE}",
         api_url=api_url,
         git_url=(text("TFTRIAGE_GIT_URL") or _web_url(api_url)).rstrip("/"),
         repos=repos_of(text("TFTRIAGE_REPOS") or ""),

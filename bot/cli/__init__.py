@@ -13,6 +13,7 @@ SUBCOMMANDS = {
     "setup": "Register the GitHub App and write its settings.",
     "doctor": "Check credentials, permissions, database and clones.",
     "serve": "Run the webhook server and its workers.",
+    "action": "Handle one event as a GitHub Action, and exit.",
     "sync": "Load a repository's issues into the database.",
     "sweep": "List open issues that are already fixed or duplicated.",
     "undo": "Take back what a sweep applied.",

@@ -17,7 +17,7 @@ Mint = Callable[[], Awaitable[tuple[str, float]]]  # a new token, and when it ex
 
 
 class Account:
-    def __init__(self, name: str, token: str | None = None, mint: Mint | None = None) -> None:
+    def __init__(self, name: str, token: str | None = None, mint: Mint | None = None, reserve: float = RESERVE) -> None:
         self.name = name
         self.cache: CACHE_TYPE = LRUCache(256)  # gidgethub keys it by URL alone, so accounts cannot share one
         self.budgets: dict[str, RateLimit] = {}  # by resource
@@ -25,7 +25,7 @@ class Account:
         self.mint = mint
         self._expires_at = 0.0
         self._minting = asyncio.Lock()
-        self.reserve = RESERVE
+        self._reserve = reserve
         self._paused_until = 0.0  # monotonic, so that correcting the clock does not prolong it
         self._refusals = 0
 
@@ -45,7 +45,7 @@ class Account:
         """Seconds until a request may be sent."""
         wait = self._paused_until - time.monotonic()
         budget = self.budgets.get(resource)
-        if budget is not None and budget.remaining <= (budget.limit * self.reserve if backlog else 0):
+        if budget is not None and budget.remaining <= (budget.limit * self._reserve if backlog else 0):
             wait = max(wait, min(budget.reset_datetime.timestamp() - time.time(), LONGEST_WAIT))
         return wait
 

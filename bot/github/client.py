@@ -16,7 +16,7 @@ from yarl import URL
 
 from bot.environment import Environment
 from bot.github import queries
-from bot.github.accounts import Account
+from bot.github.accounts import RESERVE, Account
 from bot.github.api import Api
 from bot.github.errors import NotFound, Refused, Unavailable
 from bot.github.issue_json import parse_issue
@@ -53,12 +53,17 @@ class FailedDelivery(Struct, frozen=True):
 
 
 class GitHub:
-    def __init__(self, environment: Environment, database: Database | None = None) -> None:
-        """Writing needs the database."""
+    def __init__(self, environment: Environment, database: Database | None = None, reserve: float = RESERVE) -> None:
+        """Writing needs the database. `reserve` is the share of each hour's budget that backlog work leaves."""
+        self._reserve = reserve
         self._environment = environment
         self._database = database
         self.is_app = bool(environment.app_id and environment.private_key)
-        self._own = Account("app", mint=self._sign) if self.is_app else Account("token", environment.github_token)
+        self._own = (
+            Account("app", mint=self._sign)
+            if self.is_app
+            else Account("token", environment.github_token, reserve=reserve)
+        )
         self._installations: dict[str, Account] = {}  # by owner, in lower case
         self._login: str | None = None
 
@@ -201,7 +206,7 @@ class GitHub:
         if not self.is_app:
             return self._own
         owner = repository.partition("/")[0].lower()  # an owner has one installation
-        account = self._installations.setdefault(owner, Account(owner))
+        account = self._installations.setdefault(owner, Account(owner, reserve=self._reserve))
         account.mint = partial(self._mint, repository, installation_id)
         return account
 

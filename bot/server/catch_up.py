@@ -1,5 +1,8 @@
 """Making up for deliveries that never arrived."""
 
+import time
+from datetime import datetime
+
 import structlog
 from sqlalchemy import Connection
 
@@ -15,6 +18,7 @@ from bot.store.jobs import Lane, request_jobs
 from bot.store.repositories import Repository, update_repository
 
 CLOCK_MARGIN = 60  # seconds by which our clock may be ahead of GitHub's, or its lists behind its events
+RECENT = 7 * 86400  # seconds for which whoever opened an issue or commented may still be waiting; a judgement
 
 log = structlog.get_logger()
 
@@ -31,19 +35,25 @@ async def redeliver(github: GitHub, store: AsyncDatabase, since: float) -> None:
 
 
 def look_at_changes(connection: Connection, repository: Repository, asked_at: float, sync_started: float) -> None:
-    """Read from the store, so nothing is lost if a sync is cut short.
+    """Queues the issues that changed since the last time. They come from the store, so a sync cut short loses none.
 
-    History, which is left alone, ends when the first sync was asked for: it may succeed only much later.
+    The backlog, which is left alone, ends when the first sync was asked for: it may succeed only much later.
     """
     since = repository.caught_up_at or asked_at
-    numbers = changed_since(connection, repository.id, since)
-    for batch in batches(numbers):
+    recently = max(since, time.time() - RECENT)
+    for batch in batches(changed_since(connection, repository.id, since)):
         requests = []
         for number, case in load_cases(connection, repository.id, batch).items():
-            opened = case.issue.state == "open" and case.issue.created_at
-            is_new = bool(opened and opened.timestamp() >= since)
-            requests.append(work.look(repository.id, number, Lane.LIVE if is_new else Lane.BACKLOG, prompted=is_new))
+            issue = case.issue
+            is_new = issue.state == "open" and _is_after(issue.created_at, since)
+            spoke_at = (issue.created_at, *(comment.created_at for comment in issue.comments if not comment.by_bot))
+            lane = Lane.LIVE if any(_is_after(moment, recently) for moment in spoke_at) else Lane.BACKLOG
+            requests.append(work.look(repository.id, number, lane, prompted=is_new))
         request_jobs(connection, requests)
     caught_up_at = max(since, sync_started - CLOCK_MARGIN)
     served_since = repository.served_since or since
     update_repository(connection, repository.id, caught_up_at=caught_up_at, served_since=served_since)
+
+
+def _is_after(moment: datetime | None, seconds: float) -> bool:
+    return moment is not None and moment.timestamp() >= seconds
