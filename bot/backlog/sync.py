@@ -88,7 +88,7 @@ async def sync_repository(
             if go_on:
                 await sync.triage_closed()
             raise
-        triaged = await sync.conclude(retriage)
+        triaged = await sync.conclude(retriage, go_on)
     return Synced(len(await database.read(issue_numbers, repository.id)), triaged, deleted, len(progress.unreadable))
 
 
@@ -211,7 +211,7 @@ class _Sync:
         await self._fetch_some(sorted(present - known))  # transferred in, with their old dates
         return len(deleted)
 
-    async def conclude(self, retriage: bool) -> int:
+    async def conclude(self, retriage: bool, go_on: GoOn | None) -> int:
         this, progress, source = self._round, self._progress, self._pipeline.source.state
         gained_source = source is not None and progress.source is None
         outdated: set[int] = set()
@@ -222,6 +222,9 @@ class _Sync:
             outdated |= await self._database.read(stale_numbers, self._id)
         # The issues that we write to are left to the server, which must see their triage change.
         this.untriaged |= outdated.difference(await self._database.read(tended_numbers, self._id))
+        if go_on and not go_on(0, len(this.untriaged)):
+            await self._save()
+            raise RetryLater(0, "the next run")
         if this.is_full or gained_source:
             await asyncio.to_thread(learn_labels, self._workspace.database, self._id, self._pipeline.provider)
         count = await self._triage(this.untriaged)
