@@ -7,8 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 import urllib.request
 from fnmatch import fnmatch
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -88,3 +90,12 @@ def test_the_dockerfiles_commands_install_start_and_pass_the_health_checks(githu
             assert server.wait(20) == 0
         finally:
             server.kill()
+
+
+def test_every_dependency_is_imported():
+    sources = "\n".join(file.read_text() for folder in ("bot", "rules") for file in (ROOT / folder).rglob("*.py"))
+    modules = set(re.findall(r"^\s*(?:from|import) (\w+)", sources, re.MULTILINE)) | {"psycopg"}  # SQLAlchemy's driver
+    providers = packages_distributions()
+    imported = {re.sub(r"[_.]", "-", name).lower() for it in modules for name in providers.get(it, ())}
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert {re.match(r"[\w-]+", each)[0] for each in declared} <= imported

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 from sqlalchemy import Connection
 
-from bot.action.summary import Summary
+from bot.action.summary import JobSummary
 from bot.analysis.pipeline import Pipeline
 from bot.backlog.sync import sync_repository
 from bot.batches import batches
@@ -60,7 +60,7 @@ ATTEMPTS = 5  # runs in which an issue may fail before it is set aside
 CATCH_UP = 7 * 86400  # seconds that a run from an empty cache looks back at most, unless `since` is given
 
 
-class Event(Struct, frozen=True, kw_only=True):
+class WorkflowEvent(Struct, frozen=True, kw_only=True):
     name: str
     payload: Payload
     repository: str
@@ -76,8 +76,8 @@ class Event(Struct, frozen=True, kw_only=True):
         return self.name in EVENTS and not concerns_us(self.name, self.payload)
 
 
-class Run:
-    def __init__(self, workspace: Workspace, github: GitHub, event: Event, summary: Summary) -> None:
+class WorkflowRun:
+    def __init__(self, workspace: Workspace, github: GitHub, event: WorkflowEvent, summary: JobSummary) -> None:
         self._workspace = workspace
         self._store = AsyncDatabase(workspace.database)
         self._github = github

@@ -20,7 +20,7 @@ from rules.triage import Triage
 LIMIT = 1_000_000  # bytes; GitHub drops a summary of more than 1 MiB whole
 
 
-class Summary:
+class JobSummary:
     def __init__(self, event: str, dry_run: bool) -> None:
         self.failures: list[str] = []
         self._event = event

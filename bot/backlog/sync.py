@@ -19,7 +19,7 @@ from bot.backlog.learning import learn_labels
 from bot.batches import batches
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, RetryLater
-from bot.github.reads import Batch, Reads
+from bot.github.reads import IssueBatch, Reads
 from bot.reconcile.memory import forget_issue
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import issue_numbers, load_cases, stale_numbers
@@ -268,7 +268,7 @@ class _Sync:
                 self._progress.unreadable.pop(number, None)
             await self._record(batch)
 
-    async def _record(self, batch: Batch) -> None:
+    async def _record(self, batch: IssueBatch) -> None:
         for issue in batch.issues:
             self._progress.unreadable.pop(issue.number or 0, None)
         for number, reason in batch.unreadable.items():

@@ -15,8 +15,8 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.action.cache import working_copy
-from bot.action.run import RESERVE, Event, Run
-from bot.action.summary import Summary
+from bot.action.run import RESERVE, WorkflowEvent, WorkflowRun
+from bot.action.summary import JobSummary
 from bot.cli.connection import require_credentials
 from bot.environment import Environment, read_environment
 from bot.github.client import GitHub
@@ -73,7 +73,7 @@ def command(since: float | None, words: list[str] | None) -> None:
     environment = replace(environment, repos=(event.repository.lower(),))
     require_credentials(environment)
     configure_logs()
-    summary = Summary(event.name, environment.dry_run)
+    summary = JobSummary(event.name, environment.dry_run)
     if event.is_ignored:
         summary.note("This event is nothing that tftriage acts on.")
     else:
@@ -87,7 +87,7 @@ def command(since: float | None, words: list[str] | None) -> None:
         raise click.ClickException("\n".join(summary.failures))
 
 
-def _event() -> Event:
+def _event() -> WorkflowEvent:
     needed = ("GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_REPOSITORY")
     if missing := [name for name in needed if not os.environ.get(name)]:
         raise click.ClickException(f"{missing[0]} is not set. This command is for a GitHub Actions job.")
@@ -104,7 +104,7 @@ def _event() -> Event:
     if name.startswith("issue") and not (payload.issue and (name == "issues" or payload.comment)):
         raise click.ClickException(f"GITHUB_EVENT_PATH does not hold an {name} event.")
     repository_id = os.environ.get("GITHUB_REPOSITORY_ID", "")
-    return Event(
+    return WorkflowEvent(
         name=name,
         payload=payload,
         repository=repository,
@@ -113,13 +113,13 @@ def _event() -> Event:
 
 
 async def _handle(
-    environment: Environment, event: Event, summary: Summary, since: float | None, then: str | None
+    environment: Environment, event: WorkflowEvent, summary: JobSummary, since: float | None, then: str | None
 ) -> bool:
     """Says whether it came far enough for the command `then` to run."""
     with closing(Workspace(environment)) as workspace:
         try:
             async with GitHub(environment, workspace.database, RESERVE) as github:
-                run = Run(workspace, github, event, summary)
+                run = WorkflowRun(workspace, github, event, summary)
                 await run.handle(since, retriage=then == "query")
                 if then in ("sweep", "backtest"):
                     await run.fetch_text(only_open=then == "sweep")
@@ -138,7 +138,7 @@ async def _handle(
     return False
 
 
-def _run_command(environment: Environment, repository: str, words: list[str], summary: Summary) -> None:
+def _run_command(environment: Environment, repository: str, words: list[str], summary: JobSummary) -> None:
     """In a process of its own, whose output stays out of the job's log: there, a title could pass for a command."""
     options = [] if words[0] == "undo" else ["--repo", repository, "--markdown"]
     variables = {

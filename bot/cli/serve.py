@@ -13,9 +13,9 @@ import structlog
 
 from bot.environment import Environment, read_environment
 from bot.logs import configure_logs
-from bot.server.requirements import settings_problems
 from bot.server.server import DEFAULT_TIMINGS, running_server
 from bot.server.timings import Timings
+from bot.server.validate_config import settings_problems
 
 STOP_WITHIN = 19  # seconds after SIGTERM
 THREADS = 48  # they mostly wait, on git or an analysis process; more than every lane's workers together

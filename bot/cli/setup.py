@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from bot.environment import SETTINGS_FILE, read_environment, repos_of
 from bot.github.errors import GitHubError
-from bot.server.requirements import REPOS_ENTRY
+from bot.server.validate_config import REPOS_ENTRY
 from bot.setup.registration import register, set_webhook_secret, settings_text
 
 

@@ -28,13 +28,13 @@ _POINTERS = {"closedByPullRequestsReferences", "duplicateOf", "duplicate", "cano
 log = structlog.get_logger()
 
 
-class Answer(NamedTuple):
+class ApiResponse(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
 
 
-class QueryError(msgspec.Struct):
+class GraphQLError(msgspec.Struct):
     message: str = ""
     type: str | None = None
     path: list[str | int] | None = None
@@ -49,9 +49,9 @@ class QueryError(msgspec.Struct):
         return self.type == "NOT_FOUND" or is_deleted_label or is_out_of_reach
 
 
-class _Result(msgspec.Struct):
+class _GraphQLBody(msgspec.Struct):
     data: Any = None
-    errors: list[QueryError] | None = None
+    errors: list[GraphQLError] | None = None
 
 
 class _Detail(msgspec.Struct):
@@ -110,13 +110,13 @@ class Api(gidgethub.abc.GitHubAPI):
 
     async def query_in_part(
         self, query: str, variables: Mapping[str, Any], retry_timeouts: bool = True
-    ) -> tuple[Any, list[QueryError]]:
+    ) -> tuple[Any, list[GraphQLError]]:
         """The data, and the errors that left holes in it. gidgethub's `graphql` would drop the data."""
         body = msgspec.json.encode({"query": query, "variables": variables})
         headers = {"user-agent": self.requester, "content-type": "application/json"}
         answer = await self._request("POST", self._graphql_url, headers, body, retry_timeouts)
         try:
-            result = msgspec.json.decode(answer.body, type=_Result)
+            result = msgspec.json.decode(answer.body, type=_GraphQLBody)
         except msgspec.DecodeError:
             raise Unavailable(f"{self._graphql_url} did not answer as GitHub's GraphQL API does") from None
         errors = [each for each in result.errors or () if not each.is_harmless]
@@ -129,7 +129,7 @@ class Api(gidgethub.abc.GitHubAPI):
 
     async def _request(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"", retry_timeouts: bool = True
-    ) -> Answer:
+    ) -> ApiResponse:
         resource = "graphql" if url == self._graphql_url else "core"
         target = URL(url, encoded=True)
         request = f"{method} {target.path}"
@@ -175,7 +175,9 @@ class Api(gidgethub.abc.GitHubAPI):
                 await self.sleep(FIRST_BACKOFF * 2**attempt * random.uniform(0.5, 1))
         raise failure
 
-    async def _send(self, method: str, url: URL, headers: Mapping[str, str], body: bytes, token: str | None) -> Answer:
+    async def _send(
+        self, method: str, url: URL, headers: Mapping[str, str], body: bytes, token: str | None
+    ) -> ApiResponse:
         if url.origin() != URL(self.base_url).origin():  # a Link or Location header must not lead the token away
             raise Refused(400, f"GitHub pointed to another host, {url.host}")
         headers = {**headers, "accept": "application/vnd.github+json", "x-github-api-version": API_VERSION}
@@ -186,7 +188,7 @@ class Api(gidgethub.abc.GitHubAPI):
         async with self._session.request(
             method, url, headers=headers, data=body or None, timeout=timeout, allow_redirects=False
         ) as response:
-            return Answer(response.status, response.headers, await response.read())
+            return ApiResponse(response.status, response.headers, await response.read())
 
     async def _wait_for_limits(self, resource: str) -> None:
         while (wait := self._account.wait(resource, self._backlog)) > 0:
@@ -194,7 +196,7 @@ class Api(gidgethub.abc.GitHubAPI):
                 raise RetryLater(wait)
             await self.sleep(wait)
 
-    async def _is_limited(self, resource: str, answer: Answer) -> bool:
+    async def _is_limited(self, resource: str, answer: ApiResponse) -> bool:
         if answer.status == 403:
             spent = answer.headers.get("x-ratelimit-remaining") == "0"
             limited = spent or "retry-after" in answer.headers or _error_body(answer).tells_of_limit
@@ -209,14 +211,14 @@ class Api(gidgethub.abc.GitHubAPI):
             await self._on_pause(pause)
         return limited
 
-    def _redirected(self, url: URL, answer: Answer) -> URL:
+    def _redirected(self, url: URL, answer: ApiResponse) -> URL:
         target = url.join(URL(answer.headers.get("location", ""), encoded=True))
         if not self._may_redirect(target):
             raise Refused(410, f"{url.path} has moved to another repository")
         return target
 
 
-def error_of(error: QueryError) -> GitHubError:
+def error_of(error: GraphQLError) -> GitHubError:
     if error.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES"):
         return Refused(403, f"GitHub refused a query: {error.message}")
     if error.extensions.get("code") == "undefinedField":
@@ -224,13 +226,13 @@ def error_of(error: QueryError) -> GitHubError:
     return TimedOut(f"GitHub could not answer a query: {error.message}")
 
 
-def _error_body(answer: Answer) -> _ErrorBody:
+def _error_body(answer: ApiResponse) -> _ErrorBody:
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(answer.body, type=_ErrorBody)
     return _ErrorBody()
 
 
-def _refusal(request: str, answer: Answer) -> Refused:
+def _refusal(request: str, answer: ApiResponse) -> Refused:
     body = _error_body(answer)
     message = f"GitHub answered {answer.status} to {request}" + (f": {body.message}" if body.message else "")
     codes = tuple(each.code for each in body.details)

@@ -41,7 +41,7 @@ class Installed(Struct, frozen=True):
     installation_id: int | None
 
 
-class Installation(Struct, frozen=True):
+class AppInstallation(Struct, frozen=True):
     id: int
     owner: str  # in lower case
     suspended: bool
@@ -140,10 +140,10 @@ class GitHub:
         found = await self._api(self._account(name, installation_id)).getitem(f"/repos/{name}")
         return Installed(found["full_name"], found["id"], installation_id)
 
-    async def installations(self) -> list[Installation]:
+    async def installations(self) -> list[AppInstallation]:
         """Anyone can install a public App, so these can be strangers'."""
         return [
-            Installation(each["id"], (each["account"] or {}).get("login", "").lower(), bool(each["suspended_at"]))
+            AppInstallation(each["id"], (each["account"] or {}).get("login", "").lower(), bool(each["suspended_at"]))
             async for each in self.api().getiter("/app/installations?per_page=100")
         ]
 

@@ -42,7 +42,7 @@ class TimedOut(Unavailable):
     """A query ran past GitHub's time limit, or failed in a way that looks the same. A smaller one may not."""
 
 
-class Unreadable(Unavailable):
+class UnreadableIssue(Unavailable):
     """GitHub answered, but with an error in place of part of one issue."""
 
 

@@ -34,7 +34,7 @@ class _User(Struct, rename={"typename": "__typename"}):
     is_bot: bool = False
 
 
-class _Named(Struct):
+class _JsonNamed(Struct):
     name: str
 
 
@@ -52,7 +52,7 @@ class _ReactionGroup(Struct):
     reactors: _Count | None = None
 
 
-class _Reference(Struct):
+class _JsonReference(Struct):
     number: _Number | None = None
 
 
@@ -62,23 +62,23 @@ class _ClosingPull(Struct):
     state: Literal["OPEN", "MERGED", "CLOSED"] | None = None  # `gh` leaves it out
 
 
-class _Post(Struct, kw_only=True):
+class _JsonPost(Struct, kw_only=True):
     id: int | str | None = None  # `gh` gives GraphQL's node id
     body: str | None = None
     user: _User | None = None
     created_at: datetime | None = None
 
 
-class _Issue(_Post, kw_only=True):
+class _JsonIssue(_JsonPost, kw_only=True):
     number: _Number | None = None
     title: str | None = None
     state: Literal["open", "closed", "OPEN", "CLOSED"] = "open"
     state_reason: str | None = None
     locked: bool = False
-    type: str | _Named | None = None
+    type: str | _JsonNamed | None = None
     milestone: str | _Milestone | None = None
     assignees: list[str | _User] | None = None
-    labels: list[str | _Named] | None = None
+    labels: list[str | _JsonNamed] | None = None
     updated_at: datetime | None = None
     closed_at: datetime | None = None
     comments: int | list[dict[str, Any]] | None = None  # REST gives only their count
@@ -86,7 +86,7 @@ class _Issue(_Post, kw_only=True):
     reactions: dict[str, Any] = {}
     groups: list[_ReactionGroup] = []
     pulls: list[_ClosingPull] = []
-    duplicate_of: _Reference | None = None
+    duplicate_of: _JsonReference | None = None
 
 
 def issues_in(value: Any) -> Iterator[Issue]:
@@ -110,7 +110,7 @@ def issues_in(value: Any) -> Iterator[Issue]:
 
 def parse_issue(fields: dict[str, Any]) -> Issue:
     """Raises msgspec.ValidationError, which names the field."""
-    issue = msgspec.convert(_as_rest(fields), _Issue, strict=False)  # exports write 7 as "7" or 7.0
+    issue = msgspec.convert(_as_rest(fields), _JsonIssue, strict=False)  # exports write 7 as "7" or 7.0
     if issue.title is None and issue.body is None:
         raise msgspec.ValidationError("an issue needs a `title` or a `body`")
     counts = (group.users or group.reactors for group in issue.groups if group.content == "THUMBS_UP")
@@ -127,7 +127,7 @@ def parse_issue(fields: dict[str, Any]) -> Issue:
         state="closed" if issue.state.lower() == "closed" else "open",
         state_reason=issue.state_reason.lower() if issue.state_reason else None,
         locked=issue.locked,
-        type=issue.type.name if isinstance(issue.type, _Named) else issue.type,
+        type=issue.type.name if isinstance(issue.type, _JsonNamed) else issue.type,
         assignees=tuple(filter(None, assignees)),
         milestone=issue.milestone.title if isinstance(issue.milestone, _Milestone) else issue.milestone,
         labels=tuple(label if isinstance(label, str) else label.name for label in issue.labels or ()),
@@ -162,7 +162,7 @@ def _thumbs_up(reactions: dict[str, Any]) -> int:
 
 
 def _comment(fields: dict[str, Any]) -> Comment:
-    comment = msgspec.convert(_as_rest(fields), _Post)
+    comment = msgspec.convert(_as_rest(fields), _JsonPost)
     user = comment.user or _User()
     return Comment(
         id=comment.id if isinstance(comment.id, int) else 0,
@@ -173,7 +173,7 @@ def _comment(fields: dict[str, Any]) -> Comment:
     )
 
 
-def _pull(pull: _ClosingPull, issue: _Issue) -> Pull:
+def _pull(pull: _ClosingPull, issue: _JsonIssue) -> Pull:
     """`gh` lists open and merged ones alike. History confirms a merge, so that guess can do no harm."""
     if pull.state == "OPEN" or (pull.state is None and issue.state.lower() == "open"):
         return Pull(number=pull.number, state="open", title=_text(pull.title))

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from bot.batches import batches
 from bot.github import queries
-from bot.github.api import Api, QueryError, error_of
-from bot.github.errors import NotFound, Refused, TimedOut, Unreadable
+from bot.github.api import Api, GraphQLError, error_of
+from bot.github.errors import NotFound, Refused, TimedOut, UnreadableIssue
 from bot.github.nodes import Node, issue_of, nodes_of
 from rules.actions.stock import LabelStock
 from rules.issue import Issue
@@ -19,12 +19,12 @@ PAGE = 100
 GROW_AFTER = 10  # pages in a row that came in time; a judgement, doubled whenever growing leads to a timeout
 
 
-class Batch(Struct, frozen=True):
+class IssueBatch(Struct, frozen=True):
     issues: list[Issue]
     unreadable: dict[int, str]  # by number, what went wrong
 
 
-class Page(Batch, frozen=True):
+class IssuePage(IssueBatch, frozen=True):
     cursor: str | None  # None on an empty page
     is_last: bool
     matching: int  # issues on all pages
@@ -77,9 +77,9 @@ class Reads:
         repository, errors = await self._query(queries.ISSUE, number=number)
         return await self._issue_of(repository["issue"], errors)
 
-    async def issues(self, numbers: Sequence[int]) -> Batch:
+    async def issues(self, numbers: Sequence[int]) -> IssueBatch:
         """Leaves out those that are gone."""
-        found = Batch([], {})
+        found = IssueBatch([], {})
         for batch in batches(numbers, queries.BATCH):
             wanted = {f"n{index}": batch[min(index, len(batch) - 1)] for index in range(queries.BATCH)}
             try:
@@ -102,7 +102,7 @@ class Reads:
             raise
         return "pull_request" in found or not found["repository_url"].lower().endswith(f"/{self.name.lower()}")
 
-    async def changed_issues(self, since: datetime | None, cursor: str | None) -> Page:
+    async def changed_issues(self, since: datetime | None, cursor: str | None) -> IssuePage:
         """The next page of the issues updated at or after a time, or of all of them."""
         place: dict[str, Any] = {"after": cursor, "since": since and since.isoformat()}
         while size := self._page_size.value:
@@ -117,8 +117,8 @@ class Reads:
             self._page_size = _PageSize()
             repository, errors = await self._query(queries.CHANGED_NUMBERS, size=1, **place)
         found, total = repository["issues"], repository["all"]["totalCount"]
-        page = Page([], {}, found["pageInfo"]["endCursor"], not _next(found), found["totalCount"], total)
-        for index, (node, known) in enumerate(zip_longest(found.get("nodes") or (), found["numbers"] or ())):
+        page = IssuePage([], {}, found["pageInfo"]["endCursor"], not _next(found), found["totalCount"], total)
+        for index, (node, known) in enumerate(zip_longest(found.get("nodes") or (), found.get("numbers") or ())):
             its_errors = _errors_at(errors, "issues", "nodes", index)
             if node or (known and its_errors):
                 await _collect(page, (node or known)["number"], self._issue_of(node, its_errors))
@@ -170,7 +170,7 @@ class Reads:
             raise
         return found
 
-    async def _issue_of(self, node: Node | None, errors: list[QueryError]) -> Issue | None:
+    async def _issue_of(self, node: Node | None, errors: list[GraphQLError]) -> Issue | None:
         """With the rest of its comments. Never in part: our own comment could be the piece that is missing."""
         comments: list[Node] = []
         more = node
@@ -182,13 +182,15 @@ class Reads:
             repository, errors = await self._query(queries.MORE_COMMENTS, number=node["number"], after=cursor)
             more = repository["issue"]
         if errors:
-            raise Unreadable(f"GitHub could not give all of the issue: {errors[0].message}")
+            raise UnreadableIssue(f"GitHub could not give all of the issue: {errors[0].message}")
         try:
             return issue_of(node, comments, self.github_id or 0) if node and more else None
         except (TypeError, ValueError, AttributeError):
-            raise Unreadable("GitHub gave the issue without a field that it needs") from None
+            raise UnreadableIssue("GitHub gave the issue without a field that it needs") from None
 
-    async def _query(self, query: str, retry_timeouts: bool = True, **variables: Any) -> tuple[Node, list[QueryError]]:
+    async def _query(
+        self, query: str, retry_timeouts: bool = True, **variables: Any
+    ) -> tuple[Node, list[GraphQLError]]:
         """The repository, and the errors inside single issues. Raises where a missing issue is not a deleted one."""
         owner, _, name = self.name.partition("/")
         data, errors = await self._api.query_in_part(query, {"owner": owner, "name": name, **variables}, retry_timeouts)
@@ -206,15 +208,15 @@ class Reads:
         return repository, errors
 
 
-async def _collect(batch: Batch, number: int, reading: Awaitable[Issue | None]) -> None:
+async def _collect(batch: IssueBatch, number: int, reading: Awaitable[Issue | None]) -> None:
     try:
         if issue := await reading:
             batch.issues.append(issue)
-    except (Unreadable, TimedOut) as error:
+    except (UnreadableIssue, TimedOut) as error:
         batch.unreadable[number] = str(error)
 
 
-def _is_in_one_issue(error: QueryError) -> bool:
+def _is_in_one_issue(error: GraphQLError) -> bool:
     match error.path:
         case [_, "issues", _, int(), *_]:
             return True
@@ -223,7 +225,7 @@ def _is_in_one_issue(error: QueryError) -> bool:
     return False
 
 
-def _errors_at(errors: list[QueryError], *path: str | int) -> list[QueryError]:
+def _errors_at(errors: list[GraphQLError], *path: str | int) -> list[GraphQLError]:
     """`path` starts inside the repository."""
     return [each for each in errors if (each.path or [])[1 : len(path) + 1] == list(path)]
 

@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 
-from bot.links.download import Unreadable
+from bot.links.download import UnreadableLink
 
 MAX_FILES = 20  # read from one zip
 MAX_ENTRIES = 10_000  # listed in one zip; zipfile builds an object for each before anything can be read
@@ -29,7 +29,7 @@ def unpack(content: bytes, room: int) -> tuple[bytes, bool]:
         elif content.startswith(_ZIP):
             content, whole = _unzip(content, room)
     except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
-        raise Unreadable("the archive is damaged or needs a password") from error
+        raise UnreadableLink("the archive is damaged or needs a password") from error
     content, whole = content[:room], whole and len(content) <= room
     if content.startswith(_TAR, _TAR_AT):
         # A tar is its files as they are, between headers padded with zeros. So one that was cut short is read too.
@@ -39,13 +39,13 @@ def unpack(content: bytes, room: int) -> tuple[bytes, bool]:
 
 def _unzip(content: bytes, room: int) -> tuple[bytes, bool]:
     if content.count(_ZIP_ENTRY) > MAX_ENTRIES:
-        raise Unreadable(f"the archive lists more than {MAX_ENTRIES:,} files")
+        raise UnreadableLink(f"the archive lists more than {MAX_ENTRIES:,} files")
     text = bytearray()
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         files = [file for file in archive.infolist() if file.file_size and not file.filename.startswith("__MACOSX/")]
         for file in sorted(files, key=_likeliest_first)[:MAX_FILES]:
             if file.compress_type not in _BOUNDED_METHODS:
-                raise Unreadable("the archive's kind of compression is not supported")
+                raise UnreadableLink("the archive's kind of compression is not supported")
             if len(text) <= room:
                 text += b"\n\n" if text else b""
                 with archive.open(file) as opened:

@@ -22,7 +22,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _PASSING = (403, 408, 429)  # GitHub answers an exhausted limit with 403 too, and a private file with 404
 
 
-class Unreadable(Exception):
+class UnreadableLink(Exception):
     """`cause` completes "A linked log was not read: …". A `passing` one may be gone at the next attempt."""
 
     def __init__(self, cause: str, *, passing: bool = False) -> None:
@@ -48,11 +48,11 @@ async def download(session: aiohttp.ClientSession, link: str) -> bytes:
         async with asyncio.timeout(TIME_LIMIT):
             return await _follow(session, _address_of(URL(link)))
     except TimeoutError as error:
-        raise Unreadable("GitHub took too long to send it", passing=True) from error
+        raise UnreadableLink("GitHub took too long to send it", passing=True) from error
     except ValueError as error:
-        raise Unreadable("its address is not valid") from error
+        raise UnreadableLink("its address is not valid") from error
     except aiohttp.ClientError as error:
-        raise Unreadable("the connection to GitHub failed", passing=True) from error
+        raise UnreadableLink("the connection to GitHub failed", passing=True) from error
 
 
 def _address_of(url: URL) -> URL:
@@ -74,20 +74,20 @@ async def _follow(session: aiohttp.ClientSession, url: URL) -> bytes:
     for _ in range(MAX_REDIRECTS + 1):
         paths = _PATHS.get(_plain_https_host(url) or "")
         if not (paths and paths.match(url.path)) or ".." in url.path.split("/"):
-            raise Unreadable("it does not lead to a gist or an attachment on GitHub")
+            raise UnreadableLink("it does not lead to a gist or an attachment on GitHub")
         async with session.get(url, allow_redirects=False) as response:
             if response.status not in _REDIRECTS or "Location" not in response.headers:
                 return await _content(response)
             url = url.join(URL(response.headers["Location"], encoded=True))  # requoting would break its signature
-    raise Unreadable("it redirects too many times")
+    raise UnreadableLink("it redirects too many times")
 
 
 async def _content(response: aiohttp.ClientResponse) -> bytes:
     if response.status in _PASSING or response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        raise Unreadable(f"GitHub answered {response.status}", passing=True)
+        raise UnreadableLink(f"GitHub answered {response.status}", passing=True)
     if response.status != HTTPStatus.OK:
-        raise Unreadable("it is private or was deleted")
-    too_large = Unreadable(f"it is larger than {MAX_BYTES >> 20} MiB")
+        raise UnreadableLink("it is private or was deleted")
+    too_large = UnreadableLink(f"it is larger than {MAX_BYTES >> 20} MiB")
     if (response.content_length or 0) > MAX_BYTES:
         raise too_large
     content = bytearray()

@@ -8,7 +8,7 @@ import aiohttp
 from cachetools import TTLCache
 
 from bot.links.archives import unpack
-from bot.links.download import Unreadable, download, open_session
+from bot.links.download import UnreadableLink, download, open_session
 from rules.issue import LinkedLog
 from rules.reading.links import LogLink
 
@@ -46,19 +46,19 @@ class LogFetcher:
         logs = await asyncio.to_thread(_read, followed, downloads)
         if left_out:
             limits = f"only {MAX_LINKS_OF_AUTHOR} links of each person and {MAX_LINKS} of each issue are followed"
-            logs.append(_unread(left_out[0], Unreadable(limits)))
+            logs.append(_unread(left_out[0], UnreadableLink(limits)))
         return tuple(logs)
 
-    async def _download(self, session: aiohttp.ClientSession, link: LogLink) -> bytes | Unreadable:
+    async def _download(self, session: aiohttp.ClientSession, link: LogLink) -> bytes | UnreadableLink:
         if (known := self._downloads.get(link.url)) is not None:
-            return Unreadable(known) if isinstance(known, str) else known
+            return UnreadableLink(known) if isinstance(known, str) else known
         started = self._started.setdefault(link.author, [])  # appending leaves the hour's end where it is
         if len(started) >= MAX_DOWNLOADS_OF_AUTHOR:
-            return Unreadable("its author has linked many logs within the hour", passing=True)
+            return UnreadableLink("its author has linked many logs within the hour", passing=True)
         started.append(link.url)
         try:
             content = self._downloads[link.url] = await download(session, link.url)
-        except Unreadable as failure:
+        except UnreadableLink as failure:
             if not failure.passing:
                 self._downloads[link.url] = failure.cause
             return failure
@@ -76,16 +76,16 @@ def _within_limits(links: Iterable[LogLink]) -> tuple[list[LogLink], list[LogLin
     return followed, left_out
 
 
-def _read(links: list[LogLink], downloads: list[bytes | Unreadable]) -> list[LinkedLog]:
+def _read(links: list[LogLink], downloads: list[bytes | UnreadableLink]) -> list[LinkedLog]:
     logs = []
     room = MAX_TEXT
     for link, downloaded in zip(links, downloads, strict=True):
-        if isinstance(downloaded, Unreadable):
+        if isinstance(downloaded, UnreadableLink):
             logs.append(_unread(link, downloaded))
             continue
         try:
             content, whole = unpack(downloaded, min(room, MAX_TEXT // 2))  # one huge log leaves room for the next
-        except Unreadable as failure:
+        except UnreadableLink as failure:
             logs.append(_unread(link, failure))
             continue
         room -= len(content)
@@ -95,6 +95,6 @@ def _read(links: list[LogLink], downloads: list[bytes | Unreadable]) -> list[Lin
     return logs
 
 
-def _unread(link: LogLink, failure: Unreadable) -> LinkedLog:
+def _unread(link: LogLink, failure: UnreadableLink) -> LinkedLog:
     kind = DelayedLog if failure.passing else LinkedLog
     return kind(url=link.url, by_reporter=link.by_reporter, problem=f"A linked log was not read: {failure.cause}.")

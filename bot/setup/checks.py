@@ -14,8 +14,8 @@ from bot.environment import Environment
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Refused
 from bot.history.clones import OnProgress
-from bot.server.requirements import settings_problems
 from bot.server.standing import standing
+from bot.server.validate_config import settings_problems
 from bot.setup.registration import PERMISSIONS, SUBSCRIPTIONS
 from bot.store.database import UnusableDatabase, reason_of
 from bot.store.repositories import Repository, ensure_repository

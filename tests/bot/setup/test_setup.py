@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 from bot.cli import main
 from bot.environment import read_environment
-from bot.server.requirements import settings_problems
+from bot.server.validate_config import settings_problems
 
 ARGUMENTS = ["setup", "--no-browser", "--url", "triage.example/webhook/", "--repos", "Acme/terraform-provider-cloud"]
 
