@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from bot.action.summary import JobSummary
 from bot.analysis.pipeline import Pipeline
-from bot.backlog.sync import sync_repository
+from bot.backlog.sync import Allowance, sync_repository
 from bot.batches import batches
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, RetryLater
@@ -51,8 +51,9 @@ from rules.history import HistoryError
 
 # All are judgements. Runs take turns, so whatever one does, a new issue waits for.
 RESERVE = 0.3  # of the token's hourly budget, left by long work to new issues and the repository's other workflows
-SYNC_PER_RUN = 5000  # issues; about 250 of the hour's 1,000 points
-SYNC_PER_ISSUE_RUN = 500  # such a run cannot save the cache, so it syncs only if that is all there is to do
+SYNC_PER_RUN = Allowance(5000)  # about 250 of the hour's 1,000 points
+SYNC_IN_ISSUE_RUN = Allowance(500, all_or_nothing=True)  # GitHub does not let such a run save the cache
+RECENT_PAGES, RECENT_PAGE = 10, 20  # of the newest changes, while the sync is not done; each page costs one point
 WRITING_TIME = 600  # seconds after which the rest of the queue is left to the next run
 SHORT_WAIT = 10  # seconds; a wait up to this is sat through
 LEASE = 90  # seconds; it matters only where DATABASE_URL names a database that others use
@@ -105,7 +106,7 @@ class WorkflowRun:
     async def fetch_text(self, only_open: bool) -> None:
         """For a command that reads the stored issues again. Of closed ones, only the newest."""
         numbers = await self._store.read(issue_numbers, self._id, only_open)
-        await self._fetch_text(numbers if only_open else numbers[-SYNC_PER_RUN:])
+        await self._fetch_text(numbers if only_open else numbers[-SYNC_PER_RUN.issues :])
 
     def _begin(self, connection: Connection, login: str, since: float | None) -> None:
         event = self._event
@@ -139,14 +140,11 @@ class WorkflowRun:
 
     async def _sync(self, pipeline: Pipeline, retriage: bool) -> bool:
         """Says whether all recent changes are now stored."""
-
-        def go_on(fetched: int, left: int) -> bool:
-            return fetched + left <= SYNC_PER_ISSUE_RUN if self._event.is_about_an_issue else fetched < SYNC_PER_RUN
-
+        allowance = SYNC_IN_ISSUE_RUN if self._event.is_about_an_issue else SYNC_PER_RUN
         repository = await self._repository()
         try:
             synced = await sync_repository(
-                self._workspace, self._github, repository, pipeline, retriage=retriage, go_on=go_on
+                self._workspace, self._github, repository, pipeline, retriage=retriage, allowance=allowance
             )
         except RetryLater:
             pass
@@ -157,12 +155,20 @@ class WorkflowRun:
             return True
         await self._store.write(update_repository, self._id, synced_at=None)  # so that nothing is withdrawn
         self._summary.note_unfinished_sync(len(await self._store.read(issue_numbers, self._id)))
-        # The sync goes from the oldest change to the newest, so it has not come to what this run is here for.
-        reads = self._github.reads(repository)
+        return await self._fetch_recent(repository, pipeline)
+
+    async def _fetch_recent(self, repository: Repository, pipeline: Pipeline) -> bool:
+        """The sync goes from the oldest change to the newest, so it has not come to what this run is here for."""
+        reads, tracker = self._github.reads(repository, page_size=RECENT_PAGE), self._workspace.tracker(repository)
         await self._store.write(save_labels, self._id, await reads.labels())
-        recent = await reads.changed_issues(datetime.fromtimestamp(repository.caught_up_at or self._started, UTC), None)
-        await asyncio.to_thread(list, self._workspace.tracker(repository).record(pipeline, recent.issues))
-        return recent.is_last
+        since, cursor = datetime.fromtimestamp(repository.caught_up_at or self._started, UTC), None
+        for _ in range(RECENT_PAGES):
+            page = await reads.changed_issues(since, cursor)
+            await asyncio.to_thread(list, tracker.record(pipeline, page.issues))
+            if page.is_last:
+                return True
+            cursor = page.cursor
+        return False
 
     def _queue_changes(self, connection: Connection, login: str, is_caught_up: bool) -> None:
         repository = get_repository(connection, self._id)

@@ -9,12 +9,14 @@ _FULL = 20e6  # bytes; a failed write is rolled back, which frees a little
 
 SUBCOMMANDS = {
     "check": "Triage reports from files or URLs, and write nothing.",
+    "inspect": "Show what the bot understands of a provider.",
     "demo": "Watch the bot triage example issues, with no network.",
     "setup": "Register the GitHub App and write its settings.",
     "doctor": "Check credentials, permissions, database and clones.",
     "serve": "Run the webhook server and its workers.",
     "action": "Handle one event as a GitHub Action, and exit.",
     "sync": "Load a repository's issues into the database.",
+    "backtest": "Measure the bot on the stored issues whose outcome is known.",
     "sweep": "List open issues that are already fixed or duplicated.",
     "undo": "Take back what a sweep applied.",
     "query": "Search the stored issues.",

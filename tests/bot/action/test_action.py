@@ -128,7 +128,7 @@ def test_a_push_and_a_release_reach_an_issue_whose_text_the_cache_lacks(world, r
 
 def test_the_first_sync_goes_on_across_runs_and_leaves_room_for_new_issues(world, runner):
     github, add = world.github, world.repository.add_old_issue
-    for number in range(run.SYNC_PER_ISSUE_RUN + 200):
+    for number in range(run.SYNC_IN_ISSUE_RUN.issues + 200):
         add(f"Question {number}", "How do I import this?", state="closed")
         if number == 150:
             original = add(FIXED_CRASH.title, FIXED_CRASH.body)
@@ -150,7 +150,7 @@ def test_the_first_sync_goes_on_across_runs_and_leaves_room_for_new_issues(world
 
 
 def test_an_issues_run_does_not_spend_the_budget_on_a_sync_that_it_cannot_save(world, runner):
-    for number in range(run.SYNC_PER_ISSUE_RUN + 1):
+    for number in range(run.SYNC_IN_ISSUE_RUN.issues + 1):
         world.repository.add_old_issue(f"Question {number}", state="closed")
     issue = world.open(FIXED_CRASH)
     assert len(runner.run(runner.event()).requests) <= 15

@@ -1,5 +1,0 @@
-"""Moved to `jobs`."""
-
-from bot.store.jobs import lease_job
-
-__all__ = ["lease_job"]
