@@ -19,8 +19,9 @@ from bot.backlog.learning import learn_labels
 from bot.batches import batches
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, RetryLater
-from bot.github.reads import IssueBatch, Reads
+from bot.github.reads import IssueBatch
 from bot.reconcile.memory import forget_issue
+from bot.reconcile.restore import restore_corrections, restore_writes
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import issue_numbers, load_cases, stale_numbers
 from bot.store.repositories import Repository, ensure_repository, save_labels, update_repository
@@ -69,7 +70,7 @@ async def sync_repository(
         except HistoryError as error:
             log.warning("source_unavailable", reason=str(error))
             pipeline = await asyncio.to_thread(workspace.pipeline_as_it_is, repository)
-    database, reads = AsyncDatabase(workspace.database), github.reads(repository, backlog=True)
+    database = AsyncDatabase(workspace.database)
     progress = await database.read(load_progress, repository.id)
     if not progress.round:
         is_due = not progress.full_at or (not go_on and abs(time.time() - progress.full_at) > FULL_EVERY)
@@ -77,7 +78,8 @@ async def sync_repository(
         if not repository.synced_at and not progress.full_at:  # nothing has been triaged without it
             progress.source = pipeline.source.state
     with closing(_Readings(workspace.environment.home / "cache")) as readings:
-        sync = _Sync(workspace, repository, pipeline, reads, readings, progress, on_progress)
+        sync = _Sync(workspace, github, repository, pipeline, readings, progress, on_progress)
+        reads = sync.reads
         try:
             deleted = await sync.match_numbers(total=await sync.fetch(go_on))
             for name in dict.fromkeys((repository.name, reads.name)):
@@ -157,9 +159,9 @@ class _Sync:
     def __init__(
         self,
         workspace: Workspace,
+        github: GitHub,
         repository: Repository,
         pipeline: Pipeline,
-        reads: Reads,
         readings: _Readings,
         progress: Progress,
         show: OnProgress,
@@ -170,7 +172,9 @@ class _Sync:
         self._tracker = workspace.tracker(repository)
         self._id = repository.id
         self._pipeline = pipeline
-        self._reads = reads
+        self._github = github
+        self._repository = repository
+        self.reads = github.reads(repository, backlog=True)
         self._readings = readings
         self._show = show
         self._progress = progress
@@ -186,7 +190,7 @@ class _Sync:
             if unreadable.keys() >= set(numbers):  # the others have their turn in later syncs
                 break
         while True:  # a resumed round that had reached the end also learns what has changed since
-            page = await self._reads.changed_issues(since, this.cursor)
+            page = await self.reads.changed_issues(since, this.cursor)
             await self._record(page)
             this.cursor, this.fetched = page.cursor or this.cursor, this.fetched + len(page.issues)
             this.newest = max(filter(None, (this.newest, *(issue.updated_at for issue in page.issues))), default=None)
@@ -203,8 +207,8 @@ class _Sync:
         if len(known) == total:
             return 0
         self._show("Looking for deleted issues", 0, None)
-        present = await self._reads.issue_numbers()
-        deleted = [number for number in known - present if await self._reads.is_gone(number)]
+        present = await self.reads.issue_numbers()
+        deleted = [number for number in known - present if await self.reads.is_gone(number)]
         for number in deleted:
             self._progress.unreadable.pop(number, None)
             await self._database.write(forget_issue, self._id, number)
@@ -243,7 +247,9 @@ class _Sync:
         for done, step in enumerate(batches(numbers, STEP)):
             stored = await self._database.read(load_cases, self._id, step)
             await self._fetch_some([number for number, case in stored.items() if case.issue.redacted])
+            await restore_corrections(self._workspace, self._github, self._repository, self._pipeline, step)
             await asyncio.to_thread(self._triage_step, step)
+            await restore_writes(self._workspace, self._github, self._repository, step)
             self._round.untriaged.difference_update(step)
             await self._save()
             self._show("Triaging", done * STEP + len(step), len(numbers))
@@ -263,7 +269,7 @@ class _Sync:
 
     async def _fetch_some(self, numbers: Sequence[int]) -> None:
         for step in batches(numbers, STEP):
-            batch = await self._reads.issues(step)
+            batch = await self.reads.issues(step)
             for number in step:  # one that fails again goes to the back of the line
                 self._progress.unreadable.pop(number, None)
             await self._record(batch)
