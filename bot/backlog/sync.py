@@ -4,9 +4,10 @@ import asyncio
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -37,9 +38,15 @@ STEP = 400  # issues between two notes of progress, and so the most that a kill 
 RETRIED_AT_ONCE = 20  # unreadable issues; if all fail again the rest wait, so that many cannot spend the budget
 
 OnProgress = Callable[[str, int, int | None], None]
-GoOn = Callable[[int, int], bool]  # given how many issues this call has fetched, and how many are left
 
 log = structlog.get_logger()
+
+
+class Allowance(Struct, frozen=True):
+    """How much one call may do, for a caller that cannot wait for a rate limit and keeps no issue's text."""
+
+    issues: int
+    all_or_nothing: bool = False  # the caller does not keep its progress either, so a part would be wasted
 
 
 class Synced(Struct, frozen=True):
@@ -56,13 +63,13 @@ async def sync_repository(
     pipeline: Pipeline | None = None,
     *,
     retriage: bool = False,
-    go_on: GoOn | None = None,
+    allowance: Allowance | None = None,
     on_progress: OnProgress = lambda *_: None,
 ) -> Synced:
     """Goes on where the last call stopped, as it does with RetryLater at a rate limit.
 
-    With `retriage`, open issues are triaged again if the provider's source has changed. `go_on` is for a caller that
-    cannot wait and keeps no text: it is asked after each page, and what was fetched is triaged before stopping.
+    With `retriage`, open issues are triaged again if the provider's source has changed. It raises RetryLater at
+    the end of an `allowance` too.
     """
     if not pipeline:
         try:
@@ -73,7 +80,7 @@ async def sync_repository(
     database = AsyncDatabase(workspace.database)
     progress = await database.read(load_progress, repository.id)
     if not progress.round:
-        is_due = not progress.full_at or (not go_on and abs(time.time() - progress.full_at) > FULL_EVERY)
+        is_due = not progress.full_at or (not allowance and abs(time.time() - progress.full_at) > FULL_EVERY)
         progress.round = Round(is_full=is_due, newest=progress.newest)
         if not repository.synced_at and not progress.full_at:  # nothing has been triaged without it
             progress.source = pipeline.source.state
@@ -81,17 +88,20 @@ async def sync_repository(
         sync = _Sync(workspace, github, repository, pipeline, readings, progress, on_progress)
         reads = sync.reads
         try:
-            deleted = await sync.match_numbers(total=await sync.fetch(go_on))
+            deleted = await sync.match_numbers(total=await sync.fetch(allowance))
             for name in dict.fromkeys((repository.name, reads.name)):
                 # The row under the old name gets GitHub's id first, so that the new name finds the same row.
                 await database.write(ensure_repository, name, reads.github_id)
             await database.write(save_labels, repository.id, await reads.labels())
         except GitHubError:
-            if go_on:
+            if allowance and not allowance.all_or_nothing:
                 await sync.triage_closed()
             raise
-        triaged = await sync.conclude(retriage, go_on)
-    return Synced(len(await database.read(issue_numbers, repository.id)), triaged, deleted, len(progress.unreadable))
+        triaged = await sync.conclude(retriage, allowance)
+    stored = len(await database.read(issue_numbers, repository.id))
+    if triaged == stored:
+        await asyncio.to_thread(workspace.tracker(repository).note_all_triaged, pipeline)
+    return Synced(stored, triaged, deleted, len(progress.unreadable))
 
 
 def load_issues(
@@ -119,7 +129,10 @@ def load_issues(
             on_progress("Triaging", done, count)
     with database.writing() as connection:
         update_repository(connection, repository.id, synced_at=time.time())
-        return Synced(len(issue_numbers(connection, repository.id)), count)
+        stored = len(issue_numbers(connection, repository.id))
+    if count == stored:
+        tracker.note_all_triaged(pipeline)
+    return Synced(stored, count)
 
 
 def _changed(connection: Connection, repository_id: int, issues: list[Issue]) -> list[Issue]:
@@ -128,6 +141,11 @@ def _changed(connection: Connection, repository_id: int, issues: list[Issue]) ->
         stored = load_cases(connection, repository_id, [issue.number or 0 for issue in step])
         changed += [it for it in step if it.number not in stored or stored[it.number].issue != it]
     return changed
+
+
+def _stop_if_too_many(allowance: Allowance | None, issues: int) -> None:
+    if allowance and allowance.all_or_nothing and issues > allowance.issues:
+        raise RetryLater(0, "a run that keeps its progress")
 
 
 class _Readings:
@@ -180,7 +198,7 @@ class _Sync:
         self._progress = progress
         self._round = progress.round
 
-    async def fetch(self, go_on: GoOn | None) -> int:
+    async def fetch(self, allowance: Allowance | None) -> int:
         """Returns how many issues the repository has."""
         this, newest, before = self._round, self._progress.newest, self._round.fetched
         since = newest - OVERLAP if newest and not this.is_full else None
@@ -191,6 +209,7 @@ class _Sync:
                 break
         while True:  # a resumed round that had reached the end also learns what has changed since
             page = await self.reads.changed_issues(since, this.cursor)
+            _stop_if_too_many(allowance, page.matching - this.fetched)
             await self._record(page)
             this.cursor, this.fetched = page.cursor or this.cursor, this.fetched + len(page.issues)
             this.newest = max(filter(None, (this.newest, *(issue.updated_at for issue in page.issues))), default=None)
@@ -198,7 +217,7 @@ class _Sync:
             self._show("Fetching issues", this.fetched, page.matching)
             if page.is_last:
                 return page.total
-            if go_on and not go_on(this.fetched - before, page.matching - this.fetched):
+            if allowance and this.fetched - before >= allowance.issues:
                 raise RetryLater(0, "the next run")
 
     async def match_numbers(self, total: int) -> int:
@@ -215,7 +234,7 @@ class _Sync:
         await self._fetch_some(sorted(present - known))  # transferred in, with their old dates
         return len(deleted)
 
-    async def conclude(self, retriage: bool, go_on: GoOn | None) -> int:
+    async def conclude(self, retriage: bool, allowance: Allowance | None) -> int:
         this, progress, source = self._round, self._progress, self._pipeline.source.state
         gained_source = source is not None and progress.source is None
         outdated: set[int] = set()
@@ -226,9 +245,7 @@ class _Sync:
             outdated |= await self._database.read(stale_numbers, self._id)
         # The issues that we write to are left to the server, which must see their triage change.
         this.untriaged |= outdated.difference(await self._database.read(tended_numbers, self._id))
-        if go_on and not go_on(0, len(this.untriaged)):
-            await self._save()
-            raise RetryLater(0, "the next run")
+        _stop_if_too_many(allowance, len(this.untriaged))
         if this.is_full or gained_source:
             await asyncio.to_thread(learn_labels, self._workspace.database, self._id, self._pipeline.provider)
         count = await self._triage(this.untriaged)
@@ -237,17 +254,21 @@ class _Sync:
 
     async def triage_closed(self) -> None:
         """While their text is at hand. Open ones wait, and are fetched again, so that their duplicates are right."""
+        await self._database.write(save_labels, self._id, await self.reads.labels())
         still_open = await self._database.read(issue_numbers, self._id, only_open=True)
         await self._triage(self._readings.numbers - set(still_open))
 
-    async def _triage(self, chosen: Iterable[int]) -> int:
+    async def _triage(self, chosen: Collection[int]) -> int:
+        restore = partial(restore_corrections, self._workspace, self._github, self._repository, self._pipeline)
+        await restore(chosen)  # first for all, since a command can be about another issue
         numbers = await asyncio.to_thread(self._tracker.by_subject, sorted(chosen))
         if numbers and not self._pipeline.source.state:
             self._progress.source = None
         for done, step in enumerate(batches(numbers, STEP)):
             stored = await self._database.read(load_cases, self._id, step)
-            await self._fetch_some([number for number, case in stored.items() if case.issue.redacted])
-            await restore_corrections(self._workspace, self._github, self._repository, self._pipeline, step)
+            if redacted := [number for number, case in stored.items() if case.issue.redacted]:
+                await self._fetch_some(redacted)
+                await restore(redacted)
             await asyncio.to_thread(self._triage_step, step)
             await restore_writes(self._workspace, self._github, self._repository, step)
             self._round.untriaged.difference_update(step)
