@@ -11,7 +11,19 @@ import click
 
 from bench.figures import Figure, figure_table
 from bench.lab import Lab
-from bench.parts import action, backlog, check, delivery, duplicates, framework, intake, memory, queries, reading, verdicts
+from bench.parts import (
+    action,
+    backlog,
+    check,
+    delivery,
+    duplicates,
+    framework,
+    intake,
+    memory,
+    queries,
+    reading,
+    verdicts,
+)
 from bot.cli.options import DEFAULT_REPOSITORY, find_clone
 from bot.cli.output import print_table
 from bot.cli.progress import warn

@@ -193,7 +193,7 @@ def test_a_manual_run_sweeps_and_another_undoes_it(world, runner):
     runner.run()
     swept = runner.run(MANUAL, TFTRIAGE_COMMAND="tftriage sweep --apply labels --query 'is:open'")
     assert "crash" in old.labels
-    runner.run(MANUAL, TFTRIAGE_COMMAND=re.search(r"undo \w+", swept.summary)[0])
+    runner.run(MANUAL, TFTRIAGE_COMMAND=re.search(r"undo [\w-]+", swept.summary)[0])
     assert old.labels == set()
     assert "No such option" in runner.run(MANUAL, status=1, TFTRIAGE_COMMAND="sweep --nonsense").summary
 
