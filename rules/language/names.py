@@ -15,6 +15,7 @@ Words = tuple[str, ...]
 LONGEST_RUN = 4  # words that may be written as one, or as their initials
 
 _WORD = re.compile(r"[kK]8s|\d++(?:\.\d++)*+|[vV]\d++(?!\.\d)|[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Za-z][a-z]*+")
+_BEFORE_VERSION = re.compile(r"\b[vV](?=\d++\.\d)")
 _DOER = re.compile(r"(?<=[a-z]{5})(?:ers?|ing)$")
 _ABBREVIATIONS = {
     "app": "application",
@@ -82,7 +83,7 @@ def name_words(name: str) -> Words:
 
 def split_words(text: str) -> Words:
     """In lower case. `v10.0` and `~10` are both "10"."""
-    return tuple(word.lower().removesuffix(".0") for word in _WORD.findall(text) if word not in "vV")
+    return tuple(word.lower().removesuffix(".0") for word in _WORD.findall(_BEFORE_VERSION.sub("", text)))
 
 
 def same_words(first: Iterable[str], second: Iterable[str]) -> bool:

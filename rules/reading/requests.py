@@ -33,17 +33,18 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 # Words that frame a request without saying what it is for.
 FRAMING = frozenset(
-    """a ability able about accept accepted add added adding addition additional allow allowed allowing also an and
-    any are argument arguments as at attribute attributes available be block blocks bool boolean by can cannot
-    capability choose choosing code config configurable configuration configure configured configuring control
-    controlling could create created creating creation data datasource datasources define defining do does doesn
-    enable enabled enabling enhancement expose exposed exposing feat feature features field fields flag for fr from
-    functionality get has have how i implement in include including into is it its kind kinds lack lacks let like
-    manage management managing missing my need needed needs new no not of on option optional options or our parameter
-    parameters pass please possibility possible product properties property proposal provide provider request
-    requesting resource resources return returning rfe s set setting settings should so source sources specify
-    specifying support supported supporting supports switching t terraform tf that the their there this through to
-    turn type types up us use using value values via want way we with within would yet you""".split()  # noqa: SIM905
+    """a ability able about accept accepted add added adding addition additional adds allow allowed allowing allows
+    also an and any are argument arguments as at attribute attributes available be block blocks bool boolean by can
+    cannot capability choose choosing code config configurable configuration configure configured configuring
+    control controlling could create created creating creation currently data datasource datasources define defining
+    do does doesn enable enabled enabling enhancement expose exposed exposing feat feature features field fields
+    flag for fr from functionality get has have how i idea implement implementation in include including into is it
+    its kind kinds lack lacks let like manage management managing missed missing my need needed needs new no not of
+    offer on option optional options or our parameter parameters pass please possibility possible product properties
+    property proposal provide provided provider request requesting resource resources return returning rfe s set
+    setting settings should so source sources specify specifying suggestion support supported supporting supports
+    switching t terraform tf that the their there this through to turn type types unable unsupported up us use using
+    value values via want way we with within would yet you""".split()  # noqa: SIM905
 )
 # With one of these, a title that names something that exists asks for it to work differently.
 CHANGES = frozenset(
@@ -98,12 +99,14 @@ _ASKS = re.compile(
 
 def read_request(title: str, prose: str, prefix: str) -> Request:
     """`prefix` is how the provider's resource types begin."""
-    type_name = re.compile(rf"(?:\bdata\.|\bresource_|\bdata_source_|\b)({re.escape(prefix)}[a-z0-9_]*[a-z0-9])\.?")
+    type_name = re.compile(
+        rf"(?:\b(?:data\.|[rd]/|resource_|data_source_)|\b)({re.escape(prefix)}[a-z0-9_]*[a-z0-9])\.?"
+    )
     title, prose = title[:LONGEST_TITLE], _LINK.sub(" ", prose[:LONGEST_PROSE])
-    bare = type_name.sub(" ", _TAG.sub("", title))
+    bare = re.sub(r"\b[rd]/", " ", type_name.sub(" ", _TAG.sub("", title)))
     items = (_item(part) for part in _SEPARATOR.split(_ASIDE.sub(" ", bare)))
     # Its tag may say "[New data source]", and `data_source` is some resources' argument.
-    unquoted = _CODE.sub(lambda name: " data." * name[0].strip("`").startswith("data."), title)
+    unquoted = _CODE.sub(lambda name: " data." * name[0].strip("`").startswith(("data.", "d/")), title)
     return Request(
         words=split_words(bare),
         items=tuple(item for item in items if item.words or item.names),

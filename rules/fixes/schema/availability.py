@@ -76,7 +76,9 @@ class Availability:
         """Where a baseline that lacks the item lost it. Both sides need proof."""
         step = self._step((item,), self._recent(baseline), sought=True)
         proven = step and self.proves(step[1].commit, [item]) and self.proves(step[0].commit, [item]) is False
-        return Turn(step[1], step[0]) if step and proven else None
+        # What its page still lists may be added where the code that was followed does not show it.
+        is_listed = item.value is None and self._documents(baseline.commit, [item])
+        return Turn(step[1], step[0]) if step and proven and not is_listed else None
 
     def earlier_revisions(self, baseline: Release) -> list[str]:
         """Where a name that went before the baseline can be seen."""
@@ -132,7 +134,7 @@ class Availability:
         if not schema or not schema.page:
             return None if schema and schema.may_be_undocumented else False
         if item.importing:
-            return "import" in schema.page.text.lower()
+            return schema.page.shows_import
         has = schema.page.root.has(item.path, settable=item.settable)
         attribute = schema.page.root.at(item.path)
         return attribute.accepts(item.value) if attribute and item.value is not None else has

@@ -14,7 +14,7 @@ from rules.fixes.schema.availability import Availability
 from rules.fixes.schema.items import Alternatives, SchemaItem, Wanted
 from rules.fixes.schema.matching import Fit, Match, Matcher
 from rules.fixes.schema.subjects import subjects_of
-from rules.fixes.schema.vocabulary import attributes_of, own_words
+from rules.fixes.schema.vocabulary import attributes_of, families_of, own_words
 from rules.language.names import letters, name_words, same_words
 from rules.reading.report import Report
 from rules.reading.requests import CHANGES, READING, RequestItem
@@ -29,6 +29,7 @@ NEWNESS = 0.3  # added to the score of what the reporter lacked, since people se
 OVERLOOKED = 0.6  # the share of the title that an inexact match must account for, if the reporter already had it
 
 _IMPORT = frozenset({"import", "imports", "imported", "importing", "importer", "importable"})
+_OF_VALUES = frozenset({"additional", "kinds", "types", "value", "values"})
 _OF_AN_ARGUMENT = frozenset({"argument", "attribute", "field", "import", "option", "parameter", "property"})
 
 
@@ -44,10 +45,10 @@ def wanted_by_request(report: Report, availability: Availability, baseline: Rele
 class _Search:
     def __init__(self, report: Report, availability: Availability, baseline: Release) -> None:
         self._report = report
-        self._request = report.request
         self._availability = availability
         self._baseline = baseline
         self._matcher = Matcher(report, availability)
+        self._request = self._matcher.request
         self._had: dict[SchemaItem, bool] = {}
         self._subjects = subjects_of(self._matcher, availability, lambda subject: self._has(SchemaItem(subject)))
         self._named = [] if self._subjects.guessed else self._subjects.existing
@@ -60,9 +61,10 @@ class _Search:
             # Names in a resource that is itself new are not looked up, since its maintainers chose them.
             names = [name for name in self._whole_title.names if not any(each.name.endswith(name) for each in later)]
             return Wanted(tuple((SchemaItem(each),) for each in later), certain=not names, whole=not unknown)
-        if any(self._availability.resource(Subject(each.name, not each.data_source)) for each in unknown):
-            return None  # the data source of a resource, or the reverse, gets no other name
         items = [each for each in self._request.items if self._matcher.beyond(each, self._named)]
+        has_twin = any(self._availability.resource(Subject(each.name, not each.data_source)) for each in unknown)
+        if has_twin and not (items and self._subjects.spelled):
+            return None  # the data source of a resource, or the reverse, gets no other name
         if existing and not guessed and len(items) == 1:
             words = self._matcher.beyond(items[0], existing)
             if words & _IMPORT and words <= _IMPORT | {"existing", "state"}:
@@ -141,16 +143,26 @@ class _Search:
         attributes = sorted(filter(None, each_best), key=lambda choice: -self._score(choice.match))
         if type_ and (not attributes or self._score(type_.match) > self._score(attributes[0].match)):
             return [type_]
+        attributes = [each for each in attributes if not self._is_about_two(each.match, asked)]
         alike = [each for each in attributes if same_words(each.match.words, attributes[0].match.words)]
         if guessed and alike:
             return [_Choice(alike[0].match, tuple(item for each in alike for item in each.alternatives))]
         return alike
 
+    def _is_about_two(self, match: Match, asked: RequestItem) -> bool:
+        """ "Allow `a` with `b`" wants neither of them added."""
+        if not self._has(match.item):
+            return False
+        own = {letters(name) for name in (*match.item.path, match.item.value or "")}
+        names = {letters(path[-1]) for path in attributes_of(self._availability, match.item.subject)}
+        return any(letters(name) in names - own for name in asked.names)
+
     def _may_be_meant(self, match: Match, asked: RequestItem, proposed: tuple[str, ...]) -> bool:
         """Whether a resource can be the thing that is asked for, rather than what it is asked of."""
         subjects, subject = self._subjects, match.item.subject
         if self._has(match.item):
-            if not match.unexplained <= set(proposed):
+            # The reporter may have put it in the wrong family. Any other word more makes it another resource.
+            if not match.unexplained <= families_of(self._availability).intersection(proposed):
                 return False
             if subjects.existing and not proposed and not self._matcher.beyond(asked, self._named):
                 return False  # `_whole_resources` decides
@@ -187,6 +199,8 @@ class _Search:
             return False
         if not match.placed and not match.spelled and (len(match.item.path) > 2 or match.fit == Fit.LOOSE):
             return False  # a common word, deep in a block of which the request says nothing
+        if match.partly and match.item.value is None and match.partly <= self._familiar_words(match.item.subject):
+            return False  # the shared word is how the request names something that was already there
         left = set(self._names_left(match))
         if left and any(left.intersection(path[:-1]) for path in attributes_of(self._availability, match.item.subject)):
             return False  # it is asked for in another block
@@ -211,7 +225,7 @@ class _Search:
                 return False  # nobody who uses the resource has missed it
             if attribute.read_only and not item.subject.data_source and READING.isdisjoint(self._request.words):
                 return False
-            if attribute.values and self._unknown_in_prose:
+            if attribute.values and (self._unknown_in_prose or _OF_VALUES.intersection(self._request.words)):
                 return False  # they want another value
         if match.fit == Fit.EXACT:
             return match.placed or match.spelled or len(item.path) == 2
@@ -245,6 +259,12 @@ class _Search:
         """Those that the title spells and the match does not account for."""
         return [name for name in self._whole_title.names if match.unexplained.intersection(name_words(name))]
 
+    def _familiar_words(self, subject: Subject) -> frozenset[str]:
+        """The title's words that the names in the reporter's release have."""
+        schema = self._availability.schema(subject, self._baseline.commit)
+        names = {path[-1] for path in schema.paths()} if schema else ()
+        return frozenset().union(*(self._matcher.title.shares(name_words(name)).of_text for name in names))
+
     def _score(self, match: Match) -> float:
         return match.score + NEWNESS * (not self._has(match.item))
 
@@ -258,8 +278,7 @@ class _Search:
         """Rather than gone before the reporter's release, or never there."""
         later = reversed(self._availability.later_revisions(self._baseline))
         readable = [replace(item, settable=False)]
-        asks = (self._availability.seems_to_have, self._availability.has)
-        return self._has(item) or any(ask(each, readable) for each in later for ask in asks)
+        return self._has(item) or any(self._availability.has(each, readable) for each in later)
 
     @cached_property
     def _sketched(self) -> list[SchemaItem]:

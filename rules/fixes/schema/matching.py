@@ -9,6 +9,8 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from rules.fixes.schema.availability import Availability
 from rules.fixes.schema.items import SchemaItem
 from rules.fixes.schema.vocabulary import (
@@ -21,9 +23,10 @@ from rules.fixes.schema.vocabulary import (
     type_names,
 )
 from rules.language.names import Wording, Words, letters, name_words, same_words, split_words
+from rules.provider.provider import Provider
 from rules.reading.arguments import configured_arguments
 from rules.reading.report import Report
-from rules.reading.requests import FRAMING, LONGEST_PROSE, READING, RequestItem
+from rules.reading.requests import FRAMING, LONGEST_PROSE, READING, Request, RequestItem
 from rules.source.dialects.schemas import HABITUAL, IMPLICIT
 from rules.source.resources import Subject
 from rules.source.schema.attribute import Attribute, AttributePath
@@ -52,12 +55,13 @@ class Match(NamedTuple):
     unexplained: frozenset[str]  # the title's words that none of its names has
     spelled: bool = False  # written as code in the title, or in the sketched configuration
     placed: bool = True  # the request leaves no doubt about the block that it is in
+    partly: frozenset[str] = frozenset()  # where the request says only some of its words, those in the title
 
 
 class Matcher:
     def __init__(self, report: Report, availability: Availability) -> None:
         self.report = report
-        self.request = report.request
+        self.request = _with_made_up_types(report.request, availability.provider)
         self.title = Wording(self.request.words)
         self.prose = Wording(split_words(report.prose[:LONGEST_PROSE]))
         self._availability = availability
@@ -117,7 +121,7 @@ class Matcher:
                 fit = Fit.EXACT
             elif not unsaid and coverage > ENOUGH and not any(map(_is_number, left)):
                 fit = Fit.CLOSE
-            elif not left and unsaid <= 2 and name.words[name.namespace] in shared.of_name:
+            elif not left and unsaid <= 2 and (name.words[name.namespace] in shared.of_name or len(hit) > 2 * unsaid):
                 fit = Fit.LOOSE  # one of a family, as in "Support on-call"
             else:
                 continue
@@ -237,7 +241,8 @@ class _Comparison:
         is_placed = block > 0 or sketched or len(own) > 1 or (item.value is not None and bool(around))
         if item.value is not None:
             score += 0.1 if around & self.needed else -0.04  # a value is meant sooner where its argument is named too
-        return Match(item, fit, score, own, coverage, left, bool(spelled_as) or sketched, is_placed)
+        partly = hit if said < 1 and anywhere < 1 else frozenset()
+        return Match(item, fit, score, own, coverage, left, bool(spelled_as) or sketched, is_placed, partly)
 
     def _names_something_else(self, left: frozenset[str], hit: frozenset[str]) -> bool:
         """A number that a match does not account for is another version, and a name is another argument."""
@@ -281,6 +286,15 @@ class _Comparison:
         own = own_words(name_words(telling[-1]), self._context)
         in_title = len(self._title.shares(own).of_name) / len(set(own))
         return 0.9 * max(in_title, IN_PROSE * self._matcher.prose.says(own))
+
+
+def _with_made_up_types(request: Request, provider: Provider) -> Request:
+    """Where a title only proposes a name that the provider never had, that name's words are what it asks for."""
+    made_up = [name for name in request.types if name not in provider.resources and name not in provider.data_sources]
+    if request.items or not made_up:
+        return request
+    items = tuple(RequestItem(name_words(name.removeprefix(provider.prefix))) for name in made_up)
+    return replace(request, words=(*request.words, *(word for each in items for word in each.words)), items=items)
 
 
 def _is_number(word: str) -> bool:

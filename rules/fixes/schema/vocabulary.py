@@ -20,6 +20,7 @@ CONVENTIONAL = frozenset(
     of on option options profile setting settings spec the to type uid use""".split()  # noqa: SIM905
 )
 LONGEST_SUMMARY = 300  # characters of a page's own description; past that, generated ones list every feature
+SMALLEST_FAMILY = 5  # types; a resource and its data sources are three
 NAMESPACE_SHARE = 0.2  # a judgement: words that begin this share of a provider's types tell none of them apart
 
 
@@ -40,11 +41,17 @@ def type_names(source: Source, provider: Provider) -> list[TypeName]:
     subjects = [*map(Subject, provider.resources), *(Subject(name, True) for name in provider.data_sources)]
     names = {each: split_words(each.name.removeprefix(provider.prefix)) for each in subjects}
     starts = Counter(words[:length] for words in names.values() for length in range(1, len(words)))
-    common = {start for start, count in starts.items() if count >= max(NAMESPACE_SHARE * len(names), 5)}
+    common = {start for start, count in starts.items() if count >= max(NAMESPACE_SHARE * len(names), SMALLEST_FAMILY)}
     return [
         TypeName(subject, words, sum(words[:length] in common for length in range(1, len(words))))
         for subject, words in names.items()
     ]
+
+
+def families_of(availability: Availability) -> set[str]:
+    """The words that begin the names of several types."""
+    starts = Counter(each.words[0] for each in type_names(availability.source, availability.provider) if each.words)
+    return {word for word, count in starts.items() if count >= SMALLEST_FAMILY}
 
 
 def attributes_of(availability: Availability, subject: Subject) -> dict[AttributePath, Attribute]:

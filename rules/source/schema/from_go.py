@@ -96,9 +96,10 @@ class GoResource:
         methods = [self._go.member(resource, name) for name in dialect.ATTRIBUTE_METHODS]
         if isinstance(methods[0], Closure):
             return Composite(dict(zip(dialect.CHILDREN, map(self._go.call, methods), strict=False)))
-        response = Composite()
+        response = Composite({"Schema": Composite()})
         self._go.call(self._go.member(resource, dialect.SCHEMA_METHOD), [UNKNOWN, UNKNOWN, response])
-        return response.get("Schema") if response.complete and response.entries else UNKNOWN
+        schema = response.get("Schema")
+        return schema if response.complete and isinstance(schema, Composite) and schema.entries else UNKNOWN
 
     def _is_skipped(self, node: Node, declared: Declaration) -> bool:
         """Whether it stands in a branch that is not taken, or after one that returns."""

@@ -270,10 +270,18 @@ def _copy(arguments: list[object]) -> object:
     return None
 
 
-def _clone(arguments: list[object]) -> object:
+def _merged(arguments: list[object]) -> object:
     made = Composite()
-    _copy([made, *arguments])
+    for each in arguments:
+        _copy([made, each])
     return made
+
+
+def _contains(arguments: list[object]) -> object:
+    match arguments:
+        case [list() | None as members, str() as sought] if all(isinstance(each, str) for each in members or ()):
+            return sought in (members or ())
+    return UNKNOWN
 
 
 def _equal_fold(arguments: list[object]) -> object:
@@ -297,7 +305,9 @@ _LIBRARY: dict[str, Callable[[list[object]], object]] = {
     "len": _length,
     "delete": _delete,
     "maps.Copy": _copy,
-    "maps.Clone": _clone,
+    "maps.Clone": _merged,
+    "lo.Assign": _merged,
+    "slices.Contains": _contains,
     "fmt.Sprintf": _format,
     "strings.EqualFold": _equal_fold,
     "os.Getenv": lambda _: "",  # a next major's features are switched on by a variable that users do not set

@@ -56,7 +56,9 @@ class Schema:
 
     @property
     def importable(self) -> bool | None:
-        return self.exists and (self.go.importable if self.go else None)
+        """An importer that the page does not show is often a stub that cannot work."""
+        coded = self.exists and (self.go.importable if self.go else None)
+        return None if coded and self.page and not self.page.shows_import else coded
 
     def at(self, path: AttributePath) -> Attribute | None:
         """As the source declares it, or else as the page lists it."""

@@ -14,6 +14,7 @@ from rules.source.declarations import Declaration
 
 UNKNOWN = object()
 _NO_RETURN = object()  # what a statement gives when the function goes on
+_CONTINUE = object()
 
 
 class Unreadable(Exception):
@@ -112,6 +113,10 @@ class Invocation:
                 self._specify(node)
             case "expression_statement":
                 self._value(parts(node)[0])
+            case "continue_statement" if not parts(node):
+                return _CONTINUE
+            case "defer_statement" | "fallthrough_statement":
+                pass
             case _:
                 raise Unreadable
         return _NO_RETURN
@@ -148,16 +153,21 @@ class Invocation:
             self._execute(first)
         written = node.child_by_field_name("value")
         sought = self._value(written) if written else True
-        taken = next((each for each in parts(node) if each.type == "default_case"), None)
-        for case in (each for each in parts(node) if each.type == "expression_case"):
-            values = [self._value(each) for each in parts(syntax.field(case, "value"))]
-            if not all(isinstance(each, str | int) for each in (sought, *values)):
-                raise Unreadable
-            if sought in values:
-                taken = case
-                break
-        body = next((each for each in parts(taken) if each.type == "statement_list"), None)
-        return self._execute(body) if body else _NO_RETURN
+        cases = [each for each in parts(node) if each.type in ("expression_case", "default_case")]
+        taken = next((each for each in cases if self._is_case(each, sought)), None)
+        taken = taken or next((each for each in cases if each.type == "default_case"), None)
+        for case in cases[cases.index(taken) :] if taken else ():
+            body = next((each for each in parts(case) if each.type == "statement_list"), None)
+            result = self._execute(body) if body else _NO_RETURN
+            if result is not _NO_RETURN or not body or parts(body)[-1].type != "fallthrough_statement":
+                return result
+        return _NO_RETURN
+
+    def _is_case(self, case: Node, sought: object) -> bool:
+        values = [self._value(each) for each in parts(case.child_by_field_name("value"))]
+        if not all(isinstance(each, str | int) for each in (sought, *values)):
+            raise Unreadable
+        return sought in values
 
     def _loop(self, node: Node) -> object:
         clause = parts(node)[0]
@@ -165,7 +175,7 @@ class Invocation:
             raise Unreadable
         over = self._value(syntax.field(clause, "right"))
         rounds: list[tuple[object, object]]
-        if isinstance(over, Composite) and over.complete:
+        if isinstance(over, Composite):
             rounds = [(key, over.get(key)) for key in over.entries]
             self._ranging |= over.sources
         elif isinstance(over, list | None):
@@ -175,8 +185,11 @@ class Invocation:
         for values in rounds:
             for name, value in zip(parts(clause.child_by_field_name("left")), values, strict=False):
                 self._declare(text(name), value)
-            if (result := self._execute(syntax.field(node, "body"))) is not _NO_RETURN:
+            result = self._execute(syntax.field(node, "body"))
+            if result is not _NO_RETURN and result is not _CONTINUE:
                 return result
+        if isinstance(over, Composite) and not over.complete:
+            raise Unreadable  # what the known entries added to a map stays there
         return _NO_RETURN
 
     def _declare(self, name: str, value: object) -> None:
@@ -195,6 +208,8 @@ class Invocation:
         values = [self._value(source) for source in sources]
         if len(targets) == 2 and sources[0].type == "index_expression" and values[0] is not UNKNOWN:
             values.append(values[0] is not None)  # value, found := table[key]
+        if len(targets) == 2 and sources[0].type == "type_assertion_expression":
+            values.append(_is_of_type(values[0], text(syntax.field(sources[0], "type"))))
         plain = text(node.child_by_field_name("operator")) in ("", "=")
         for target in targets:
             value = values.pop(0) if values and plain else UNKNOWN
@@ -219,3 +234,9 @@ class Invocation:
             owner[key] = value
         elif owner is not UNKNOWN:
             raise Unreadable
+
+
+def _is_of_type(value: object, name: str) -> object:
+    if isinstance(value, Composite) and value.type_name:
+        return value.type_name.rpartition(".")[2] == name.rpartition(".")[2].lstrip("*")
+    return False if value is None else UNKNOWN
