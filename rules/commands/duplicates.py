@@ -53,9 +53,9 @@ def not_duplicate(argument: str, context: Context) -> Outcome:
 
 
 def _suggested(context: Context) -> list[int]:
-    """Those that the comment shows."""
+    """Those that the comment names, with a later report whose recorded fix it repeats."""
     duplicates = context.triage().duplicates
-    if not (shown := duplicates.stated or duplicates.hinted):
+    if not (shown := (*(duplicates.stated or duplicates.hinted), *duplicates.later)):
         raise Mistake("No duplicate is marked or suggested here. To rule one out, name it: `/not-duplicate #123`.")
     return [match.number for match in shown]
 

@@ -218,6 +218,17 @@ async def test_not_fixed_and_back(served):
     assert all("fixed in v1.2.0" in verdict(issue) for issue in (first, second))
 
 
+async def test_not_duplicate_drops_a_fix_that_came_from_another_report_and_keeps_the_issues_own(served):
+    first, second, third = await opened(served, PRESENT_CRASH, PRESENT_CRASH, PRESENT_CRASH)
+    served.provider.commit("Release", {}, tag="v1.3.0")
+    served.repository.push()
+    await say(served, third, "/fixed 1.3.0")
+    assert "fixed in v1.3.0" in verdict(first)
+    await say(served, first, "/not-duplicate")
+    await say(served, second, "/fixed 1.3.0\n/not-duplicate")
+    assert ["fixed in v1.3.0" in verdict(issue) for issue in (first, second, third)] == [False, True, True]
+
+
 async def test_query(served):
     _, _, issue = await opened(served, FIXED_CRASH, PRESENT_CRASH, PLAIN_BUG)
     await say(served, issue, "/query label:crash verdict:fixed")
