@@ -92,7 +92,7 @@ class People:
             self._labels[issue] |= labels
 
     def _chat(self, issue):
-        issue.comment("Same here.", author="passer-by")
+        issue.comment("Is there a workaround?", author="passer-by")
 
     def _answer(self, issue):
         if "v1.2.0" in self._says.get(issue, "") and issue.bot_comments:
