@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from rules.fixes.verdict import Candidate
+from rules.reading.framework_errors import FrameworkError
 from rules.reading.report import Crash
 from rules.triage import Triage
 
@@ -18,6 +19,7 @@ def triage_json(number: int | None, triage: Triage) -> dict[str, Any]:
         "provider_version": report.provider_version and report.provider_version.value,
         "resources": [resource.value for resource in report.resources],
         "crash": report.crash and _crash(report.crash),
+        "framework_errors": [_framework_error(error) for error in report.framework_errors],
         "labels": [label.name for label in triage.labels],
         "duplicates": [match.number for match in triage.duplicates.stated],
         "related": list(triage.duplicates.ranked),
@@ -26,6 +28,7 @@ def triage_json(number: int | None, triage: Triage) -> dict[str, Any]:
             "release": fix.release,
             "pr": fix.pr,
             "commit": fix.commit,
+            "partial": bool(fix.finding and fix.finding.partial),
             "answer": fix.answer,
             "latest_version": fix.latest_version,
             "evidence": [
@@ -48,6 +51,16 @@ def _crash(crash: Crash) -> dict[str, Any]:
         "message": crash.message,
         "origin": crash.origin,
         "site": site and {"function": site.function, "file": site.file, "line": site.line},
+    }
+
+
+def _framework_error(error: FrameworkError) -> dict[str, Any]:
+    return {
+        "kind": error.kind,
+        "resource": error.resource,
+        "path": list(error.path),
+        "change": error.change,
+        "fingerprint": error.fingerprint,
     }
 
 

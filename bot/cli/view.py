@@ -55,12 +55,13 @@ def _rows(triage: Triage, pages: RepositoryPages) -> Iterator[tuple[str, str]]:
         yield "Crash", f"{crash.message or 'no panic message'} (origin: {crash.origin or 'unknown'}; in {crash.where})"
         if site := crash.site:
             yield "Site", f"{site.function} at {site.file}:{site.line}"
+    yield from (("Error", f"{error.kind}, {error.fingerprint}") for error in report.framework_errors)
     yield "Labels", ", ".join(label.name for label in triage.labels) or "none"
     yield from (("Duplicate", f"#{match.number} {match.title} ({match.why})") for match in triage.duplicates.stated)
     yield from (("Related", f"#{match.number} {match.title}") for match in triage.duplicates.hinted)
     yield "Verdict", fix.verdict + (f", v{fix.release}" if fix.release else "") + (f", #{fix.pr}" if fix.pr else "")
     for evidence in fix.evidence:
-        yield "Evidence", evidence.why
+        yield "Evidence", evidence.why or evidence.kind
         yield from (("", pages.url(link)) for link in evidence.links)
     if fix.verdict in ("unknown", "possibly_fixed"):
         yield from (("Possible fix", _candidate(candidate)) for candidate in fix.candidates)

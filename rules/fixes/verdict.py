@@ -14,6 +14,7 @@ Verdict = Literal["fixed", "fixed_unreleased", "possibly_fixed", "regression", "
 PROVEN_FIXES = ("fixed", "fixed_unreleased")
 OFFERED_FIXES = (*PROVEN_FIXES, "possibly_fixed")
 MAX_CANDIDATES = 3  # a judgement: what a maintainer will open
+CRASHED_LINE = "the line that crashed"  # the text of a crash finding's link to the reporter's release
 # The kinds of evidence that the comment may word without a verdict. None of them offers a fix.
 NOTICES = ("removed", "renamed", "follow_up")
 
@@ -64,6 +65,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     links: tuple[Link, ...] = ()
     candidates: tuple[Candidate, ...] = ()  # possible fixes, best first
     suspects: tuple[Candidate, ...] = ()  # possible causes, best first
+    error: int | None = None  # the index in `Report.errors` of the error that it answers
     partial: bool = False  # only part of the report is answered, or a later release dropped it again
 
 

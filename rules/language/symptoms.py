@@ -44,7 +44,7 @@ SYMPTOMS = {
     ),
     "an ID that cannot be parsed": Symptom(
         r"\bpars(?:e|ed|ing)\b|\bsegments?\b|\bcasing\b|(?:letter|upper|lower) ?case|case.(?:in)?sensitiv",
-        r"\bcasing\b|insensitiv|casedifference|\bpars(?:er|ing)\b|state migration|stateupgrade|\bsetid\(",
+        r"\bcasing\b|insensitiv|case.?diff|\bpars(?:er|ing)\b|state migration|stateupgrade|\bsetid\(",
     ),
     "a rejected value": Symptom(
         r"validat|to be one of|(?:may|must|can) only contain|not accepted|must be between",
@@ -55,15 +55,15 @@ SYMPTOMS = {
         r"\bpoll(?:ing|er)|\bwait|statechangeconf|pending: |\bretry|eventual|propagat",
     ),
     "operations that collide": Symptom(
-        r"another ?operation|in parallel|concurrent|race condition|statuscode=409|status 409",
-        r"locks\.by|\block(?:ing|s)\b|mutex|\brace\b",
+        r"another ?operation|in parallel|concurrent|race condition|status(?:code)?[ =:]{1,2}409",
+        r"\blocks?\.|\block(?:ing|s)\b|mutex|\brace\b",
     ),
     "an attribute that cannot be stored": Symptom(
         r"invalid address to set|source data must be",
         r"d\.set\(|flatten|computed: ",
     ),
     "a retired API version": Symptom(
-        r"api.version|no ?registered ?resource ?provider",
+        r"api.version",
         r"api.version|\b20\d\d-\d\d-\d\d",
     ),
 }

@@ -12,7 +12,11 @@ from rules.source.declarations import Declaration, go_blob
 from rules.source.source import Source, cached
 
 _KEY = re.compile(r'([\w."]++):|\w++\[([\w."]++)\] =')
-_PROSE = re.compile(r"//|\w*(?:Description|DeprecationMessage): |[])}(,{]*$")
+# A comment, a lone bracket, or text for the documentation. `Description` also names fields that hold the API's data.
+_PROSE = re.compile(
+    r"""//|[])}(,{]*$|(?:[\w.]*\.)?(?:(?:MarkdownDescription|DeprecationMessage)(?::| =)"""
+    r"""|Description(?::| =) ++(?:["`]|fmt\.Sprintf|\w*[dD]esc\w*[\[,]))"""
+)
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"|`[^`]*+`')
 _TRAILING_COMMENT = re.compile(r' //[^"`]*$')
 

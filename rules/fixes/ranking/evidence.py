@@ -12,16 +12,18 @@ from msgspec.structs import replace
 
 from rules.fixes.claims import is_reverted
 from rules.fixes.ranking.messages import Message
-from rules.fixes.ranking.report_terms import ReportTerms, report_terms, resources_of
 from rules.fixes.ranking.resource_changes import code_of, edits_only_later_code, files_at
 from rules.fixes.ranking.scoring import RankedChange, rank
-from rules.fixes.ranking.terms import terms_of
+from rules.fixes.ranking.terms import ReportTerms, report_terms, resources_of, terms_of
 from rules.fixes.verdict import MAX_CANDIDATES, Candidate, Evidence, Link, Question, candidate_of
 from rules.history import Change, History
 from rules.issue import Issue
 from rules.provider.provider import Provider
 from rules.reading.arguments import rejected_values, unsupported
+from rules.reading.framework_errors import FrameworkError
 from rules.releases import Release, version_key
+from rules.source.resources import Resource
+from rules.source.schema.declared import declared_in
 from rules.source.schema.schemas import schema_at
 from rules.source.source import Source, cached
 
@@ -100,18 +102,24 @@ def error_site_evidence(question: Question, provider: Provider, source: Source) 
     resources = resources_of(report, "", provider) if report.framework_errors else ()
     if not release or not resources:
         return
-    error, resource = report.framework_errors[0], resources[0]
-    link = None
-    if resource and error.path:
-        schema = schema_at(source, resource, release.commit)
-        if lines := schema.declared_at(error.path):
-            link = Link(f"`{error.place}`", release.tag, lines.path, lines.first)
-    if not link and error.go_type:
-        files = files_at(source, code_of(source, resource, release, ()), release)
-        models = filter(None, (file.named(error.go_type) for file in files))
-        link = next((Link(f"`{each.name}`", release.tag, each.path, each.line) for each in models), None)
-    if link:
-        yield Evidence(kind="error_site", why=f"Terraform's error is about {link.text}.", links=(link,))
+    error = report.framework_errors[0]
+    if link := _error_site(error, resources[0], release, source):
+        name = error.path[-1] if error.path else error.place
+        index = next((index for index, text in enumerate(report.errors) if name in text), None)
+        yield Evidence(kind="error_site", why=f"Terraform's error is about {link.text}.", links=(link,), error=index)
+
+
+def _error_site(error: FrameworkError, resource: Resource | None, release: Release, source: Source) -> Link | None:
+    if resource and error.path and (lines := schema_at(source, resource, release.commit).declared_at(error.path)):
+        return Link(f"`{error.place}`", release.tag, lines.path, lines.first)
+    # The provider block has no schema of its own to ask, and not every schema can be followed.
+    files = files_at(source, code_of(source, resource, release, ()), release)
+    spelling = [file for file in files if error.path and f'"{error.path[-1]}"'.encode() in file.content]
+    declared = [(file, each) for file in spelling for each in declared_in(source, file) if each.path == error.path]
+    if len(declared) == 1:
+        return Link(f"`{error.place}`", release.tag, declared[0][0].path, declared[0][1].first_line)
+    models = filter(None, (file.named(error.go_type or "") for file in files))
+    return next((Link(f"`{each.name}`", release.tag, each.path, each.line) for each in models), None)
 
 
 def _baseline(question: Question, history: History) -> Release | None:
@@ -171,7 +179,9 @@ def _deserves_hint(
         return False
     is_likely = _claims_to_fix(best.message, question.issue, source) or (
         best.agreement >= MIN_AGREEMENT
-        and bool(best.said or best.edited)  # the kind of bug is not enough, as each is cured many times over
+        and bool(
+            best.said or best.edited or best.culprit
+        )  # the kind of bug is not enough, as each is cured many times over
         and not best.is_sweep
         and not _is_about_other_attributes(best, terms)
         and best.score >= MIN_SCORE
@@ -195,9 +205,8 @@ def _is_about_other_attributes(match: RankedChange, terms: ReportTerms) -> bool:
 
     Attributes of one resource share many words, so where both name some, one must also be the same or part of it.
     """
-    if any(match.said >= terms_of(culprit) > set() for culprit in terms.culprits):
-        return False
-    if match.culprit and not match.said.isdisjoint(terms_of(match.culprit)):
+    names_whole = any(own and own <= match.said for own in map(terms_of, terms.culprits))
+    if names_whole or (match.culprit and match.said & terms_of(match.culprit)):
         return False
     if terms.is_pinned and not match.culprit:
         return True

@@ -15,7 +15,7 @@ from rules.provider.provider import Provider
 from rules.source.changes import squashed_commits
 from rules.source.source import Source, cached
 
-Purpose = Literal["fix", "feature", "chore", "other"]
+Purpose = Literal["fix", "feature", "chore", "documentation", "other"]
 
 BODY_LENGTH = 400  # characters; past its first lines a squashed body is a list of review rounds
 
@@ -24,6 +24,7 @@ _PURPOSES: tuple[tuple[Purpose, re.Pattern[str]], ...] = (
     ("other", re.compile(r'^revert "')),
     ("fix", re.compile(r"^(?:bug)?fix(?:\(.*?\))?!?:")),
     ("feature", re.compile(r"^feat(?:\(.*?\))?!?:")),
+    ("documentation", re.compile(r"^docs?(?:\(.*?\))?:")),
     ("chore", re.compile(r"^(?:chore|docs?|ci|build|style|refactor)\b|\blint|\btypos?\b|spelling|gofu?mp?t")),
     ("chore", re.compile(r"(?<!add )(?<!and )\b(?:acc)?tests?\b|\btestacc")),
     ("fix", re.compile(r"\b(?:bug|hot)?fix|\bbug\b|\bcorrect|\bprevent|no longer|\bhandl(?:e|ing)\b|\bavoid|/b[/-]")),

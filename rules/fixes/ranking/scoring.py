@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from rules.fixes.ranking.edits import EditedLine
 from rules.fixes.ranking.messages import Message, message_of
-from rules.fixes.ranking.report_terms import ReportTerms
 from rules.fixes.ranking.resource_changes import (
     ResourceChange,
     ResourceCode,
@@ -24,7 +23,7 @@ from rules.fixes.ranking.resource_changes import (
     edits_to,
     go_names_of,
 )
-from rules.fixes.ranking.terms import is_compound, terms_of
+from rules.fixes.ranking.terms import ReportTerms, is_compound, terms_of
 from rules.language.symptoms import CRASH, symptoms_cured
 from rules.language.words import says, words
 from rules.provider.provider import Provider
@@ -121,7 +120,7 @@ def _by_message(
     }
     for change in changes:
         message = change.message
-        if prior(message) is None:
+        if message.purpose == "documentation" or prior(message) is None:
             continue
         if change.squashed:
             message = _matching_line(report, change, code, provider, source)
@@ -153,7 +152,11 @@ def _matching_line(
         names_culprit = not set(report.culprits).isdisjoint(_WORD.findall(line.title))
         cures = not report.symptoms.isdisjoint(line.cures)
         is_about = names_resource or (not line.types and (names_culprit or (cures and report.is_exact)))
-        clues = 1 + names_resource + 2 * names_culprit + 2 * cures if is_about and line.purpose != "chore" else 0
+        clues = (
+            1 + names_resource + 2 * names_culprit + 2 * cures
+            if is_about and line.purpose not in ("chore", "documentation")
+            else 0
+        )
         has_pull = line.change.pr != change.message.change.pr
         return clues, line.purpose == "fix", has_pull, len(report.weights.keys() & line.terms)
 
@@ -199,7 +202,7 @@ def _match(
 def _edited_name(
     culprit: str, lines: list[EditedLine], code: ResourceCode, release: Release | None, source: Source
 ) -> str | None:
-    """The culprit as the source spells it, if an edited line, or a block that one is in, names it."""
+    """The culprit as the source spells it, if an edited line names it, or the block or helper that the line is in."""
     aliases = go_names_of(source, code, release, culprit)
     spellings = {_plain(name) for name in (culprit, *(aliases or ()))}
     for row in dict.fromkeys(" ".join([*line.keys, line.block, line.text]) for line in lines):
@@ -208,6 +211,9 @@ def _edited_name(
                 culprit not in _COMMON_NAMES or word[0] == '"' or _is_assigned(word, row)
             ):
                 return word.strip('"') if aliases is None else culprit
+    if aliases is not None and culprit not in _COMMON_NAMES and culprit not in (code.name or ""):
+        helpers = {line.declaration for line in lines if "." not in line.declaration}  # `flattenLabels`, `LabelsSchema`
+        return culprit if any(says(" ".join(words(name)), culprit) for name in helpers) else None
     return None
 
 

@@ -5,7 +5,7 @@ from rules.comment.details import DETAILS_START, explanation
 from rules.comment.links import RepositoryPages
 from rules.comment.text import write_comment
 from rules.duplicates.matches import Duplicates, Match
-from rules.fixes.verdict import Candidate, Evidence, Fix, Link
+from rules.fixes.verdict import CRASHED_LINE, Candidate, Evidence, Fix, Link
 from rules.provider.provider import Resource
 from rules.provider.settings import Behaviours, Settings
 from rules.reading.report import Fact, Report
@@ -140,3 +140,16 @@ def test_names_that_the_source_lacks_are_not_repeated():
 
 def test_a_reporter_who_has_answered_is_not_asked_again():
     assert "upgrade" not in shown(fix=replace(fix("fixed", "4.0.1"), answer="solved"))
+
+
+@pytest.mark.parametrize("verdict", ["fixed", "possibly_fixed"])
+def test_nobody_is_sent_to_upgrade_for_a_feature_that_their_version_has(verdict):
+    text = shown(Report(provider_version=Fact("3.21.0", "the form")), fix=fix(verdict, "3.20.0", kind="shipped"))
+    assert "Your version, v3.21.0, already has it." in text
+    assert "please" not in text.lower()
+
+
+def test_the_line_that_crashed_is_linked_once():
+    links = (Link("after the change", "c", "disk.go", 9), Link(CRASHED_LINE, "b", "disk.go", 7))
+    assert CRASHED_LINE not in shown(fix=fix("fixed", "3.21.0", links=links))
+    assert CRASHED_LINE in shown(Report(), fix=fix("fixed", "3.21.0", links=links))
