@@ -115,10 +115,8 @@ def _with_resources(provider: Provider, source: Source, problems: list[str]) -> 
     head = source.history.head
     prefix = documented_prefix(source, head, provider.prefix) or provider.prefix
     found = resources_at(source, head, prefix)
-    prefixes = Counter(prefix_of(each.name) for each in found.values() if each.named_in and each.kind != "function")
-    if prefixes and prefix not in prefixes:
-        [(prefix, _)] = prefixes.most_common(1)
-        found = resources_at(source, head, prefix)
+    if not any(each.named_in for each in found.values()) and (other := _registered_prefix(source)):
+        prefix, found = other, resources_at(source, head, other)
     # A page alone confirms only a name that it spells out.
     known = {name: each for name, each in found.items() if each.named_in or _is_on_its_page(source, each)}
     if any(each.file for each in known.values()):
@@ -133,6 +131,13 @@ def _with_tables(provider: Provider, known: Collection[Resource]) -> Provider:
     # People name an action or an ephemeral resource like a resource, and often it shares its name with one.
     others = {each.name: each for each in known if each.kind != "function" and each.name not in data_sources}
     return replace(provider, resources=others | resources, data_sources=data_sources)
+
+
+def _registered_prefix(source: Source) -> str | None:
+    """For a provider without pages, whose resources do not start with its name."""
+    lines = source.history.grep(source.history.head, r'^\s+"[a-z0-9-]+_\w+": +[A-Za-z.]*[sS]ource\w*\(', ["**/*.go"])
+    prefixes = Counter(prefix_of(line.text.strip().lstrip('"')) for line in lines)
+    return max(sorted(prefixes), key=prefixes.__getitem__, default=None)
 
 
 def _is_on_its_page(source: Source, resource: Resource) -> bool:

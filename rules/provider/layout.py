@@ -61,6 +61,7 @@ def _owners(provider: Provider) -> tuple[_Owners, _Owners]:
             directories.setdefault(each.package, []).append(each)
             if not _GENERIC_FILE.fullmatch(name := basename(each.file)):
                 files.setdefault(name, []).append(each)
-    # Beside a registry lies code for all resources, however few they are.
+    # Beside a registry, and above other resources' packages, lies code for more resources than are declared there.
+    parents = {directory[: slash.start()] for directory in directories for slash in re.finditer("/", directory)}
     registries = {dirname(path) for each in provider.current for path in each.named_in if path not in files}
-    return files, directories | {directory: [] for directory in registries}
+    return files, directories | {directory: [] for directory in registries | parents}

@@ -53,6 +53,9 @@ class Module:
         blob = self.files(path.rpartition("/")[0]).get(path)
         return go_blob(self.source, path, blob) if blob else None
 
+    def declaration(self, path: str, name: str) -> Declaration | None:
+        return file.named(name) if (file := self.file(path)) else None
+
     def find(self, directory: str, name: str, near: GoFile | None = None) -> Declaration | None:
         """A package's `name` or `Type.Method`. Trying the file `near` first often saves reading the others."""
         return (near and near.named(name)) or self._package(directory).find(name)
@@ -174,7 +177,7 @@ class Module:
         return found if found and found.keyword == "type" else None
 
     def _type_of_local(self, user: Declaration, variable: str) -> Declaration | None:
-        types = {self._type_given_by(user, node) for node in _definitions(self.source, user).get(variable, ())}
+        types = {self._type_given_by(user, node) for node in definitions_in(self.source, user).get(variable, ())}
         return types.pop() if len(types) == 1 else None
 
     def _type_given_by(self, user: Declaration, node: Node | None) -> Declaration | None:
@@ -277,9 +280,9 @@ def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bo
 
 
 @cached(32)
-def _definitions(source: Source, user: Declaration) -> dict[str, list[Node | None]]:
-    """Each local's name, to the type or the first value in each place that declares it, where one is written."""
-    found: dict[str, list[Node | None]] = {}
+def definitions_in(source: Source, user: Declaration) -> dict[str, list[Node]]:
+    """For each place that declares a local: its type, else its first value, else the whole statement or clause."""
+    found: dict[str, list[Node]] = {}
     for node in walk(user.node):
         if node.type in ("parameter_declaration", "var_spec"):
             names, values = node.children_by_field_name("name"), parts(node.child_by_field_name("value"))
@@ -291,7 +294,7 @@ def _definitions(source: Source, user: Declaration) -> dict[str, list[Node | Non
         else:
             continue
         for index, name in enumerate(names):
-            found.setdefault(text(name), []).append(values[index] if index < len(values) else None)
+            found.setdefault(text(name), []).append(values[index] if index < len(values) else node)
     return found
 
 

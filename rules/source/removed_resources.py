@@ -9,14 +9,21 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from posixpath import dirname
 
 from msgspec.structs import replace
 
 from rules.history import HistoryError
 from rules.releases import Release, is_prerelease, major_of, version_key
 from rules.source.pages import Name, page_text, pages_at
-from rules.source.resources import Resource, own_module, paths_named_after, registered_in, resource_at, start_of
+from rules.source.resources import (
+    Resource,
+    own_module,
+    paths_named_after,
+    registered_in,
+    resource_at,
+    resource_of,
+    start_of,
+)
 from rules.source.source import Source
 
 # Pages are listed at this many releases, and at the end of each major. Listing all of azurerm's takes a second.
@@ -80,22 +87,16 @@ def _registered(source: Source, release: Release, pages: dict[Name, str]) -> dic
     names = [
         name for name, page in pages.items() if re.search(rf"\b{name.name}\b", page_text(source, release.commit, page))
     ]
-    if not names:
-        return {}
-    paths = paths_named_after(source, release.commit, [name for name, _ in names])
-    return {
-        name: Resource(
-            name=name.name,
-            kind=name.kind,
-            package=dirname(start.path),
-            file=start.path,
-            start=start.name,
-            named_in=named_in,
-            page=pages[name],
-        )
-        for name, (start, named_in) in registered_in(own_module(source, release.commit), paths, names).items()
-        if start
-    }
+    module = own_module(source, release.commit)
+    found: dict[Name, Resource] = {}
+    for words in (10, 2):  # a file is mostly named after the whole resource, and fewer words fit many files
+        if missing := [name for name in names if name not in found]:
+            paths = paths_named_after(source, release.commit, [name for name, _ in missing], words)
+            found |= {
+                name: resource_of(name, each, pages[name])
+                for name, each in registered_in(module, paths, missing).items()
+            }
+    return found
 
 
 def _is_still_named(source: Source, resource: Resource, current: Collection[Resource]) -> bool:

@@ -12,10 +12,12 @@ from rules.history import HistoryError
 from rules.source.declarations import Declaration, is_go
 from rules.source.packages import Module, module_at
 from rules.source.pages import Kind, Name, page_text, pages_at, titled_names
-from rules.source.registrations import Registration, find_registrations
+from rules.source.registrations import Registration, Registry
 from rules.source.source import Source, cached
 
-_NOT_THE_PROVIDER = re.compile(r"(?:^|/)(?:vendor|tools|testdata|examples?|scripts|skaff|acctest|acceptance)/")
+_NOT_THE_PROVIDER = re.compile(
+    r"(?:^|/)(?:vendor|tools|testdata|examples?|scripts|skaff|acctest|acceptance)/|sweep(?:er)?s?\.go"
+)
 _INSTANTIATED = re.compile(rb"\b(\w++)(?:\[[\w.*, ]*\])?\{|(?:new\(|\w\[\*?)(\w+)")  # or a generic's argument
 
 # Calls to follow once the code has left the resource's directory. A judgement: a shared helper and what it calls
@@ -58,26 +60,20 @@ class Implementation(Struct, frozen=True):
 @cached(4, lasting=True)
 def resources_at(source: Source, revision: str, prefix: str) -> dict[Name, Resource]:
     """All that are registered or documented. It reads the whole tree: a second for the largest providers."""
+    registry = Registry(own_module(source, revision), prefix, go_paths(source, revision))
     pages = dict(pages_at(source, revision, prefix))
-    module, paths = own_module(source, revision), go_paths(source, revision)
-    found = find_registrations(module, prefix, paths, pages)
-    retitled: dict[Name, str] = {}
-    for name in [name for name in pages if name not in found]:
-        page = ""
-        with suppress(HistoryError):
-            page = page_text(source, revision, pages[name])
+    titles = {}
+    for name in [name for name in pages if name not in registry.found]:
         # A page's file may be misnamed, or the page may be about several resources.
-        declared = re.findall(r'\b(?:resource|data|ephemeral|action|list) +"(\w+)"', page)
-        titled = [Name(each, name.kind) for each in titled_names(page, prefix)]
-        shown = [Name(each, name.kind) for each in declared if not titled or each.startswith(name.name)]
-        if others := [each for each in titled + shown if each in found and each not in pages]:
-            retitled |= dict.fromkeys(others, pages.pop(name))
+        titled, shown = _named_on_page(source, revision, name, pages[name], prefix)
+        if others := [each for each in titled + shown if each in registry.found and each not in pages]:
+            pages |= dict.fromkeys(others, pages.pop(name))
         elif titled and name not in titled and titled[0] not in pages:
-            retitled[titled[0]] = pages.pop(name)
-    if any(name not in found for name in retitled):
-        found = find_registrations(module, prefix, paths, pages | retitled)
-    pages |= retitled
-    return {name: _resource(name, found.get(name), pages.get(name)) for name in found | pages}
+            titles[name] = titled[0]
+    registry.match(pages)
+    pages = {name if name in registry.found else titles.get(name, name): page for name, page in pages.items()}
+    registry.match(name for name in titles.values() if name in pages)
+    return {name: resource_of(name, registry.found.get(name), pages.get(name)) for name in registry.found | pages}
 
 
 @cached(2000, lasting=True)
@@ -87,10 +83,10 @@ def resource_at(source: Source, resource: Resource, revision: str) -> Resource |
     module, pages = own_module(source, revision), pages_at(source, revision, prefix)
     page = pages.get(name) or (resource.page if resource.page in pages.values() else None)
     if page and (start := start_of(module, resource)) and all(map(module.file, resource.named_in)):
-        return _resource(name, Registration(start, resource.named_in), page)
+        return resource_of(name, Registration((start.path, start.name), resource.named_in), page)
     for paths in _likely_paths(module, resource):
         if found := registered_in(module, paths, [name]).get(name):
-            return _resource(name, found, page)
+            return resource_of(name, found, page)
         if pages and resource.page and not page and not _has_moved(module, resource.file):
             return None
     anywhere = resources_at(source, revision, prefix).get(name) if page else None
@@ -107,8 +103,7 @@ def implementation_of(source: Source, resource: Resource, revision: str) -> Impl
 
 def start_of(module: Module, resource: Resource) -> Declaration | None:
     """Its constructor or type, if the module has that where the resource says."""
-    file = module.file(resource.file) if resource.file and resource.start else None
-    return file.named(resource.start or "") if file else None
+    return module.declaration(resource.file, resource.start) if resource.file and resource.start else None
 
 
 def reached_from(module: Module, start: Declaration) -> Iterator[Declaration]:
@@ -126,19 +121,20 @@ def reached_from(module: Module, start: Declaration) -> Iterator[Declaration]:
             further = 0 if path.startswith(home) else steps + (not is_method)
             if further <= STEPS_OUTSIDE and (path, name, made) not in seen:
                 seen.add((path, name, made))
-                if used := (file := module.file(path)) and file.named(name):
+                if used := module.declaration(path, name):
                     pending.append((used, made, further))
 
 
 def registered_in(module: Module, paths: Collection[str], names: Collection[Name]) -> Mapping[Name, Registration]:
     """Those of the names that these files place."""
-    found = find_registrations(module, prefix_of(next(iter(names)).name), paths, names, only=True)
-    return {name: each for name in names if (each := found.get(name)) and each.start}
+    registry = Registry(module, prefix_of(next(iter(names)).name), paths, only={name for name, _ in names})
+    registry.match(names)
+    return {name: each for name in names if (each := registry.found.get(name)) and each.start}
 
 
-def paths_named_after(source: Source, revision: str, names: Collection[str]) -> list[str]:
-    """The files whose paths have the last words of one of these names, and those that could be their registries."""
-    stems = re.compile("|".join(re.escape("".join(name.split("_")[1:][-2:]) or name) for name in names))
+def paths_named_after(source: Source, revision: str, names: Collection[str], words: int) -> list[str]:
+    """The files whose paths have so many last words of one of these names, and those that could be their registries."""
+    stems = re.compile("|".join(re.escape("".join(name.split("_")[1:][-words:]) or name) for name in names))
     paths = go_paths(source, revision)
     named = {path for path in paths if stems.search(path.replace("_", "").replace("/", ""))}
     packages = set(map(dirname, named))
@@ -164,17 +160,27 @@ def prefix_of(name: str) -> str:
     return name.partition("_")[0] + "_"
 
 
-def _resource(name: Name, registration: Registration | None, page: str | None) -> Resource:
+def resource_of(name: Name, registration: Registration | None, page: str | None) -> Resource:
     start, named_in = registration or (None, ())
     return Resource(
         name=name.name,
         kind=name.kind,
-        package=dirname(start.path if start else next(iter(named_in), "")),
-        file=start.path if start else None,
-        start=start.name if start else None,
+        package=dirname(start[0] if start else next(iter(named_in), "")),
+        file=start[0] if start else None,
+        start=start[1] if start else None,
         named_in=named_in,
         page=page,
     )
+
+
+def _named_on_page(source: Source, revision: str, name: Name, path: str, prefix: str) -> tuple[list[Name], list[Name]]:
+    """In its title, and in those of its examples that could be of its subject."""
+    page = ""
+    with suppress(HistoryError):
+        page = page_text(source, revision, path)
+    titled = [Name(each, name.kind) for each in titled_names(page, prefix)]
+    declared = re.findall(r'\b(?:resource|data|ephemeral|action|list) +"(\w+)"', page)
+    return titled, [Name(each, name.kind) for each in declared if not titled or each.startswith(name.name)]
 
 
 def _has_moved(module: Module, path: str | None) -> bool:
@@ -193,7 +199,7 @@ def _likely_paths(module: Module, resource: Resource) -> Iterator[Collection[str
     """Ever wider, and ever slower to read."""
     known = [*filter(None, [resource.file]), *resource.named_in]
     yield dict.fromkeys(known) if resource.named_in else [*known, *module.files(resource.package)]
-    yield paths_named_after(module.source, module.revision, [resource.name])
+    yield paths_named_after(module.source, module.revision, [resource.name], words=2)
     yield dict.fromkeys([*known, *module.files(resource.package)])
 
 
@@ -204,7 +210,7 @@ def _used_by(source: Source, revision: str, path: str, name: str, with_methods: 
     They count where the type is instantiated or embedded, since Terraform's libraries call them through an interface.
     """
     module = own_module(source, revision)
-    if not (user := (file := module.file(path)) and file.named(name)):
+    if not (user := module.declaration(path, name)):
         return []
     used: list[tuple[Declaration, bool]] = []
     if user.keyword == "type" and with_methods:
