@@ -23,6 +23,7 @@ def origins_in(body, failure):
     ("failure", "body"),
     [
         (DEREFERENCE, "if p.A != nil { | use(*p.A) | }"),
+        (DEREFERENCE, "if (p.A != nil || p.B != nil) && on { | if p.B == nil { | use(*p.A) | } | }"),
         (DEREFERENCE, "if nil == p.A || other { | return nil | } | use(*p.A)"),
         (DEREFERENCE, "if p.A == nil { | log() | } else { | use(*p.A) | }"),
         (DEREFERENCE, "if a := p.A; a != nil { | use(*p.A) | }"),
