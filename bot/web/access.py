@@ -15,6 +15,9 @@ class Visitor(Protocol):
     async def find(self, name: str) -> Repository | None:
         """None alike for a repository that is not stored and for one that they may not see."""
 
+    async def may_read_code(self, name: str) -> bool:
+        """Of a repository that they have found."""
+
 
 class Authenticator(Protocol):
     async def authenticate(self, request: web.Request) -> Visitor:
@@ -36,6 +39,9 @@ class LocalVisitor:
 
     async def find(self, name: str) -> Repository | None:
         return await self._database.read(find_repository, name)
+
+    async def may_read_code(self, name: str) -> bool:
+        return True
 
 
 def is_local(request: web.Request) -> bool:

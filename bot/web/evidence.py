@@ -156,7 +156,7 @@ def _excerpt(history: GitHistory, place: Link) -> CodeExcerpt | None:
     content = history.read(release.commit if release else place.revision, place.path)
     if not content or not place.line:
         return None
-    rows = enumerate(content.decode(errors="replace").split("\n"), 1)
+    rows = enumerate(content.decode(errors="replace").removesuffix("\n").split("\n"), 1)
     near = ((number, text) for number, text in rows if abs(number - place.line) <= LINES_AROUND)
     return CodeExcerpt(
         place, _dedented([ExcerptLine(n, text, "named" if n == place.line else "same") for n, text in near])

@@ -55,6 +55,11 @@ class SignInAttempt(Struct, frozen=True):
     is_https: bool
 
 
+class RepositoryAccess(Struct, frozen=True):
+    github_id: int = 0  # 0 unless the token can read the repository's issues
+    is_private: bool = True
+
+
 class GitHubLogin:
     """The Authenticator of a server, and the handlers that sign in and out."""
 
@@ -177,11 +182,15 @@ class _GitHubVisitor:
 
     async def find(self, name: str) -> Repository | None:
         # GitHub is asked first, so that not even the time taken tells which repositories are stored.
-        if not (github_id := await self.users.readable_id(self.token, name)):
+        if not (github_id := (await self.users.access(self.token, name)).github_id):
             return None
         found = await self.database.read(find_repository, name)
         same = found and found.github_id in (github_id, None)  # a name can pass to another repository
         return found if found and same and is_served(self.environment, found) else None
+
+    async def may_read_code(self, name: str) -> bool:
+        """A person who can read a private repository's issues can read its code. A token that they made may not."""
+        return self.login is not None or not (await self.users.access(self.token, name)).is_private
 
 
 class GitHubUsers:
@@ -189,7 +198,7 @@ class GitHubUsers:
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        self._readable: TTLCache[tuple[bytes, str], int] = TTLCache(10_000, RECHECK_AFTER)
+        self._access: TTLCache[tuple[bytes, str], RepositoryAccess] = TTLCache(10_000, RECHECK_AFTER)
 
     async def exchange(self, code: str, verifier: str) -> str:
         """The token that a login's code stands for."""
@@ -212,11 +221,10 @@ class GitHubUsers:
     async def login_of(self, token: str) -> str:
         return str((await self._api(token).getitem("/user"))["login"])
 
-    async def readable_id(self, token: str, name: str) -> int:
-        """GitHub's id of the repository of that name, or 0 unless the token can read its issues."""
+    async def access(self, token: str, name: str) -> RepositoryAccess:
         key = hashlib.sha256(token.encode()).digest(), name.lower()
-        if (known := self._readable.get(key)) is None:
-            known = self._readable[key] = await self._ask(self._api(token), name)
+        if (known := self._access.get(key)) is None:
+            known = self._access[key] = await self._ask(self._api(token), name)
         return known
 
     async def revoke(self, token: str) -> None:
@@ -230,7 +238,7 @@ class GitHubUsers:
     async def close(self) -> None:
         await self._session.close()
 
-    async def _ask(self, api: Api, name: str) -> int:
+    async def _ask(self, api: Api, name: str) -> RepositoryAccess:
         try:
             found = await api.getitem(f"/repos/{name}")
             if found["private"]:  # a fine-grained token can see a repository and not its issues
@@ -238,8 +246,8 @@ class GitHubUsers:
         except Refused as refusal:
             if refusal.status == 401:
                 raise
-            return 0
-        return int(found["id"])
+            return RepositoryAccess()
+        return RepositoryAccess(found["id"], found["private"])
 
     def _api(self, token: str) -> Api:
         return Api(self._session, self._environment.api_url, Account("visitor", token))

@@ -95,10 +95,11 @@ class Dashboard:
 
     async def _visit(self, request: web.Request) -> Visit:
         visitor = await self._visitor(request)
-        repository = await visitor.find(f"{request.match_info['owner']}/{request.match_info['name']}")
-        if not repository:
+        name = f"{request.match_info['owner']}/{request.match_info['name']}"
+        if not (repository := await visitor.find(name)):
             raise web.HTTPNotFound(text="No repository of this name is here, or you cannot read it.")
-        return Visit(request, visitor.login, repository, self._workspace, self._clones, self._overviews)
+        sees_code = await visitor.may_read_code(name)
+        return Visit(request, visitor.login, sees_code, repository, self._workspace, self._clones, self._overviews)
 
     async def _paste(self, request: web.Request) -> web.Response:
         pasted = request[_PASTED] = await paste.read_form(request)  # first, so that any refusal can hand it back

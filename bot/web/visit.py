@@ -90,6 +90,7 @@ def grouped(issues: Iterable[Listing], keys: Callable[[Listing], Iterable[T]]) -
 class Visit:
     request: web.Request
     login: str | None
+    sees_code: bool
     repository: Repository
     workspace: Workspace
     clones: ProviderClones

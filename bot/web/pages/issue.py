@@ -9,7 +9,7 @@ from bot.store.commands import load_commands
 from bot.store.corrections import load_corrections
 from bot.store.issues import load_cases, load_triages
 from bot.triage_json import triage_json
-from bot.web.evidence import ReportMarks
+from bot.web.evidence import FixInCode, ReportMarks
 from bot.web.rendering import json
 from bot.web.visit import Visit
 from rules.actions.actions import CreateLabel
@@ -49,7 +49,8 @@ def as_json(visit: Visit) -> web.Response:
 def evidence_of(visit: Visit, triage: Triage) -> dict[str, Any]:
     """What `triage.html` needs beside the triage."""
     panic_link = visit.panic_link(triage.report)
-    code = visit.clones.fix_in_code(visit.repository, triage, panic_link or triage.fix.attribute)
+    place = panic_link or triage.fix.attribute
+    code = visit.clones.fix_in_code(visit.repository, triage, place) if visit.sees_code else FixInCode()
     return {"marks": ReportMarks(triage), "panic_link": panic_link, "code": code}
 
 

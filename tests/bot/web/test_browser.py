@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from bot.web.hosting import local_dashboard
 from bot.web.pages.paste import MAX_TEXT
 from tests.support.dashboard import HOME, HOSTILE
 from tests.support.proxy import https_proxy
@@ -19,6 +20,7 @@ PAGES = (
     "/issues/1",
     "/lists/new-on-release",
     "/activity",
+    "/backtest",
     "/paste",
     "/issues?q=group:label",
 )
@@ -39,8 +41,8 @@ async def tab(browser):
     assert trouble == []
 
 
-async def be_on_github(context, github):
-    await context.add_cookies([{"name": "user_session", "value": "maintainer", "url": github.web_url}])
+async def be_on_github(context, github, login="maintainer"):
+    await context.add_cookies([{"name": "user_session", "value": login, "url": github.web_url}])
 
 
 async def paste(tab, text):
@@ -121,6 +123,47 @@ async def test_a_verdict_can_be_checked_from_its_page(tab, local_url):
     left, right = await crashing.bounding_box(), await added.bounding_box()
     assert left["x"] + left["width"] < right["x"]
     await expect(tab.locator(".evidence .meta").first).to_contain_text(re.compile(r"#57 \w+"))
+
+
+async def test_panic_sites_sort_and_chart_a_report_without_a_version(tab, world, local_url):
+    for _ in range(2):
+        world.repository.open_issue("It crashes", FIXED_CRASH.body.replace("1.0.0", "")).close()
+    world.repository.issues[1].close()
+    await world.settle()
+    await tab.goto(f"{local_url}{HOME}/panics")
+    first = tab.locator(".site").first
+    await expect(first.locator(".function")).to_contain_text("network.")
+    await tab.get_by_role("link", name="all reports", exact=True).click()
+    await expect(first.locator(".function")).to_contain_text("compute.")
+    await expect(first.locator(".chart li")).to_have_text(["11.0.0", "11.1.0", "2unknown"])
+
+
+async def test_a_dry_run_says_what_it_would_leave_on_each_issue(tab, world, serve):
+    async with serve(dry_run=True) as server, local_dashboard(server.workspace) as url:
+        issue = world.open(FIXED_CRASH)
+        await world.settle()
+        await tab.goto(f"{url}{HOME}/activity")
+        plan = tab.get_by_role("listitem").filter(has_text=FIXED_CRASH.title).filter(has_text="Would add")
+        await expect(plan).to_contain_text(FIXED)
+        issue.comment("/not-fixed", author="maintainer")
+        await world.settle()
+        await tab.reload()
+        await expect(plan).to_be_visible()
+        await expect(plan).not_to_contain_text(FIXED)
+
+
+async def test_an_account_without_access_cancels_signs_in_and_can_sign_out(tab, world, serve, github):
+    world.repository.private = True
+    async with serve() as server:
+        await tab.goto(f"{server.url}{HOME}/panics")
+        await tab.get_by_role("link", name="Sign in with GitHub").click()
+        await expect(tab.get_by_role("alert")).to_contain_text("cancelled")
+        await be_on_github(tab.context, github, "stranger")
+        await tab.get_by_role("link", name="Sign in with GitHub").click()
+        await expect(tab.get_by_role("main")).to_contain_text("You are signed in as stranger.")
+        assert tab.url == f"{server.url}{HOME}/panics"
+        await tab.get_by_role("button", name="Sign out").click()
+        await expect(tab.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
 
 
 async def test_from_a_query_to_an_issue_by_keyboard(tab, local_url):

@@ -8,6 +8,7 @@ from bot.store.repositories import ensure_repository
 from bot.web.login import SESSION_LIFETIME
 from bot.web.routes import PAGES
 from tests.support.dashboard import HOME, client, page, sign_in
+from tests.support.server import FIXED_CRASH
 
 PATHS = [
     *(
@@ -84,6 +85,14 @@ async def test_a_bearer_token_sees_what_it_can_read(visitor, login, github):
 
     github.faults.add("error", "GET", "/issues$", status=403)  # as for a token that may read only metadata
     await page(visitor, path, 404, headers=bearer(login.token_of("maintainer")))
+
+
+async def test_a_private_repositorys_code_is_shown_to_people_and_not_to_tokens(visitor, world, login, github):
+    path, code = f"{HOME}/issues/{world.open(FIXED_CRASH).number}", "server.BootDisk.SizeGB"
+    await world.settle()
+    assert code not in await page(visitor, path, headers=bearer(login.token_of("maintainer")))
+    await sign_in(visitor, github, "maintainer")
+    assert code in await page(visitor, path)
 
 
 async def test_access_is_remembered_for_a_while(visitor, github):
