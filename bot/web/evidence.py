@@ -1,14 +1,16 @@
 """What a verdict rests on, ready to show: the report with what was read in it, and the code beside its fix."""
 
+import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from bot.history.repository import GitHistory
 from rules.fixes.verdict import Link
+from rules.history import HistoryError
 from rules.markup import spans
 from rules.triage import Triage
 
@@ -22,7 +24,7 @@ MAX_HUNKS = 3
 MAX_HUNK_LINES = 24
 
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
-_ALL_SOURCE = ("*.go", ":(exclude)vendor", ":(exclude)*_test.go")
+_NOT_SOURCE = (":(exclude)vendor", ":(exclude)*_test.go")
 
 Piece = tuple[str, str | None]  # some text, and what was read from it
 
@@ -38,6 +40,7 @@ class ReportMarks:
     def __init__(self, triage: Triage) -> None:
         self._errors = triage.report.errors
         self._error_text = "\n".join(" ".join(error.split()) for error in self._errors)[:MAX_SHOWN]
+        self._cited = {evidence.error for evidence in triage.fix.evidence}
         self._names = evidence_names(triage)
         marks = [(pattern, meaning) for pattern, meaning in _marks(triage) if pattern]
         self._meanings = [meaning for _, meaning in marks]
@@ -66,8 +69,12 @@ class ReportMarks:
         return passages
 
     def errors(self) -> tuple[list[str], bool]:
-        """The errors that name what the evidence does, and True; or else the first that were read, and False."""
-        matched = [error for error in self._errors if any(re.search(_word(name), error) for name in self._names)]
+        """The errors that the evidence cites or shares a name with, and True. Else the first ones, and False."""
+        matched = [
+            error
+            for index, error in enumerate(self._errors)
+            if index in self._cited or any(re.search(_word(name), error) for name in self._names)
+        ]
         return (matched or list(self._errors))[:MAX_ERRORS], bool(matched)
 
     def _line(self, line: str) -> list[Piece]:
@@ -142,13 +149,21 @@ def fix_in_code(history: GitHistory, triage: Triage, place: Link | None) -> FixI
     if not fix.commit:
         return FixInCode(reported=reported)
     links = [*(fix.finding.links if fix.finding else ()), *([place] if place else ())]
-    paths = [f":(literal){link.path}" for link in links if link.path.endswith(".go")]
-    # A file may have moved since the report, and a request's evidence links only to its page.
-    patch = (paths and history.patch(fix.commit, paths)) or history.patch(fix.commit, _ALL_SOURCE)
+    patch = _patch(history, fix.commit, {posixpath.dirname(link.path) for link in links if link.path.endswith(".go")})
     named = [line.text.strip() for line in (reported.lines if reported else ()) if line.kind == "named"]
     resources = [resource.value.partition("_")[2] for resource in triage.report.resources]  # as file names hold them
-    hunks = _closest(_hunks_of(patch, fix.commit), links, [*named, *evidence_names(triage)], resources)
+    own_files = [*resources, *(link.path for link in links)]
+    hunks = _closest(_hunks_of(patch, fix.commit), links, [*named, *evidence_names(triage)], own_files)
     return FixInCode(reported=reported, title=history.title(fix.commit), hunks=hunks)
+
+
+def _patch(history: GitHistory, commit: str, packages: Collection[str]) -> str:
+    """Within some Go packages, or else all: a package may have moved, and a request's evidence links only its page."""
+    own = [f":(glob){posixpath.join(package, '*.go')}" for package in sorted(packages)]
+    try:
+        return (own and history.patch(commit, [*own, *_NOT_SOURCE])) or history.patch(commit, ["*.go", *_NOT_SOURCE])
+    except HistoryError:  # the rest of the page is still worth showing
+        return ""
 
 
 def _excerpt(history: GitHistory, place: Link) -> CodeExcerpt | None:
@@ -187,33 +202,48 @@ def _numbered(rows: Iterable[str], old: int, new: int) -> Iterator[ExcerptLine]:
         old, new = old + row.startswith(("-", " ")), new + row.startswith(("+", " "))
 
 
+class _Bearing(NamedTuple):
+    """How much a line of a diff has to do with the report. Each field counts for more than those after it."""
+
+    is_linked: bool  # by the evidence
+    has_name: bool  # the crashing statement, or a name that the evidence gives
+    is_in_own_file: bool
+    is_past_imports: bool
+    is_changed: bool
+
+
 def _closest(
-    hunks: list[CodeExcerpt], links: Sequence[Link], names: Sequence[str], resources: Sequence[str]
+    hunks: list[CodeExcerpt], links: Sequence[Link], names: Sequence[str], own_files: Sequence[str]
 ) -> list[CodeExcerpt]:
-    """A release can be one commit. First come hunks that the evidence links, then those with a name that it gives."""
-    patterns = [re.compile(_word(name)) for name in names if name]
-    linked = {(link.path, link.line) for link in links if hunks and link.revision == hunks[0].link.revision}
-
-    def weight(hunk: CodeExcerpt, line: ExcerptLine) -> tuple[bool, int]:
-        is_linked = line.kind != "removed" and (hunk.link.path, line.number) in linked
-        return is_linked, sum(bool(each.search(line.text)) for each in patterns) * (1 + (line.kind != "same"))
-
-    weighed = []
+    """A whole release can be one commit, so only a few hunks are shown, each cut down around its best line."""
+    named = re.compile("|".join(_word(name) for name in names if name) or "(?!)")
+    linked = {(link.revision, link.path, link.line) for link in links}
+    ranked = []
     for hunk in hunks:
-        weights = [weight(hunk, line) for line in hunk.lines]
-        best = max(range(len(weights)), key=lambda row: (weights[row], hunk.lines[row].kind != "same"))
-        start = max(0, min(best - MAX_HUNK_LINES // 3, len(weights) - MAX_HUNK_LINES))
-        # Git names the last declaration above the hunk, so one inside it is nearer.
-        context = next((it.text for it in hunk.lines[best::-1] if it.text.startswith(("func ", "type "))), hunk.context)
-        shown = CodeExcerpt(hunk.link, _dedented(hunk.lines[start : start + MAX_HUNK_LINES]), context)
-        is_linked, named = weights[best]
-        is_own_file = any(resource in hunk.link.path for resource in resources)
-        weighed.append(
-            ((is_linked, named > 0, is_own_file, not context.startswith(("import", "package")), named), shown)
-        )
-    weighed.sort(key=lambda each: each[0], reverse=True)
-    telling = [hunk for rank, hunk in weighed if rank[0] or rank[1]]
-    return (telling or [hunk for _, hunk in weighed])[:MAX_HUNKS]
+        revision, path = hunk.link.revision, hunk.link.path
+        is_own_file = any(part in path for part in own_files)
+        bearings = [
+            _Bearing(
+                is_linked=line.kind != "removed" and (revision, path, line.number) in linked,
+                has_name=named.search(line.text) is not None,
+                is_in_own_file=is_own_file,
+                is_past_imports=not hunk.context.startswith(("import", "package")),
+                is_changed=line.kind != "same",
+            )
+            for line in hunk.lines
+        ]
+        best = max(bearings)
+        ranked.append((best, _around(hunk, bearings.index(best))))
+    ranked.sort(key=lambda each: each[0], reverse=True)
+    telling = [hunk for bearing, hunk in ranked if bearing.is_linked or bearing.has_name]
+    return (telling or [hunk for _, hunk in ranked])[:MAX_HUNKS]
+
+
+def _around(hunk: CodeExcerpt, row: int) -> CodeExcerpt:
+    start = max(0, min(row - MAX_HUNK_LINES // 3, len(hunk.lines) - MAX_HUNK_LINES))
+    # Git names the last declaration above the hunk, so one inside it is nearer.
+    context = next((it.text for it in hunk.lines[row::-1] if it.text.startswith(("func ", "type "))), hunk.context)
+    return CodeExcerpt(hunk.link, _dedented(hunk.lines[start : start + MAX_HUNK_LINES]), context)
 
 
 def _dedented(lines: list[ExcerptLine]) -> list[ExcerptLine]:

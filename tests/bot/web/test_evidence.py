@@ -36,6 +36,7 @@ def test_the_error_that_names_what_the_evidence_does_is_the_matched_one():
     assert found.errors() == ([UNEXPECTED], True)
     assert ("zone_url", "named by the evidence") in marked(found, UNEXPECTED)
     assert marks(fixed("`size` is available."), **read).errors() == ([QUOTA, UNEXPECTED], False)
+    assert marks(Fix(evidence=(Evidence(kind="error_site", why="", error=0),)), **read).errors() == ([QUOTA], True)
 
 
 def test_a_long_log_is_folded_around_what_was_read_and_loses_nothing():
@@ -69,7 +70,8 @@ def test_of_a_large_change_only_the_hunks_that_bear_on_the_report_are_shown(buil
 
     crash = code_of(history, fixed("It is guarded.", history.head), Link("", "v1.0.0", "disk.go", 100))
     assert [(line.number, line.text) for line in crash.reported.lines if line.kind == "named"] == [(100, "step100()")]
-    [hunk] = crash.hunks
+    hunk = crash.hunks[0]
+    assert "unrelated()" not in [line.text for each in crash.hunks for line in each.lines]
     changed = [(line.kind, line.number, line.text) for line in hunk.lines if line.kind != "same"]
     assert changed == [("removed", 100, "step100()"), ("added", 100, edits[100])]
     assert (crash.title, hunk.context) == ("Release 1.1 (#9)", "func read() {")
@@ -86,3 +88,12 @@ def test_of_a_large_change_only_the_hunks_that_bear_on_the_report_are_shown(buil
     for resource in ("disk", "net"):
         hunks = code_of(history, fixed("It fixes this resource.", history.head), resource=f"acme_{resource}").hunks
         assert hunks[0].link.path == f"{resource}.go"
+
+
+def test_the_fix_for_an_attribute_is_looked_for_in_its_package(builder, open_history):
+    paths = ("disk/schema.go", "disk/model.go", "disk/model_test.go", "net/model.go")
+    builder.commit("Start", dict.fromkeys(paths, go_file("read")), "v1.0.0")
+    builder.commit("Keep empty lists", dict.fromkeys(paths[1:], go_file("read", {50: "keep(zones)"})))
+    history = open_history()
+    code = code_of(history, fixed("It edits `zones`.", history.head), Link("", "v1.0.0", paths[0], 9))
+    assert (code.reported.link.path, [hunk.link.path for hunk in code.hunks]) == (paths[0], ["disk/model.go"])
