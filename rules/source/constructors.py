@@ -33,7 +33,9 @@ _RESULT = re.compile(r"\) \(?(?:func\(\) )?\*?(?:(\w+)\.)?(\w+)(?:\[[^()]*\])?(?
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _FILLERS = re.compile(r"^(?:new|make|get)|data_?source|resource|framework|\.go$", re.IGNORECASE)
 _EXPRESSIONS = Query(
-    GO, "[(interpreted_string_literal) (identifier) (selector_expression) (binary_expression) (call_expression)] @it"
+    GO,
+    """[(interpreted_string_literal) (identifier) (selector_expression) (binary_expression) (call_expression)
+        (generic_type)] @it""",
 )
 _MAX_HELPER_ROWS = 20  # a judgement: a longer function does more than pass a name on
 
@@ -70,15 +72,19 @@ class Constructor:
             return None
         # Most of the name's words are in the function, and most of the function's name is in the name.
         spelt = sum(word in self._context for word in words) / len(words)
-        named_after = sum(word in squashed for word in self._own_words) / (len(self._own_words) or 1)
+        named_after = sum(word.removesuffix("s") in squashed for word in self._own_words) / (len(self._own_words) or 1)
         return Likeness(WORDS, spelt + named_after, ratio) if min(spelt + 0.01, named_after) > 0.5 else None
 
     @cached_property
     def strings(self) -> set[str]:
-        """Those that it passes on, by itself or through a short function or a `Name` method in its file."""
+        """Those that it passes on, by itself or through a short function or a naming method in its file."""
         file, users = self.declaration.file, [self.declaration]
         for used in filter(None, (file.named(name) for name, operand in self.declaration.references if not operand)):
-            near = [each for each in file.functions if each.receiver == used.name and each.name.endswith("Name")]
+            near = [
+                each
+                for each in file.functions
+                if each.receiver == used.name and each.name.endswith(("Name", ".Metadata"))
+            ]
             users += [each for each in (used, *near) if each.keyword == "func" and len(each.rows) < _MAX_HELPER_ROWS]
         return {
             value.replace(PROVIDER, self._provider)

@@ -36,6 +36,7 @@ _NAMES = Query(
     [(identifier) (type_identifier)] @name
     [(selector_expression) (qualified_type)] @selector
     (call_expression function: (_) @called)
+    (type_conversion_expression type: (generic_type) @called)
     (function_declaration name: (_) @own)
     (type_spec name: (_) @own)
     (composite_literal
@@ -60,7 +61,7 @@ class Reference(NamedTuple):
 class Call(NamedTuple):
     callee: Reference
     row: int
-    node: Node  # the call_expression
+    node: Node  # the call_expression; the grammar takes `f[T](x)` for a type_conversion_expression
 
 
 class Declaration(Struct, frozen=True, dict=True):

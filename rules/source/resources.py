@@ -16,7 +16,7 @@ from rules.source.registrations import Registration, Registry
 from rules.source.source import Source, cached
 
 _NOT_THE_PROVIDER = re.compile(
-    r"(?:^|/)(?:vendor|tools|testdata|examples?|scripts|skaff|acctest|acceptance)/|sweep(?:er)?s?\.go"
+    r"(?:^|/)(?:vendor|tools|testdata|examples?|skaff|acctest|acceptance)/|^scripts/|sweep(?:er)?s?\.go"
 )
 _INSTANTIATED = re.compile(rb"\b(\w++)(?:\[[\w.*, ]*\])?\{|(?:new\(|\w\[\*?)(\w+)")  # or a generic's argument
 
