@@ -1,5 +1,6 @@
 """A fix verdict that nothing has cached, beside following the same line with `git blame`."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import suppress
 from statistics import median
@@ -9,6 +10,7 @@ from bench.lab import Lab
 from bench.tracker.crashes import Site
 from bench.tracker.generator import Fields, Generator
 from bot.analysis.analyst import Analyst
+from bot.analysis.pool import GC_THRESHOLD
 from bot.analysis.snapshot import take_snapshot
 from bot.environment import Environment
 from bot.history.git import Git
@@ -26,6 +28,8 @@ BLAMED = 20  # of the crashes, since blame can take seconds
 
 def measure(lab: Lab) -> Iterator[Figure]:
     """The history is indexed first, as it is once for each clone. Reading the report is counted in."""
+    gc.set_threshold(GC_THRESHOLD)
+    gc.freeze()  # as in a worker, which does not hold the generator's objects
     environment = Environment(home=lab.directory / "verdicts", database_url="")
     analyst, generator = Analyst(take_snapshot(environment, lab.repository, lab.clone)), lab.generator
 

@@ -29,6 +29,7 @@ from rules.provider.provider import Provider
 from rules.triage import Triage
 
 DISCOVERY_TIME_LIMIT = 300  # seconds, for indexing a large history for the first time
+GC_THRESHOLD = 50_000  # the rules make many short-lived values and few cycles
 PATIENCE = 0.3  # seconds that an issue waits for a busy worker; starting a spare one takes about as long
 
 _Arguments = tuple[Any, ...]
@@ -175,7 +176,7 @@ _warnings = BufferingHandler(sys.maxsize)  # a worker's, which its parent logs i
 
 
 def _start_worker() -> None:
-    gc.set_threshold(50_000)  # the rules make many short-lived values and few cycles
+    gc.set_threshold(GC_THRESHOLD)
     os.nice(5)  # on a small host, acknowledging a delivery comes before reading history
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
     logging.getLogger().addHandler(_warnings)

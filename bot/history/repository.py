@@ -154,10 +154,11 @@ class GitHistory:
         return bool(is_coming) and not self.holds(release, change)
 
     def is_stray(self, release: Release) -> bool:
-        following = [each for each in self.releases.after(release.version) if not is_prerelease(each.version)][:2]
+        following = [each for each in self.releases.after(release.version) if not is_prerelease(each.version)][:6]
         points = self._index.graph.branch_points
-        # Two must disagree with it, since a single one could be the stray.
-        return len(following) == 2 and all(0 <= points[each.commit] < points[release.commit] for each in following)
+        # Several must disagree with it, since one or two of them could be the strays.
+        earlier = sum(0 <= points[each.commit] < points[release.commit] for each in following)
+        return earlier >= max(2, len(following) / 2)
 
     def until(self, moment: datetime) -> "GitHistory":
         graph = self._index.graph

@@ -110,6 +110,15 @@ def test_tags_that_are_no_answer(builder, open_history):
     assert first_release(history, change_of(history, later), "1.0.0").version == "2.1.0-rc1"
 
 
+def test_two_stray_tags_in_a_row(builder, open_history):
+    for minor in range(1, 5):
+        builder.commit("Next", {"p/a.go": str(minor)}, f"v0.{minor}.0")
+    builder.commit("Next", {"p/a.go": "5"}, "v0.0.1")
+    builder.commit("Next", {"p/a.go": "6"}, "v0.0.2")
+    history = open_history()
+    assert [release.version for release in history.releases if history.is_stray(release)] == ["0.0.1", "0.0.2"]
+
+
 def test_a_long_history_is_indexed_in_batches(builder, open_history, monkeypatch):
     monkeypatch.setattr("bot.history.index._BATCH", 2)
     commits = [builder.commit("Next", {"p/a.go": str(each)}) for each in range(5)]
