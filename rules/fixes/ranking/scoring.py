@@ -44,7 +44,6 @@ RARITY = 0.5  # a term's worth falls with this power of the number of the resour
 MAX_AGREEMENT = 3.0  # more counts a quarter: a troublesome attribute is mended many times, in much the same words
 # Against a change:
 BREADTH = 0.5  # for each e-fold of Go files: fixes are small, sweeps are not
-INDIRECT = 0.5  # it edits only a shared file, and does not name the resource
 ELSEWHERE = 1.0  # it names other resources only
 OTHER_CRASH = 1.0  # it cures a crash, and the report has none
 UNRELATED = 2.0  # in full with nothing in common, and not at all from one point of agreement
@@ -128,7 +127,6 @@ def _by_message(
         files = len(change.files) if message.change.is_release else breadth(source, message.change)
         points = (prior(message) or 0) - (
             BREADTH * math.log(files or 1)
-            + INDIRECT * (not is_named and not change.files)
             + ELSEWHERE * (bool(message.types) and not is_named)
             + OTHER_CRASH * (CRASH in message.cures and CRASH not in report.symptoms)
         )
@@ -213,7 +211,8 @@ def _edited_name(
                 return word.strip('"') if aliases is None else culprit
     if aliases is not None and culprit not in _COMMON_NAMES and culprit not in (code.name or ""):
         helpers = {line.declaration for line in lines if "." not in line.declaration}  # `flattenLabels`, `LabelsSchema`
-        return culprit if any(says(" ".join(words(name)), culprit) for name in helpers) else None
+        own = words(culprit)
+        return culprit if own and any(own in (name[1:], name[:-1]) for name in map(words, helpers)) else None
     return None
 
 
