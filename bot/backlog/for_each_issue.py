@@ -11,11 +11,10 @@ from bot.backlog.sync import OnProgress
 from bot.github.errors import GitHubError, RetryLater
 from bot.reconcile.executor import StillOurs
 from bot.server import work
-from bot.server.timings import Timings
+from bot.server.work import LEASE
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.jobs import Job, Lane, defer_job, finish_job, lease_job, renew_lease
 
-LEASE = Timings().lease
 MAX_FAILURES_IN_A_ROW = 5  # a judgement: by then the fault is in the credentials or the network, not in an issue
 TAKEN_WAIT = 1  # seconds before asking again for an issue that a worker has
 

@@ -38,6 +38,7 @@ from rules.actions.markers import REPLY, our_comments
 from rules.commands import replies
 from rules.commands.command import Outcome
 from rules.commands.deciding import decide, failure, refusal
+from rules.commands.table import COMMANDS
 from rules.issue import Issue
 
 log = structlog.get_logger()
@@ -53,6 +54,7 @@ class Commands:
         self._executor = executor
         self._acted: list[tuple[Record, Outcome]] = []
         self._replayed = False
+        self.postponed = False  # a sweep met a correction that has not run yet, and must not act against it
         self._undecided: GitHubError | None = None
 
     @property
@@ -69,11 +71,12 @@ class Commands:
         lookups = Lookups(self._workspace, self._github.reads(repository), repository, pipeline)
         if can_write(pipeline):
             self._replayed = await Replay(self._database, lookups, repository, pipeline, login).run(issue)
-        if self._context.run:  # undoing a sweep must not undo what people asked for
-            return issue
-        issue = await self._without_doubled_replies(issue)
         stored = await self._database.read(load_commands, repository.id, self._context.number)
         records = [record for record in stored if record.state not in ("past", "finished")]
+        if self._context.run:  # a sweep runs none, since undoing it must not undo what people asked for
+            self.postponed = any(COMMANDS[record.line.name].lasts for record in records)
+            return issue
+        issue = await self._without_doubled_replies(issue)
         for record in sorted(records, key=lambda record: record.state == "waiting"):
             if record.state == "waiting":
                 try:

@@ -147,7 +147,8 @@ class Reconciler:
         if "comments" in state.parts and situation.managed_since != state.managed_since:
             await self._database.write(save_managed_since, repository.id, number, situation.managed_since)
         # Only a sweep asks to close, and each time anew.
-        writable = [part for part in parts if part in state.parts or part == "close"] if can_write(pipeline) else []
+        may_write = can_write(pipeline) and not commands.postponed
+        writable = [part for part in parts if part in state.parts or part == "close"] if may_write else []
         actions = plan(await self._with_original(situation, context, pipeline, writable), writable)
         try:
             await executor.carry_out_plan(actions, parts, state.in_state("dry_run"), pipeline.source.state)

@@ -186,7 +186,7 @@ class Replay:
         # The issue's labels and duplicate mark are today's. What they were then cannot be known.
         then = replace(issue, labels=context.conventions.existing, state="open", duplicate_of=None)
         outcome = await asyncio.to_thread(decide, line, replace(context, issue=then))
-        return replace(record, outcome=replace(outcome, tends=outcome.tends and is_answered), is_triager=is_triager)
+        return replace(record, outcome=replace(outcome, manages=outcome.manages and is_answered), is_triager=is_triager)
 
     def _store(self, connection: Connection, record: Record, issue: Issue) -> None:
         outcome = record.outcome or Outcome(result="switched_off")
@@ -204,5 +204,5 @@ def save_outcome(connection: Connection, repository_id: int, number: int, outcom
     changed = outcome.other_corrections | ({number: outcome.corrections} if outcome.corrections else {})
     for corrected, corrections in sorted(changed.items()):
         save_corrections(connection, repository_id, corrected, corrections)
-    if outcome.tends:
+    if outcome.manages:
         tend(connection, repository_id, number, MANAGED_PARTS, dry_run, None)

@@ -133,4 +133,4 @@ def is_our_own(payload: Payload, login: str | None) -> bool:
         return payload.sender.type == "Bot"
     if payload.comment:
         return payload.sender.type == "Bot" or marker_of(payload.comment.body or "") is not None
-    return payload.action in {"labeled", "unlabeled"}
+    return payload.action in {"labeled", "unlabeled", "typed", "untyped"}

@@ -26,7 +26,7 @@ class Readiness:
         self.preparing: dict[int, asyncio.Task[None]] = {}
 
     def check(self, repository: Repository) -> bool:
-        """Starts preparing one that is not ready. After a failed clone it counts as ready: labels need no history."""
+        """Starts preparing one that is not ready. After a failed clone it counts as ready, and each job decides."""
         if repository.id in self.preparing:
             return False
         if repository.synced_at and (repository.id, repository.name) in self._attempted:

@@ -14,11 +14,11 @@ from bot.listening import listening
 from bot.logs import failure
 from bot.server import router
 from bot.server.application import build_application
+from bot.server.handlers import JobHandlers
 from bot.server.housekeeping import Housekeeping
 from bot.server.intake import Intake
 from bot.server.metrics import Metrics
 from bot.server.readiness import Readiness
-from bot.server.runner import Runner
 from bot.server.standing import standing
 from bot.server.timings import Timings
 from bot.server.workers import Workers, wait_for
@@ -47,8 +47,8 @@ class Server:
         self._router = router.Router(workspace, timings)
         self._ready = Readiness(workspace, github, self._store, timings)
         self._housekeeping = Housekeeping(workspace, github, self._store, self._ready, timings)
-        runner = Runner(workspace, github, self._store, self._ready, self._metrics)
-        self._workers = Workers(self._store, runner.run, self._ready.preparing, timings, self._metrics)
+        handlers = JobHandlers(workspace, github, self._store, self._ready, self._metrics)
+        self._workers = Workers(self._store, handlers.run, self._ready.preparing, timings, self._metrics)
 
     async def until_idle(self) -> None:
         """Until nothing is running, due or waiting to be retried, on any replica. Work set aside does not count."""
@@ -83,7 +83,7 @@ class Server:
             await wait_for(self._intake.committed, self._timings.poll)
 
     async def _learn_login(self) -> None:
-        """Until it is known, our own events cost a look that finds nothing to do."""
+        """Until it is known, each of our own events costs a job that finds nothing to do."""
         self._login = await self._github.login()
 
 

@@ -2,10 +2,12 @@
 
 from msgspec import Struct
 
+from bot.server.work import LEASE
+
 
 class Timings(Struct, frozen=True, kw_only=True):
     poll: float = 1  # for work that another replica queued, or that became due
-    lease: float = 90  # renewed before each write, which times out well within it
+    lease: float = LEASE
     first_retry: float = 5  # doubles with each failure
     longest_retry: float = 3600
     attempts: int = 12  # about three hours of them, after which the work is set aside

@@ -5,6 +5,7 @@ from bot.store.jobs import Lane, Request
 DISCOVER = Request(kind="discover", lane=Lane.UPKEEP)  # which repositories can be reached, and under what names
 REDELIVER = Request(kind="redeliver", lane=Lane.UPKEEP)
 
+LEASE = 90  # seconds for which a job is one worker's; it is renewed before each write, which times out well within it
 PERIODIC = {"discover", "redeliver", "sync", "reexamine"}  # never set aside, as their turn must keep coming
 
 

@@ -13,7 +13,7 @@ from rules.actions.actions import Action, CreateLabel, DeleteLabel, Done
 from rules.actions.stock import LabelStock
 from rules.actions.undo import KINDS_OF, UNDO
 
-# `pending` is sent or about to be, with no answer yet; the next look at the issue settles it.
+# `pending` is sent or about to be, with no answer yet; it is settled when the issue is next read.
 State = Literal["pending", "done", "failed", "dry_run"]
 
 actions = Table(

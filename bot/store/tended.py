@@ -1,4 +1,4 @@
-"""The issues that the bot was asked to write to, and so keeps true. It leaves all others as they are.
+"""The issues that the bot looks after, by keeping their labels or comments up to date. It writes to no others.
 
 A dry run has rows of its own, so that switching it off does not start writing to all that it saw.
 """

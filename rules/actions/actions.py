@@ -5,7 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 Part = Literal["labels", "comments", "close"]  # an issue's type goes with its labels
-MANAGED_PARTS: frozenset[Part] = frozenset(("labels", "comments"))  # those that the bot keeps true once it has begun
+MANAGED_PARTS: frozenset[Part] = frozenset(
+    ("labels", "comments")
+)  # those that the bot keeps up to date once it has begun
 
 
 class Awaited(Struct, frozen=True, omit_defaults=True):

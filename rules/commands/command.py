@@ -49,7 +49,8 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
     other_corrections: dict[int, Corrections] = field(default_factory=dict)
     actions: tuple[Action, ...] = ()
     reply: str | None = None  # Markdown
-    tends: bool = False  # from now on the bot labels and comments here, however old the issue is
+    # From now on the bot looks after the issue, however old it is. Stored outcomes have the older name.
+    manages: bool = field(default=False, name="tends")
     insists: bool = False  # the comment is written even where a person deleted or rewrote it
 
 

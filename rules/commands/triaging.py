@@ -11,7 +11,7 @@ def again(_argument: str, context: Context) -> Outcome:
     """Only a triager's asking outranks a maintainer who deleted or rewrote the comment."""
     if context.corrections.paused:
         raise Mistake("Triage is off for this issue. A triager can resume it with `/triage on`.")
-    return Outcome(tends=True, insists=context.is_triager)
+    return Outcome(manages=True, insists=context.is_triager)
 
 
 def explain(_argument: str, context: Context) -> Outcome:
@@ -23,7 +23,7 @@ def off(_argument: str, context: Context) -> Outcome:
 
 
 def on(_argument: str, context: Context) -> Outcome:
-    return Outcome(corrections=replace(context.corrections, paused=False), tends=True)
+    return Outcome(corrections=replace(context.corrections, paused=False), manages=True)
 
 
 def version(argument: str, context: Context) -> Outcome:
@@ -36,7 +36,7 @@ def version(argument: str, context: Context) -> Outcome:
         newest = context.provider.releases.newest
         raise Mistake(f"Give the provider's exact version, as in `/version {newest.version if newest else '4.14.0'}`.")
     corrected = replace(corrections, provider_version=release, version_by_triager=context.is_triager)
-    return Outcome(corrections=corrected, tends=True)
+    return Outcome(corrections=corrected, manages=True)
 
 
 def fixed(argument: str, context: Context) -> Outcome:
@@ -44,7 +44,7 @@ def fixed(argument: str, context: Context) -> Outcome:
     if is_auto(argument):
         return Outcome(corrections=cleared)
     if release := release_in(argument, context.provider):
-        return Outcome(corrections=replace(cleared, fixed_in=release), tends=True)
+        return Outcome(corrections=replace(cleared, fixed_in=release), manages=True)
     if not context.targets:
         raise Mistake("Give one pull request of this repository or one release: `/fixed #123` or `/fixed 4.17.0`.")
     pull = context.targets[0]
@@ -56,7 +56,7 @@ def fixed(argument: str, context: Context) -> Outcome:
         )
     if pull.kind == "nothing":
         raise Mistake(f"This repository has no pull request {pull.number}.")
-    return Outcome(corrections=replace(cleared, fixed_by_pr=pull.number), tends=True)
+    return Outcome(corrections=replace(cleared, fixed_by_pr=pull.number), manages=True)
 
 
 def not_fixed(_argument: str, context: Context) -> Outcome:

@@ -2,7 +2,16 @@
 
 import pytest
 
+from bot.store.actions import load_entries
+from bot.store.corrections import save_corrections
+from rules.actions.actions import AddLabels, SetType
+from rules.fixes.verdict import Fix
+from rules.issue import Case, Corrections, Issue
+from rules.labels.choose import choose_labels
+from rules.labels.label import Conventions
+from rules.provider.provider import Provider, Resource
 from rules.provider.settings import SETTINGS_PATH
+from rules.reading.report import Fact, Report
 from tests.support.reconciling import FIXED, PLAIN_BUG, PRESENT
 
 WAITING = "waiting-response"
@@ -118,3 +127,36 @@ async def test_the_repositorys_resource_label_is_used_and_none_is_made(bot, labe
     assert not any(name.lower().startswith("r") for name in (await bot.opened(PRESENT)).labels)
     switch(bot, resource_labels=False)
     assert label not in (await bot.opened(FIXED)).labels
+
+
+@pytest.mark.parametrize("how", ["dry run", "paused"])
+async def test_neither_a_type_nor_the_waiting_label_is_written_in_a_dry_run_or_with_triage_off(start_bot, github, how):
+    async with start_bot(dry_run=how == "dry run") as bot:
+        switch(bot, waiting_label=True)
+        await use_types(bot, "Bug", "Bug", "Bug")
+        issue = bot.remote.open_issue(FIXED.title, FIXED.body)
+        bot.write(save_corrections, bot.id, issue.number, Corrections(paused=how == "paused"))
+        await bot.look(issue, prompted=True)
+        logged = {entry.action for entry in bot.read(load_entries, bot.id, issue.number)}
+    assert not github.writes
+    assert ({SetType("Bug"), AddLabels((WAITING,))} <= logged) == (how == "dry run")
+
+
+@pytest.mark.parametrize(
+    ("resources", "labels"),
+    [
+        (["vm_qemu"], ["resource/qemu"]),
+        (["vm_disk"], []),  # two resources end so
+        (["vm_qemu", "vm_disk", "lxc_disk"], ["resource/qemu"]),
+        (["vm_qemu", "vm_disk", "lxc_disk", "pool"], []),
+        (["invented_qemu"], []),
+    ],
+)
+def test_a_short_resource_label_must_fit_one_resource_of_an_issue_about_few(resources, labels):
+    known = {
+        f"p_{name}": Resource(name=f"p_{name}", package="p") for name in ("vm_qemu", "vm_disk", "lxc_disk", "pool")
+    }
+    provider = Provider(repository="a/p", name="p", prefix="p_", resources=known)
+    report = Report(resources=tuple(Fact(f"p_{name}", "the title") for name in resources))
+    conventions = Conventions(existing=("resource/qemu", "resource/disk"))
+    assert [it.name for it in choose_labels(Case(Issue(title="")), report, Fix(), provider, conventions)] == labels

@@ -228,3 +228,23 @@ async def test_a_transferred_issue_keeps_the_corrections_that_still_make_sense(w
         kept = corrections_of(world, moved)
     assert kept == Corrections(paused=True, provider_version="1.1.0", version_by_triager=True, not_fixed=True)
     assert world.github.writes[writes:] == []
+
+
+async def test_a_sweep_leaves_an_issue_whose_triage_off_has_not_run_yet(fresh_bot, github):
+    async with fresh_bot() as bot:
+        old = bot.remote.add_old_issue(FIXED.title, FIXED.body)
+        bot.write(update_repository, bot.id, served_since=old.created_at)
+        old.comment("/triage off")
+        await bot.look(old, prompted=True, parts=["close"], run="close-1")
+    assert github.writes == []
+
+
+@pytest.mark.parametrize(("minutes_later", "is_labelled"), [(10, True), (120, False)])
+async def test_a_comment_that_a_sweep_posted_does_not_make_the_labels_ours(fresh_bot, minutes_later, is_labelled):
+    async with fresh_bot() as bot:
+        issue = bot.remote.open_issue(FIXED.title, FIXED.body)
+        await bot.look(issue, prompted=True, parts=["comments"], run="comments-1")
+    issue.created_at -= 60 * minutes_later
+    async with fresh_bot() as bot:
+        await bot.look(issue)
+    assert bool(issue.labels) == is_labelled

@@ -1,4 +1,4 @@
-from rules.actions.actions import AddLabels, DeleteComment, Done, EditComment, PostComment, RemoveLabel
+from rules.actions.actions import AddLabels, DeleteComment, Done, EditComment, PostComment, RemoveLabel, SetType
 from rules.actions.markers import TRIAGE, marked
 from rules.actions.undo import plan_undo
 from rules.issue import Comment, Issue
@@ -33,3 +33,9 @@ def test_a_comment_that_was_posted_and_edited_is_deleted():
 def test_a_deleted_comment_comes_back_unless_it_was_a_double():
     assert undo(DeleteComment(4, OLD)) == [PostComment(OLD)]
     assert undo(DeleteComment(4, OLD), body=OLD) == []
+
+
+def test_a_type_is_taken_off_unless_a_person_has_changed_it():
+    done = [Done(action=SetType("Bug"), login="bot")]
+    assert plan_undo(Issue(title="", type="Bug"), done, done, ()) == [SetType(None)]
+    assert plan_undo(Issue(title="", type="Task"), done, done, ()) == []

@@ -28,23 +28,16 @@ from bot.workspace import Workspace
 log = structlog.get_logger()
 
 
-class Runner:
+class JobHandlers:
     def __init__(
-        self,
-        workspace: Workspace,
-        github: GitHub,
-        store: AsyncDatabase,
-        ready: Readiness,
-        metrics: Metrics,
-        wait_for_sync: bool = True,
+        self, workspace: Workspace, github: GitHub, store: AsyncDatabase, ready: Readiness, metrics: Metrics
     ) -> None:
         self._workspace = workspace
         self._github = github
         self._store = store
         self._ready = ready
         self._metrics = metrics
-        self._reconciler = Reconciler(workspace, github, wait_for_sync=wait_for_sync)
-        self._wait_for_sync = wait_for_sync
+        self._reconciler = Reconciler(workspace, github)
         self._redeliver_since = 0.0
 
     async def run(self, job: Job, still_ours: StillOurs) -> None:
@@ -55,7 +48,7 @@ class Runner:
                 await self._redeliver()
             elif repository := await self._repository_of(job):
                 structlog.contextvars.bind_contextvars(repository=repository.name)
-                do = {"look": self._look, "sync": self._sync, "reexamine": self._reexamine}[job.kind]
+                do = {"look": self._reconcile, "sync": self._sync, "reexamine": self._reexamine}[job.kind]
                 await do(repository, job, still_ours)
         except RetryLater as wait:
             raise NotNow(wait.seconds, describe(wait)) from None
@@ -71,9 +64,9 @@ class Runner:
         repository = await self._store.read(get_repository, job.repository_id or 0)
         return repository if repository and is_served(self._workspace.environment, repository) else None
 
-    async def _look(self, repository: Repository, job: Job, still_ours: StillOurs) -> None:
+    async def _reconcile(self, repository: Repository, job: Job, still_ours: StillOurs) -> None:
         assert job.number is not None
-        if self._wait_for_sync and not self._ready.check(repository):
+        if not self._ready.check(repository):
             if not repository.synced_at:
                 await self._store.write(request_jobs, [work.sync(repository.id)])
             raise NotNow(0)  # a replica that has the clone may take it meanwhile
