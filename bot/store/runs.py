@@ -64,7 +64,7 @@ def may_go_on(connection: Connection, run: Run) -> bool:
 
 
 def release_issue(connection: Connection, run: Run, number: int) -> None:
-    """Stops the server from looking after an issue for the run's sake, and counts what it wrote for that as the run's."""
+    """The server stops looking after an issue that the run gave it. What it wrote there counts as the run's."""
     for_the_run = (tended.c.repository_id == run.repository_id, tended.c.number == number, tended.c.run == run.id)
     if not connection.execute(tended.delete().where(*for_the_run)).rowcount:
         return
@@ -100,7 +100,7 @@ def writes_of(connection: Connection, run_id: str, dry_run: bool) -> list[Action
 
 
 def lift_undo(connection: Connection, run: Run, number: int) -> None:
-    """The server never repeats what was undone. A new run may, since a maintainer has asked for it again."""
+    """The server never repeats what was undone. A new run may, since a maintainer asks for it."""
     undone = actions.update().where(
         actions.c.repository_id == run.repository_id,
         actions.c.number == number,

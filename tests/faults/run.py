@@ -74,9 +74,6 @@ class Run:
                 self.counts.update(people.counts())
                 self.counts["deliveries that failed"] = sum(each.status_code != 202 for each in github.hooks.attempts)
                 self.counts["redeliveries"] = sum(each.redelivery for each in github.hooks.attempts)
-                self.counts["double comments removed"] = sum(
-                    each.method == "DELETE" and "/comments/" in each.path for each in github.writes
-                )
 
     async def _storm(self, github, replicas, people, deliveries):
         faults = _add_faults(github)
@@ -122,6 +119,9 @@ class Run:
 
     async def _close_and_undo(self, github, people, variables):
         """A sweep and its undo run beside the replicas while GitHub fails, each until it gets through."""
+        self.counts["double comments removed"] = sum(
+            each.method == "DELETE" and "/comments/" in each.path for each in github.writes
+        )
         variables = os.environ | variables | {"TFTRIAGE_HOME": str(self._directory / "laptop")}
 
         async def run(*arguments):

@@ -64,8 +64,8 @@ async def test_a_server_restarted_on_an_empty_database_a_month_later_honours_eve
     github = world.github
     world.repository.create_label("service/storage")
     async with world.serve():
-        issues = [world.open(each) for each in (FIXED, SAME_CRASH, PRESENT, PRESENT, PRESENT, PLAIN_BUG, PLAIN_BUG)]
-        not_fixed, separate, paused, relabelled, moved, fixed, duplicate = issues
+        issues = [world.open(each) for each in (FIXED, SAME_CRASH, PRESENT, PRESENT, PLAIN_BUG, PLAIN_BUG, PRESENT)]
+        not_fixed, separate, relabelled, moved, fixed, duplicate, paused = issues
         await world.settle()
         await say(world, not_fixed, "/not-fixed")
         await say(world, separate, "/not-duplicate\n/version 1.1.0")
