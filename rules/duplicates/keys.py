@@ -7,6 +7,7 @@ from rules.language.words import MAX_CHARACTERS, compounds, says, words
 from rules.provider.provider import Provider
 from rules.reading.arguments import Argument, rejected_values, unsupported
 from rules.reading.report import Report
+from rules.reading.requests import FRAMING
 
 MAX_VALUES = 20  # of one list; a judgement, which bounds the time that a request can take
 MIN_WORDS = 3  # a judgement: fewer is a bare status, such as "invalid parameter"
@@ -34,7 +35,12 @@ _WRAPPING = frozenset(
         sending service status target unexpected updating waiting"""
     )
 )
-_PLACE = re.compile(r"\bwith [\w.\[\]\"-]++,|\bon \S++ line \d++[^\n]{0,200}+|^[ \t]*+\d++: [^\n]*+", re.MULTILINE)
+_FRAMING = frozenset(words(" ".join(FRAMING)))
+# The address, the file and the line that Terraform quotes, all between an error's summary and its detail.
+_PLACE = re.compile(
+    r"\bwith [\w.\[\]\"-]++,|\bon \S++ line \d++(?:, in [^:]{0,200}+)?:?"
+    r"(?:\s++\d++:\s++(?:\w++\s++=\s++\S++|[^{]{0,200}+\{))?"
+)
 _QUOTED = re.compile(r"""(?<![\w=])\\?["']([^\s"'\\]++)\\?["']""")
 _PROPERTY = re.compile(r"[A-Za-z.]*[a-z][A-Z_][A-Za-z_.]*+")
 _OWN_NAME = re.compile(r"[-/#@]|\d\d")  # a path, an SDK's method, a generated name or a number
@@ -64,27 +70,31 @@ def subject(resource: str, data_source: bool) -> str:
     return f"data.{resource}" if data_source else resource
 
 
-def asks(report: Report, subjects: tuple[str, ...], arguments: list[Argument], provider: Provider) -> list[str]:
+def asks(
+    title: str, report: Report, subjects: tuple[str, ...], arguments: list[Argument], provider: Provider
+) -> list[str]:
     """Each is `resource`, `resource argument` or `resource argument value`."""
     found = [
         _key(subject(each.resource, each.data_source), each.path[-1], each.value) for each in rejected_values(report)
     ]
     found += [_key(subject(each.resource, each.data_source), each.name) for each in unsupported(report)]
     if report.is_request:
-        found += _requested(report, subjects, arguments, provider)
+        found += _requested(title, report, subjects, arguments, provider)
     return list(dict.fromkeys(found))
 
 
 def _requested(
-    report: Report, subjects: tuple[str, ...], arguments: list[Argument], provider: Provider
+    title: str, report: Report, subjects: tuple[str, ...], arguments: list[Argument], provider: Provider
 ) -> Iterator[str]:
     """A request's configuration is full of what has always worked, so the title picks from it."""
     request = report.request
-    sentence = " ".join(words(" ".join(request.words)))
+    for name in sorted(request.types, key=len, reverse=True):
+        title = title.replace(name, " ")
+    sentence = " ".join(words(title))
     named = [compound for item in request.items for name in item.names for compound in compounds(name) or [name]]
     for resource in subjects:
         name = resource.removeprefix("data.")
-        wanted = asked_for(report) - set(words(name))
+        wanted = asked_for(title) - set(words(name))
         existing = provider.resources if name == resource else provider.data_sources
         is_new = "new" in request.words or (bool(provider.resources) and name not in existing)
         if not wanted and name in request.types and is_new:
@@ -109,9 +119,9 @@ def _requested(
             yield from keys
 
 
-def asked_for(report: Report) -> set[str]:
+def asked_for(title: str) -> set[str]:
     """The words of the title that say what is wanted, without "support for" and the like."""
-    return set(words(" ".join(word for item in report.request.items for word in item.words)))
+    return set(words(title)) - _FRAMING
 
 
 def _key(*parts: str | None) -> str:

@@ -73,8 +73,8 @@ class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False
 def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
     issue, corrections, crash = case.issue, case.corrections, report.crash
     # Where only the configuration names resources, most of them are scaffolding.
-    about = [fact.value for fact in report.resources if fact.certain or len(report.resources) == 1]
-    about = about if provider.is_provider else []
+    resources = report.resources if provider.is_provider else ()
+    about = [fact.value for fact in resources if fact.certain or len(resources) == 1]
     subjects = tuple(subject(name, name in report.data_sources) for name in about[:MAX_SUBJECTS])
     resource_words = set(words(" ".join(subjects)))
     arguments = list(
@@ -87,7 +87,7 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
     causes = (cause(error, resource_words | set(words(" ".join(provider.common_words)))) for error in errors)
     headline = _attributes(issue.title, arguments, resource_words, provider)
     paths = [each.path for each in report.framework_errors] + [each.path for each in report.planned_changes]
-    pointed_at = [path[-1] for path in paths if path]
+    pointed_at = [path[-1] for path in paths if path and path[-1] not in ("id", *provider.common_attributes)]
     spoken = _attributes("\n".join((report.prose, *errors)), arguments, resource_words, provider) + pointed_at
     attributes = tuple(dict.fromkeys(headline + spoken))[:MAX_CLUES]
     mark = corrections.duplicate_of or issue.duplicate_of
@@ -115,7 +115,7 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
         gist=_gist(issue.title, report, resource_words),
         fingerprints=hashed(each.fingerprint for each in report.framework_errors),
         symptoms=tuple(sorted(symptoms_shown(f"{issue.title}\n{report.prose[:MAX_CHARACTERS]}"))),
-        asks=hashed(asks(report, subjects, arguments, provider)[:MAX_CLUES]),
+        asks=hashed(asks(issue.title, report, subjects, arguments, provider)[:MAX_CLUES]),
         crashed=crash is not None or "panic_output" in report.needs,
         crash_keys=crash.keys if crash else (),
         crash_place=_place(crash) if crash else None,
@@ -170,7 +170,7 @@ def _gist(title: str, report: Report, resource_words: set[str]) -> str | None:
     """One word can name a feature. A bug takes as many as an error does to be told from others."""
     if not report.is_request and not cause(title, resource_words | EVERYDAY):
         return None
-    return " ".join(sorted((asked_for(report) if report.is_request else set(words(title))) - resource_words)) or None
+    return " ".join(sorted((asked_for(title) if report.is_request else set(words(title))) - resource_words)) or None
 
 
 def _place(crash: Crash) -> str | None:

@@ -82,3 +82,11 @@ def test_two_requests_for_a_resource_that_does_not_exist_match():
     cases = [Case(Issue(number=number, title=f"[Feature] {title}")) for number, title in titles]
     first, second, third = (describe(case, read_report(case, provider), provider) for case in cases)
     assert (stated(second, first), third.asks) == ([1], ())
+
+
+def test_what_a_title_puts_in_brackets_tells_two_requests_apart():
+    assert stated(request(2, "Support for new tiers (P0v3)"), request(1, "Support for new tiers (P1v3)")) == []
+
+
+def test_a_value_of_letters_and_digits_matches_the_error_about_it():
+    assert stated(request(2, "Support for P0v3", NODE_22.replace("22", "P0v3")), rejection(1, "P0v3")) == [1]

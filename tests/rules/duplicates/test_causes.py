@@ -34,3 +34,9 @@ def test_a_quoted_property_makes_a_difference():
 )
 def test_an_error_that_unrelated_bugs_share_has_no_cause(error):
     assert cause(error, KNOWN) is None
+
+
+@pytest.mark.parametrize("quoted", ['3: resource "cloud_disk" "main" {', '5: zone = "west"'])
+def test_the_detail_after_the_quoted_line_is_the_cause(quoted):
+    place = f'with cloud_disk.main, on main.tf line 3, in resource "cloud_disk" "main": {quoted}'
+    assert cause(f"Error: Client Error {place} The snapshot lies in another zone", KNOWN) == "anoth lie snapshot zone"
