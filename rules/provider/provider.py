@@ -5,8 +5,7 @@ from msgspec import Struct, field
 from rules.provider.announcements import Announced
 from rules.provider.settings import Settings
 from rules.releases import Releases
-from rules.source.resources import Resource as Resource
-from rules.source.resources import Subject as Subject
+from rules.source.resources import Resource
 
 
 class TemplateField(Struct, frozen=True, kw_only=True, omit_defaults=True):

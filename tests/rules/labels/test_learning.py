@@ -1,7 +1,8 @@
 import pytest
 
 from rules.labels.learning import Example, learn_services
-from rules.provider.provider import PathLabel, Provider, Resource
+from rules.provider.provider import PathLabel, Provider
+from rules.source.resources import Resource
 
 SERVICES = {"acme_cluster": "containers", "acme_subnet": "network", "acme_site": "web"}
 PROVIDER = Provider(
