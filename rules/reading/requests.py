@@ -29,6 +29,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     other_types: tuple[str, ...] = ()  # likewise in the prose
     names: tuple[str, ...] = ()  # written as code in the prose
     asks: bool = False  # the title asks for something or misses it, rather than only naming it
+    tried: bool = False  # the prose says that something is accepted and does not work
 
 
 # Words that frame a request without saying what it is for.
@@ -95,6 +96,11 @@ _ASKS = re.compile(
     r"|request|feature|resources?|data ?sources?)",
     re.IGNORECASE,
 )
+_TRIED = re.compile(
+    r"(?:\bnot|n't) (?:being |get(?:ting)? )?(?:appl[iy]|work|honou?r|sent|send|persist|sav[ei]|take effect)"
+    r"|\b(?:is|are|gets?|silently|simply|just) ignored|\bno effect",
+    re.IGNORECASE,
+)
 
 
 def read_request(title: str, prose: str, prefix: str) -> Request:
@@ -114,6 +120,7 @@ def read_request(title: str, prose: str, prefix: str) -> Request:
         types=tuple(dict.fromkeys(type_name.findall(title))),
         other_types=tuple(dict.fromkeys(type_name.findall(prose)))[:MAX_NAMES],
         names=_names(type_name.sub(" ", prose))[:MAX_NAMES],
+        tried=_TRIED.search(prose) is not None,
         asks=_ASKS.search(title) is not None,
     )
 

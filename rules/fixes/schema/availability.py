@@ -49,6 +49,11 @@ class Availability:
         proof = self.proves(revision, items)
         return self._documents(revision, items) if proof is None else proof
 
+    def lacks(self, revision: str, item: SchemaItem) -> bool:
+        """Beyond doubt. What a page still lists may be added where the code that was followed does not show it."""
+        is_listed = item.value is None and self._documented(revision, item)
+        return self._proves(revision, item) is False and not is_listed
+
     def seems_to_have(self, revision: str, items: Sequence[SchemaItem]) -> bool | None:
         """By the page first, which is many times quicker to read than the Go."""
         documented = self._documents(revision, items)
@@ -76,9 +81,7 @@ class Availability:
         """Where a baseline that lacks the item lost it. Both sides need proof."""
         step = self._step((item,), self._recent(baseline), sought=True)
         proven = step and self.proves(step[1].commit, [item]) and self.proves(step[0].commit, [item]) is False
-        # What its page still lists may be added where the code that was followed does not show it.
-        is_listed = item.value is None and self._documents(baseline.commit, [item])
-        return Turn(step[1], step[0]) if step and proven and not is_listed else None
+        return Turn(step[1], step[0]) if step and proven and self.lacks(baseline.commit, item) else None
 
     def earlier_revisions(self, baseline: Release) -> list[str]:
         """Where a name that went before the baseline can be seen."""

@@ -1,6 +1,6 @@
 """What a report's "Unsupported argument" and "expected … to be one of" errors show that it wants."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -19,6 +19,10 @@ def rejections_in(report: Report) -> list[Rejection]:
     return [*unsupported(report), *rejected_values(report)]
 
 
+def error_with(report: Report, rejection: Rejection) -> int | None:
+    return next((index for index, each in enumerate(_by_error(report)) if rejection in each), None)
+
+
 def wanted_by_errors(report: Report, availability: Availability, baseline: Release | None) -> Wanted | None:
     """None unless every rejection can be placed. Another error beside them may be what the report is about.
 
@@ -28,7 +32,7 @@ def wanted_by_errors(report: Report, availability: Availability, baseline: Relea
     placed = [items_behind(each, report, availability, baseline, later) for each in rejections_in(report)]
     if not all(placed):
         return None
-    matched = [error for error in report.errors if rejections_in(replace(report, errors=(error,)))]
+    matched = [index for index, each in enumerate(_by_error(report)) if each]
     items = dict.fromkeys((item,) for items in placed for item in items)
     return Wanted(tuple(items), certain=len(matched) == len(report.errors), error=matched[0])
 
@@ -54,6 +58,10 @@ def items_behind(
         return []  # it was probably put in the wrong block
     paths = _paths(availability, others, subject, lambda path: path[-1] == name)
     return [SchemaItem(subject, paths[0], settable=True)] if len(paths) == 1 else []
+
+
+def _by_error(report: Report) -> Iterator[list[Rejection]]:
+    return (rejections_in(replace(report, errors=(error,))) for error in report.errors)
 
 
 def _paths(

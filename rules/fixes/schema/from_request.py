@@ -90,7 +90,8 @@ class _Search:
         """The title names a resource that the reporter had, and nothing more. The wish may be in the prose."""
         request, subjects = self._request, self._subjects
         if (
-            not subjects.existing
+            request.tried
+            or not subjects.existing
             or not request.asks
             or "argument" in request.sought
             or not CHANGES.isdisjoint(request.words)
@@ -195,9 +196,16 @@ class _Search:
 
     def _is_plausible(self, match: Match, ranked: list[Match]) -> bool:
         """Of something that came after the reporter's release."""
+        if self._subjects.guessed and match.item.path and match.coverage < OVERLOOKED:
+            return False
         if CHANGES & match.unexplained and not match.spelled:
             return False
-        if not match.placed and not match.spelled and (len(match.item.path) > 2 or match.fit == Fit.LOOSE):
+        if (
+            not match.placed
+            and not match.spelled
+            and match.item.value is None
+            and (len(match.item.path) > 2 or match.fit == Fit.LOOSE)
+        ):
             return False  # a common word, deep in a block of which the request says nothing
         if match.partly and match.item.value is None and match.partly <= self._familiar_words(match.item.subject):
             return False  # the shared word is how the request names something that was already there
@@ -217,7 +225,12 @@ class _Search:
             - own
             - ({"list", "all", "multiple"} if not item.path else READING)
         )
-        if changes or any(word[-1].isdigit() for word in match.unexplained) or self._names_left(match):
+        if (
+            self._request.tried
+            or changes
+            or any(word[-1].isdigit() for word in match.unexplained)
+            or self._names_left(match)
+        ):
             return False
         schema = self._availability.schema(item.subject, self._baseline.commit)
         if item.path and item.value is None and (attribute := schema and schema.at(item.path)):
@@ -227,10 +240,10 @@ class _Search:
                 return False
             if attribute.values and (self._unknown_in_prose or _OF_VALUES.intersection(self._request.words)):
                 return False  # they want another value
-        if match.fit == Fit.EXACT:
+        if match.fit == Fit.EXACT and (match.placed or item.value is None):
             return match.placed or match.spelled or len(item.path) == 2
         is_enough = match.coverage >= OVERLOOKED if match.fit == Fit.CLOSE else not match.unexplained
-        if not match.placed or not (is_enough or (match.spelled and match.coverage > 0)):
+        if not (match.placed or item.value) or not (is_enough or (match.spelled and match.coverage > 0)):
             return False
         # Short of an exact match, it must have come later than its resource, as what people ask for does.
         before = self._availability.since((item,), self._baseline).before
@@ -246,7 +259,7 @@ class _Search:
         if (
             CHANGES & match.unexplained
             or self._names_left(match)
-            or not (match.placed or (match.spelled and len(alternatives) == 1))
+            or not (match.placed or ((match.spelled or match.item.value) and len(alternatives) == 1))
         ):
             return False
         others = [each for each in alternatives if not _is_alike(each, match.item)]

@@ -30,7 +30,7 @@ class Wanted(Struct, frozen=True):
     items: tuple[Alternatives, ...]
     certain: bool = True  # False when the report may mean something else
     whole: bool = True  # False when it asks for more than these
-    error: str | None = None  # the error that shows it
+    error: int | None = None  # which of the report's errors shows it
 
 
 def named(items: Sequence[SchemaItem]) -> str:

@@ -115,7 +115,7 @@ class Matcher:
             is_plural = name.words[-1].endswith("s")
             unsaid, left = self._unsaid(name, body), wanted - hit - (_LISTING if wants_plural and is_plural else set())
             if left and not unsaid:
-                left -= self.title.shares(summary_of(self._availability, name.subject)).of_text
+                left -= self.title.shares(split_words(summary_of(self._availability, name.subject))).of_text
             coverage = len(hit) / len(hit | left)
             if not left and shared.of_name.issuperset(name.words[name.namespace :]) and (is_plural or not wants_plural):
                 fit = Fit.EXACT
@@ -135,7 +135,9 @@ class Matcher:
     def attributes(self, asked: RequestItem, subject: Subject, others: list[Subject]) -> Iterator[Match]:
         """`others` are the resources that the request names besides."""
         wanted = self._without_types(asked, [subject, *others])
-        summary = self.title.shares(summary_of(self._availability, subject)).of_text
+        # Only the summary's proper names are the resource's. Its other words may tell of what it can do.
+        proper = " ".join(word for word in summary_of(self._availability, subject).split() if not word.islower())
+        summary = self.title.shares(split_words(proper)).of_text
         comparison = _Comparison(self, asked, wanted, wanted - self._of_provider - summary, self._type_words(subject))
         attributes = attributes_of(self._availability, subject)
         known = {letters(path[-1]) for path in attributes}
@@ -238,7 +240,9 @@ class _Comparison:
         block = self._block_said(item.path[:-1])
         said = 1 if spelled_as or member or is_version else in_title + IN_PROSE * (anywhere - in_title)
         score = coverage + said + 0.3 * bool(spelled_as) + 0.2 * in_body + 0.25 * block - 0.02 * len(above)
-        is_placed = block > 0 or sketched or len(own) > 1 or (item.value is not None and bool(around))
+        is_placed = block > 0 or sketched or len(own) > 1
+        if item.value is not None:
+            is_placed = bool(spelled_as or around & self.needed) or len(own) > 1 or (sketched and len(hit) > 1)
         if item.value is not None:
             score += 0.1 if around & self.needed else -0.04  # a value is meant sooner where its argument is named too
         partly = hit if said < 1 and anywhere < 1 else frozenset()

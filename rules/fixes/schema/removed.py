@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from rules.fixes.schema.availability import Availability, Turn
-from rules.fixes.schema.from_errors import Rejection, items_behind
+from rules.fixes.schema.from_errors import Rejection, error_with, items_behind
 from rules.fixes.schema.items import MAX_NAMED, SchemaItem, listed, named, owners
 from rules.fixes.verdict import Evidence, Link
 from rules.language.names import name_words, same_words
@@ -62,6 +62,7 @@ def removed(availability: Availability, rejection: Rejection, report: Report, ba
         why=f"{owners(items)} last had it in v{turn.before.version}.",
         release=turn.release.version,
         links=(section.link,) if section else (),
+        error=error_with(report, rejection),
     )
 
 

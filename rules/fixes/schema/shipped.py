@@ -48,6 +48,7 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
         commit=change.commit if change else None,
         links=_page_link(availability, decisive, turn.release),
         partial=has_catch or not whole,
+        error=wanted.error,
     )
 
 
@@ -78,9 +79,7 @@ def _headline(
     revision = release.commit if release else availability.head
     when = f"since v{release.version}" if release else "on the default branch, but not yet released"
     subject = named([_without_reporters_text(availability, item, revision) for item in items])
-    dropped = [
-        each for each, item in zip(wanted, items, strict=True) if availability.has(newest.commit, [item]) is False
-    ]
+    dropped = [each for each, item in zip(wanted, items, strict=True) if availability.lacks(newest.commit, item)]
     if release and dropped and not all(_lives_on(availability, item) for item in items):
         if not all(availability.has(newest.commit, each) for each in dropped):
             return (

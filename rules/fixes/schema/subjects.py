@@ -1,12 +1,14 @@
 """Which resources a request is about: those that it spells, or else those that its words say."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from rules.fixes.schema.availability import Availability
 from rules.fixes.schema.matching import Matcher
-from rules.fixes.schema.vocabulary import TypeName, own_words, type_names
-from rules.reading.requests import FRAMING
+from rules.fixes.schema.vocabulary import TypeName, own_words, subjects_listing, type_names
+from rules.language.names import Words, name_words
+from rules.reading.requests import FRAMING, Request
 from rules.source.resources import Subject
 
 MAX_GUESSES = 3  # a judgement: a word that ends more names than this points to none of them
@@ -57,7 +59,16 @@ def subjects_of(matcher: Matcher, availability: Availability, exists: Callable[[
         mentioned,
     )
     found = next((each for each in guesses if 0 < len(each) <= MAX_GUESSES), [])
+    if not found and not unknown and (runs := _runs_in(matcher.request)):
+        listing = [each for each in subjects_listing(availability, runs) if matcher.seeks(each)]
+        found = list(filter(exists, listing)) if len(listing) <= MAX_GUESSES else []
     return Subjects(found, later, unknown, spelled=False, guessed=True)
+
+
+def _runs_in(request: Request) -> list[Words]:
+    """What could be part of an attribute's name and of few others: a name written as code, or two words in a row."""
+    names = [name_words(name) for item in request.items for name in item.names]
+    return list(filter(None, names)) or [pair for item in request.items[:1] for pair in pairwise(item.words)]
 
 
 def _best(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from posixpath import dirname
 from typing import NamedTuple
 
 from rules.fixes.schema.availability import Availability
@@ -82,10 +83,21 @@ def _is_long(page: Page | None) -> bool:
     return page is not None and page.generated and len(page.text) > 100_000
 
 
-def summary_of(availability: Availability, subject: Subject) -> Words:
+def summary_of(availability: Availability, subject: Subject) -> str:
     """What the page says the resource is, which has the names by which people know it: "AKS"."""
     schema = availability.schema(subject, availability.head)
-    return split_words(schema.page.summary[:LONGEST_SUMMARY]) if schema and schema.page else ()
+    return schema.page.summary[:LONGEST_SUMMARY] if schema and schema.page else ""
+
+
+def subjects_listing(availability: Availability, names: list[Words]) -> list[Subject]:
+    """The resources whose pages list an attribute that has one of these runs of words."""
+    provider = availability.provider
+    pages = {each.page: Subject(name) for name, each in provider.resources.items() if each.page}
+    pages |= {each.page: Subject(name, True) for name, each in provider.data_sources.items() if each.page}
+    runs = "|".join("_?".join(map(re.escape, words)) for words in names)
+    globs = sorted({f"{dirname(path)}/*" for path in pages})
+    lines = availability.source.history.grep(availability.head, rf"^ *[*-] `([a-z0-9_]*_)?({runs})s?[_`]", globs)
+    return list(dict.fromkeys(pages[line.path] for line in lines if line.path in pages))
 
 
 def attributes_beside(availability: Availability, subject: Subject, member: str) -> set[str]:

@@ -183,20 +183,30 @@ class Interpreter:
         """Inside a map or a slice, a struct's type may be left out."""
         if type_node and type_node.type in ("slice_type", "array_type", "implicit_length_array_type"):
             return [self._element(element, variables) for element in parts(body)]
-        is_map = type_node is not None and type_node.type == "map_type"
+        is_map = type_node is not None and self._is_map(type_node, variables)
         made = Composite()
         if type_node and not is_map:
             made.type_name, made.written_in = text(type_node), variables.declaration
         as_they_stand = variables.copy()
         for element in parts(body):
             pair = parts(element)
-            key = element.type == "keyed_element" and (self._element(pair[0], variables) if is_map else text(pair[0]))
+            key: object = None
+            if element.type == "keyed_element":
+                is_field = not is_map and pair[0].children[0].type == "identifier"
+                key = text(pair[0]) if is_field else self._element(pair[0], variables)
             if isinstance(key, str):
-                made.entries[key.strip('"')] = Deferred(partial(self._element, pair[1], as_they_stand))
-                made.sources[key.strip('"')] = variables.declaration, element
+                made.entries[key] = Deferred(partial(self._element, pair[1], as_they_stand))
+                made.sources[key] = variables.declaration, element
             else:
                 made.complete = False
         return made
+
+    def _is_map(self, kind: Node, variables: Variables) -> bool:
+        """Providers often give `map[string]*schema.Schema` a name of their own."""
+        if kind.type == "map_type" or text(kind).endswith((".Schema", ".Resource")):
+            return kind.type == "map_type"
+        declared = self._declaration(text(kind), variables.declaration)
+        return declared is not None and declared.keyword == "type" and declared.node.children[-1].type == "map_type"
 
     def _element(self, element: Node, variables: Variables) -> object:
         node = element.named_children[0] if element.type == "literal_element" else element
@@ -207,7 +217,7 @@ class Interpreter:
         name = text(callee) if callee.type != "func_literal" else ""
         if name == "make" and given:
             size = self.evaluate(given[1], variables) if given[1:] else 0
-            is_slice = given[0].type == "slice_type"
+            is_slice = not self._is_map(given[0], variables)
             return (
                 Composite() if not is_slice else [UNKNOWN] * size if isinstance(size, int) and size < 999 else UNKNOWN
             )
