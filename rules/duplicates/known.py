@@ -21,7 +21,6 @@ from rules.reading.report import Crash, Report
 MAX_SUBJECTS = 4
 MAX_CLUES = 8  # of each sort: errors, attributes, asks
 MAX_ARGUMENTS = 200
-MAX_WORDS = 150
 
 _API_MEMBER = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z][a-z]++){2,}+\b")  # with fewer words, most are names of products
 _FAILS = re.compile(r"\b(?:error|fail|unable|can'?not|can't)", re.IGNORECASE)
@@ -121,7 +120,7 @@ def describe(case: Case, report: Report, provider: Provider) -> KnownIssue:
         crash_place=_place(crash) if crash else None,
         other_crash_keys=tuple(dict.fromkeys(key for other in report.other_crashes for key in other.keys)),
         other_crash_places=tuple(dict.fromkeys(filter(None, map(_place, report.other_crashes)))),
-        title_words=" ".join(words(issue.title)[:MAX_WORDS]),
+        title_words=" ".join(words(issue.title)),
         terms=report_terms(issue.title, issue.body, report, provider),
     )
 

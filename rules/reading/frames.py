@@ -26,7 +26,11 @@ _QUOTED_MODULE = re.compile(r'(?:[="]|://)[\w./@-]{0,200}?' + _MODULE.pattern)  
 _BUILT_IN = re.compile(r"/terraform/builtin/providers/(?!terraform\b)([a-z0-9]{1,60})")
 _LOGGED_FIELD = ("caller=", 'caller":"', 'caller="', "source=")  # structured logs say where they were written
 
-_PROVIDER_MODULE = re.compile(r"terraform-provider-([\w.-]+)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)")
+# An owner may be named like its repository: terraform-provider-openstack/terraform-provider-openstack.
+_NAMED_OWNER = re.compile(r"terraform-provider-[\w.-]++/(?=terraform-provider-)")
+_PROVIDER_MODULE = re.compile(
+    r"terraform-provider-([\w.-]++)(?!/terraform-provider-)(?:@[^/]*)?(?:/v\d+(?:@[^/]*)?)?(?:/|$)"
+)
 # A pseudo-version, such as v1.2.1-0.20240101000000-abcdef, is a commit between releases and does not match.
 _MODULE_VERSION = re.compile(rf"terraform-provider-[\w.-]+(?:/v\d+)?@v({PRINTED_VERSION})(?:\+incompatible)?/")
 _BUILDER = re.compile(r"terraform-provider-([\w-]{1,60}+)/[\w./@-]{1,300}?\.go:\d{1,7} \+0x")
@@ -121,7 +125,7 @@ def may_be_lost_site(call: PrintedCall, frame: Frame) -> bool:
     """Whether a call that is damaged, or that contradicts itself, could be in a provider's own source."""
     if not (frame.function and frame.line):
         return plugin_of(call) is not None or (call.has_offset and not _is_dependency(call.path))
-    if frame.package.count("terraform-provider-") > 1:
+    if _NAMED_OWNER.sub("", frame.package).count("terraform-provider-") > 1:
         return True  # lines that were cut at the terminal's edge, and so passed for wrapped ones
     if frame.owner in ("provider", "other") or _is_dependency(call.path):
         return False

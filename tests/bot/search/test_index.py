@@ -171,3 +171,38 @@ def test_an_issue_stored_by_version_0_1_stays_searchable():
 def test_a_number_beyond_githubs_is_found_by_its_clues():
     index = index_of(known(2**40, "Snapshots vanish", crash=crash("a")), known(1, "Snapshots vanish"))
     assert index.duplicates(known(2**41, "Snapshots vanish", crash=crash("a")), below=2**41).ranked == (2**40, 1)
+
+
+def test_nearness_in_time_outweighs_a_little_wording_but_not_much():
+    def first(near_title):
+        index = index_of(known(1, "zone burst tier", version="2.1.0"), known(2, near_title, version="4.2.0"))
+        return index.duplicates(known(3, "zone burst tier", version="4.2.0")).ranked[0]
+
+    assert (first("zone burst tier quota"), first("zone quota")) == (2, 1)
+
+
+def test_a_shared_resource_outweighs_a_little_wording_but_not_much():
+    def first(title):
+        on_the_resource = msgspec.structs.replace(known(2, title), subjects=("cloud_disk",))
+        report = msgspec.structs.replace(known(3, " ".join(WORDS)), subjects=("cloud_disk",))
+        return index_of(known(1, " ".join(WORDS)), on_the_resource).duplicates(report).ranked[0]
+
+    assert (first(" ".join([*WORDS[1:], WORDS[0]])), first(" ".join(WORDS[:6]))) == (2, 1)
+
+
+def test_words_in_a_row_count_for_more_than_the_same_words_apart():
+    index = index_of(known(1, "tier zone burst clone"), known(2, "zone tier clone burst"), known(3, "zone tier quota"))
+    assert index.duplicates(known(4, "zone tier clone burst")).ranked == (2, 1, 3)
+
+
+def test_the_newest_issues_on_the_resource_are_ranked_without_a_word_in_common():
+    index = index_of(*(known(number, "Trouble", on="cloud_disk") for number in range(1, 40)))
+    report = msgspec.structs.replace(known(40, "Snapshots vanish"), subjects=("cloud_disk",))
+    assert index.duplicates(report).ranked == tuple(range(25, 35))
+
+
+def test_a_search_reads_the_rarest_terms_first(monkeypatch):
+    index = index_of(*(known(number, "zone") for number in range(1, 9)), known(9, "burst"))
+    assert len(index.duplicates(known(10, "zone burst")).ranked) == 9
+    monkeypatch.setattr(text, "MAX_POSTINGS", 5)
+    assert index.duplicates(known(10, "zone burst")).ranked == (9,)

@@ -90,3 +90,10 @@ def test_what_a_title_puts_in_brackets_tells_two_requests_apart():
 
 def test_a_value_of_letters_and_digits_matches_the_error_about_it():
     assert stated(request(2, "Support for P0v3", NODE_22.replace("22", "P0v3")), rejection(1, "P0v3")) == [1]
+
+
+def test_a_wanted_value_is_found_late_in_a_long_configuration():
+    filler = "\n".join(f"setting{each} = true" for each in range(100))
+    values = ", ".join(f'"{each}"' for each in range(10, 23))
+    wish = request(2, "Support for Node 22", f"{filler}\nnode_version = [{values}]")
+    assert stated(wish, rejection(1, 22)) == [1]

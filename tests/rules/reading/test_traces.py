@@ -99,6 +99,7 @@ WRAPPINGS = {
     "owner masked as a secret": TRACE.replace("/example/", "/***/"),
     "another provider's file named below": f"{TRACE}Compare src/terraform-provider-aws/aws/a.go:12 with it.",
     "old owner": TRACE.replace("/example/", "/terraform-providers/"),
+    "an owner named like the repository": TRACE.replace("/example/", "/terraform-provider-acme/"),
     "major version": TRACE.replace("acme/", "acme/v3/"),
     "module cache": TRACE.replace(f"src/{MODULE}/", f"pkg/mod/{MODULE}@v3.20.0/"),
     "address protection": TRACE.replace(f"src/{MODULE}/", "github.com/example/[email\xa0protected]/"),
