@@ -29,32 +29,34 @@ def measure(lab: Lab) -> Iterator[Figure]:
         runner = Runner(github, repository, directory / "git", directory)
 
         def open_issue(fields: dict[str, object]) -> tuple[float, int]:
-            repository.open_issue(fields["title"], fields["body"])
+            """As on GitHub, the run's changes to the database are not saved. The issue is then taken away again."""
+            github.limits.refill()
+            issue = repository.open_issue(fields["title"], fields["body"])
             started = time.perf_counter()
             job = runner.run(runner.event())
-            return time.perf_counter() - started, len(job.requests)
+            seconds = time.perf_counter() - started
+            issue.delete()
+            (runner.home / "tftriage.sqlite").unlink()
+            return seconds, len(job.requests)
 
         first, *others = lab.generator.issues(NEW_ISSUES + 1)
         yield Figure("action, new issue, empty cache, cloning from the same disk", open_issue(first)[0], "s")
 
-        runner.lose_cache()
+        shutil.rmtree(runner.home)
         runs, started = 1, time.perf_counter()
         while "The sync is not done" in runner.run().summary:
             runs += 1
-            github.advance(3600)
+            github.limits.refill()
         yield Figure(f"action, first sync of {size:,} issues", time.perf_counter() - started, "s")
         yield Figure(f"action, first sync of {size:,} issues: scheduled runs", runs, "runs")
         yield Figure("action's cache: issues and indexes", _megabytes(runner.home, "tftriage.sqlite", "cache"), "MB")
         yield Figure("action's cache: the same, compressed", _compressed(runner.home, directory / "cache.tgz"), "MB")
         yield Figure("action's cache: the clone", _megabytes(runner.home, "clones"), "MB")
 
-        warm = []
-        for fields in others:  # an issue's run saves nothing, so each is followed by a scheduled one that does
-            saved = shutil.copy(runner.home / "tftriage.sqlite", directory / "saved.sqlite")
-            github.advance(3600)
-            warm.append(open_issue(fields))
+        saved, warm = shutil.copy(runner.home / "tftriage.sqlite", directory / "saved.sqlite"), []
+        for fields in others:
             shutil.copy(saved, runner.home / "tftriage.sqlite")
-            runner.run()
+            warm.append(open_issue(fields))
         what = f"action, new issue, {size:,} issues in a warm cache"
         yield Figure(f"{what}: median", statistics.median(seconds for seconds, _ in warm), "s", at_most=5)
         yield Figure(f"{what}: most API calls", max(calls for _, calls in warm), "calls", at_most=15)

@@ -113,9 +113,8 @@ def _facts(triage: Triage) -> Iterator[str]:
 
 def _decisions(triage: Triage) -> Iterator[str]:
     fix = triage.fix
-    yield " ".join(
-        filter(None, (code(fix.verdict), fix.release and f"in {code(fix.release)}", fix.pr and f"by #{fix.pr}"))
-    )
+    release, pull = f" in {code(fix.release)}" if fix.release else "", f" by #{fix.pr}" if fix.pr else ""
+    yield f"{code(fix.verdict)}{release}{pull}"
     yield from (f"a duplicate of #{match.number}" for match in triage.duplicates.stated[:1])
     if triage.labels:
         yield f"labels {', '.join(code(label.name) for label in triage.labels)}"

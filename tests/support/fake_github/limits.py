@@ -17,6 +17,10 @@ class Limits:
         self._windows = {}
         self._writes = defaultdict(lambda: deque(maxlen=1000))
 
+    def refill(self):
+        """As an hour later, without moving the clock."""
+        self._windows.clear()
+
     def exhausted(self, caller, resource):
         return self._window(caller, resource)["used"] >= self._limit(caller, resource)
 
