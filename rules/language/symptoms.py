@@ -47,7 +47,7 @@ SYMPTOMS = {
         r"\bcasing\b|insensitiv|case.?diff|\bpars(?:er|ing)\b|state migration|stateupgrade|\bsetid\(",
     ),
     "a rejected value": Symptom(
-        r"validat|to be one of|(?:may|must|can) only contain|not accepted|must be between",
+        r"validat|to be one of|(?:may|must|can) only contain|(?:not|n't) accept|too strict|must be between",
         r"validat(?:ion|or)|validatefunc|regexp\.|stringinslice",
     ),
     WAIT: Symptom(
