@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -79,13 +80,15 @@ class Catalog:
                 _add(index, QUALIFIERS[name], listing)
 
     def _groups(self, qualifier: Qualifier, numbers: set[int]) -> list[tuple[str | None, int]]:
-        held: _Index = defaultdict(set)
-        spelled: dict[str, str] = {}  # names match in any letter case, so `Crash` and `crash` are one group
-        for value, holders in sorted(self._index(qualifier).items(), reverse=True):
-            held[spelled.setdefault(value.casefold(), value)] |= holders & numbers
-        counts = sorted(((value, len(each)) for value, each in held.items()), key=lambda group: (-group[1], group[0]))
-        without = numbers.difference(*held.values())
-        return [(value, count) for value, count in (*counts, (None, len(without))) if count]
+        index = self._index(qualifier)
+        counts: dict[str, tuple[str, int]] = {}  # names match in any letter case, so `Crash` and `crash` are one group
+        for value, holders in index.items():
+            if count := len(holders & numbers):
+                spelling, earlier = counts.get(folded := value.casefold(), (value, 0))
+                counts[folded] = max(spelling, value), earlier + count
+        groups: list[tuple[str | None, int]] = [*sorted(sorted(counts.values()), key=itemgetter(1), reverse=True)]
+        without = numbers.difference(*index.values())
+        return [*groups, (None, len(without))] if without else groups
 
     def _unknown_names(self, condition: Filter, text: str) -> Iterator[QueryNote]:
         """A name that no issue has is more often a typo than a question."""
@@ -118,18 +121,22 @@ def _containing(typed: str, names: list[str]) -> str | None:
 
 
 def _with_phrase(issues: list[Listing], phrase: Phrase, searched: set[str]) -> list[Listing]:
-    found: set[int] = set()
-    for text in phrase.texts:
-        if phrase.in_title or searched == {"title"}:
-            found.update(issue.number for issue in issues if text in issue.title.casefold())
-        elif searched == {"body"}:
-            found.update(issue.number for issue in issues if issue.text.find(text, len(issue.title)) >= 0)
-        else:
-            holding = [issue for issue in issues if text in issue.text]
-            found.update(it.number for it in holding if not phrase.of_panic or it.panic or "panic" in it.text)
-            if number := _ISSUE_NUMBER.fullmatch(text):
-                found.add(int(number[1]))
-    return [issue for issue in issues if (issue.number in found) != phrase.negated]
+    found = [_with_text(issues, text, phrase, searched) for text in phrase.texts]
+    if len(found) == 1 and not phrase.negated:
+        return found[0]
+    numbers = {issue.number for each in found for issue in each}
+    return [issue for issue in issues if (issue.number in numbers) != phrase.negated]
+
+
+def _with_text(issues: list[Listing], text: str, phrase: Phrase, searched: set[str]) -> list[Listing]:
+    if phrase.in_title or searched == {"title"}:
+        return [issue for issue in issues if text in issue.title.casefold()]
+    if searched == {"body"}:
+        return [issue for issue in issues if issue.text.find(text, len(issue.title)) >= 0]
+    if phrase.of_panic:
+        return [issue for issue in issues if text in issue.text and (issue.panic or "panic" in issue.text)]
+    number = int(typed[1]) if (typed := _ISSUE_NUMBER.fullmatch(text)) else None
+    return [issue for issue in issues if text in issue.text or issue.number == number]
 
 
 def _add(index: _Index, qualifier: Qualifier, listing: Listing) -> None:
