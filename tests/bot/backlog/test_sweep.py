@@ -120,6 +120,8 @@ def test_a_sweep_reads_each_issue_once_and_only_when_something_has_changed(load,
     assert (swept(), swept()) == ([1, 2, 3, 4], [])
     load("--no-source", added="\nIt happened again.")
     assert swept() == [1, 2, 3, 4]
+    load()
+    assert swept() == []
 
 
 def test_a_source_named_for_the_first_time_gives_verdicts(load, provider):
