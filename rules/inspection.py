@@ -1,6 +1,5 @@
 """What the bot understands of a repository, for a maintainer to check before trusting it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
@@ -8,6 +7,7 @@ from msgspec import Struct
 
 from rules.labels.label import Conventions
 from rules.labels.services import label_of
+from rules.provider.discovery import plugin_libraries
 from rules.provider.provider import Provider
 from rules.provider.settings import Settings
 from rules.source.pages import Kind
@@ -18,8 +18,6 @@ from rules.source.source import Source
 # directory, while elsewhere only a resource with its data sources does.
 FAMILY_AT_HOME = 12
 FAMILY_ELSEWHERE = 3
-
-_SDK = re.compile(r"github\.com/hashicorp/(terraform-plugin-(?:sdk|framework|go|mux))(?:/v\d+)? (v\S+)(?!.*indirect)")
 
 
 class PlacedResource(Struct, frozen=True, kw_only=True):
@@ -85,7 +83,7 @@ def inspect(provider: Provider, source: Source, on_progress: Callable[[int, int]
         name=provider.name,
         prefix=provider.prefix,
         commit=head,
-        sdks=dict(_SDK.findall((source.history.read(head, "go.mod") or b"").decode(errors="replace"))),
+        sdks=plugin_libraries(source.history),
         releases=[each.version for each in provider.releases],
         resources=resources,
         unplaced=list(dict.fromkeys(each.name for each in found if each.page and not each.file)),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from posixpath import basename
 
 from msgspec.structs import replace
 
@@ -14,16 +15,18 @@ from rules.provider.profile import profile_of
 from rules.provider.provider import Provider, Template
 from rules.provider.settings_file import settings_in_force
 from rules.provider.templates import former_templates, is_template, parse_template
-from rules.source.pages import documented_prefix, page_text, pages_at
+from rules.source.pages import Name, documented_prefix, page_text, pages_at
 from rules.source.removed_resources import removed_resources
-from rules.source.resources import Resource, own_module, prefix_of, resource_at, resources_at
+from rules.source.resources import Resource, go_paths, own_module, prefix_of, resource_at, resources_at
 from rules.source.source import Source
 
 _MODULE = re.compile(rb"^module \S*terraform-provider-([\w-]+)", re.MULTILINE)
 _PLUGIN_LIBRARY = re.compile(
-    rb"github\.com/hashicorp/terraform(?:-plugin-(?:sdk|framework|go))?(?:/v\d+)? v\S+(?!.*indirect)"
+    r"github\.com/hashicorp/(terraform(?:-plugin-(?:sdk|framework|go|mux))?)(?:/v\d+)? (v\S+)(?!.*indirect)"
 )
-_FEW_MOVED = 20  # finding more of azurerm's resources one by one is slower than reading its whole tree
+# These change only how long `as_of` takes, and were chosen on azurerm.
+_FEW_MOVED = 20  # finding more resources one by one is slower than reading the whole tree
+_RELEASES_A_READING = 20
 
 
 def discover(repository: str, source: Source | None) -> Provider:
@@ -47,7 +50,7 @@ def discover(repository: str, source: Source | None) -> Provider:
     with _noting(problems):
         provider = replace(provider, former_templates=former_templates(history, provider.templates))
     with _noting(problems):
-        provider = replace(provider, is_provider=_is_provider(provider, history))
+        provider = replace(provider, is_provider=_is_provider(provider, source))
     return replace(provider, problem=problems[0] if problems else None)
 
 
@@ -57,29 +60,39 @@ def as_of(provider: Provider, earlier: Source) -> Provider:
     known = (*provider.resources.values(), *provider.data_sources.values())
     removed = [each for each in known if each.removed_in and releases.find(each.removed_in)]
     pages, module = pages_at(earlier, head, provider.prefix), own_module(earlier, head)
-    then = [
-        replace(each, last_release=None, removed_in=None, successors=())
+
+    def is_in_place(resource: Resource) -> bool:
+        return not resource.file or resource.file in module.files(resource.package)
+
+    then = {
+        Name(each.name, each.kind): replace(each, last_release=None, removed_in=None, successors=())
         for each in known
         if not (each.removed_in and releases.find(each.removed_in))
-        if (each.name, each.kind) in pages or (not each.page and each.file in module.files(each.package))
-    ]
-    moved = {each for each in then if each.file and each.file not in module.files(each.package)}
-    if len(moved) > _FEW_MOVED:
-        then = [each for each in resources_at(earlier, head, provider.prefix).values() if each.named_in]
-    else:
-        then = [(each in moved and resource_at(earlier, each, head)) or each for each in then]
-    return _with_tables(replace(provider, commit=head, releases=releases), [*removed, *then])
+        if (each.name, each.kind) in pages or (not each.page and each.file and is_in_place(each))
+    }
+    # Reading a whole tree is slow, so one a little later is tried first: it serves the releases before it too.
+    later = list(provider.releases)[len(releases) // _RELEASES_A_READING * _RELEASES_A_READING :][:_RELEASES_A_READING]
+    for revision in (*(each.commit for each in later[-1:]), head):
+        if len(moved := [name for name, each in then.items() if not is_in_place(each)]) > _FEW_MOVED:
+            found = resources_at(earlier, revision, provider.prefix)
+            then |= {name: found[name] for name in moved if name in found}
+    placed = (each if is_in_place(each) else resource_at(earlier, each, head) or each for each in then.values())
+    return _with_tables(replace(provider, commit=head, releases=releases), [*removed, *placed])
 
 
-def _is_provider(provider: Provider, history: History) -> bool:
-    """A name is not enough, since a provider's website or examples may have such a name. Nor is a library."""
-    manifest = history.read(history.head, "go.mod") or b""
-    signs = (
-        provider.is_provider or _MODULE.search(manifest),
-        _PLUGIN_LIBRARY.search(manifest),
-        any(each.named_in for each in provider.current),
-    )
-    return sum(map(bool, signs)) >= 2
+def plugin_libraries(history: History) -> dict[str, str]:
+    """Those of Terraform's that go.mod requires directly, with their versions."""
+    return dict(_PLUGIN_LIBRARY.findall((history.read(history.head, "go.mod") or b"").decode(errors="replace")))
+
+
+def _is_provider(provider: Provider, source: Source) -> bool:
+    """A provider's website or helper library may have a provider's name, and other tools use the plugin libraries."""
+    history = source.history
+    registered = [each for each in provider.current if each.named_in]
+    if not (provider.is_provider or _MODULE.search(history.read(history.head, "go.mod") or b"")):
+        return bool(plugin_libraries(history)) and any(each.page for each in registered)
+    is_program = any(basename(path) == "main.go" for path in go_paths(source, history.head))
+    return bool(registered or (is_program and plugin_libraries(history)))
 
 
 @contextmanager

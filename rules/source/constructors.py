@@ -9,18 +9,11 @@ from tree_sitter import Node, Query, QueryCursor
 
 from rules.go.syntax import GO
 from rules.source.declarations import Declaration
+from rules.source.dialects.registrations import FRAMEWORK_PACKAGES
 from rules.source.packages import Module
 from rules.source.pages import Kind
 from rules.source.string_values import PROVIDER, string_values
 
-FRAMEWORK_PACKAGES: dict[str, Kind] = {
-    "resource": "resource",
-    "datasource": "data_source",
-    "ephemeral": "ephemeral_resource",
-    "action": "action",
-    "list": "list_resource",
-    "function": "function",
-}
 DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
 
 _TYPE_KINDS: dict[Kind, re.Pattern[str]] = {

@@ -19,7 +19,6 @@ from rules.go.syntax import text
 from rules.history import HistoryError
 from rules.source.constructors import (
     DATA_SOURCE,
-    FRAMEWORK_PACKAGES,
     WORDS,
     Constructor,
     constructed_kind,
@@ -30,22 +29,24 @@ from rules.source.constructors import (
     signature,
 )
 from rules.source.declarations import Declaration, GoFile, reference_in
+from rules.source.dialects.registrations import (
+    ANNOTATION,
+    FRAMEWORK_PACKAGES,
+    METHOD_KINDS,
+    NAMING_METHODS,
+    OPERATION,
+    RESOURCE_MAP,
+)
 from rules.source.packages import Module
 from rules.source.pages import Kind, Name
 from rules.source.string_values import PROVIDER, UNKNOWN, stated_name, string_values
 
 _NAME = re.compile(rf"[a-z{UNKNOWN}][a-z0-9_{UNKNOWN}-]*")
 _MAY_REGISTER = re.compile(rb"esource|ata[sS]ource|Metadata\(|action\.Action")
-_RESOURCE_MAP = re.compile(
-    rb"map\[string\](?:func\(\) )?\*?(?:[\w.]*(?:Resource|DataSource|Description)|tfprotov\d\.Schema)\b|ourcesMap\b"
-)
 _RESOURCE_LIST = re.compile(r"\) \[\]\S*(?:Resource|DataSource|Action)\w* \{")
 _REGISTERS = re.compile(rb"\b(?:[rR]egister|[aA]dd)\w*(?:Resource|DataSource)\w*\(")
-_OPERATION = re.compile(r"\.ResourceD(?:ata|iff)\b|Request\b|\.ResourceFunc")  # in the signature of Read and the like
-_ANNOTATION = re.compile(rb'^// @((?!\w*List)\w*(?:Resource|DataSource)|Action)\("(\w+)"', re.MULTILINE)
 _INLINE = re.compile(r"func\(\) \*?(?:\w+\.)?(\w+) \{|^&\w+\.(Resource)\{")
 _MADE = re.compile(rb"(?:&|return |new\()(\w+)[{)]")
-_METHOD_KINDS: dict[str, Kind] = {"Create": "resource", "List": "list_resource", "Read": "data_source"}
 _MAX_FIELDS = 8  # of a struct that holds a name and a constructor; a judgement, as longer literals are lists
 
 _Place = tuple[str, str]  # a declaration's path and name; the declaration itself would keep its file in memory
@@ -132,15 +133,15 @@ class Registry:
             b'%s%s"' % (each, s) in file.content for each in endings for s in (b"", b"s")
         )
         for each in file.functions:
-            if each.receiver and each.short_name in ("Metadata", "ResourceType"):
+            if each.receiver and each.short_name in NAMING_METHODS:
                 self._read_naming_method(each)
-            elif not _OPERATION.search(signature(each)):
-                kind, is_map = constructed_kind(each), bool(_RESOURCE_MAP.search(each.text))
+            elif not OPERATION.search(signature(each)):
+                kind, is_map = constructed_kind(each), bool(RESOURCE_MAP.search(each.text))
                 if kind and may_construct and not is_nested_block(each):
                     self._constructors.append(((file.path, each.name), kind))
                 if is_map or (not kind and self._may_list(each)):
                     self._read_entries(each, is_map)
-        for match in _ANNOTATION.finditer(file.content) if b"// @" in file.content else ():
+        for match in ANNOTATION.finditer(file.content) if b"// @" in file.content else ():
             line = file.content.count(b"\n", 0, match.end())
             if below := next((each for each in file.declarations if each.line > line), None):
                 name = Name(match[2].decode(), kind_of_type(match[1].decode()) or "resource")
@@ -172,7 +173,7 @@ class Registry:
             self._self_named.setdefault(Name(name, kind), _registration(owner or method, method))
 
     def _kind_by_methods(self, owner: Declaration) -> Kind | None:
-        return next((kind for name, kind in _METHOD_KINDS.items() if self._module.method(owner, name)), None)
+        return next((kind for name, kind in METHOD_KINDS.items() if self._module.method(owner, name)), None)
 
     def _read_entries(self, registry: Declaration, is_map: bool) -> None:
         for node in expressions_in(registry.node):
@@ -251,7 +252,7 @@ def _is_in_resource_map(key: Node) -> bool:
     literal = holder and holder.type == "literal_value" and holder.parent
     if not literal:
         return True
-    return literal.type == "composite_literal" and bool(_RESOURCE_MAP.match(literal.children[0].text or b""))
+    return literal.type == "composite_literal" and bool(RESOURCE_MAP.match(literal.children[0].text or b""))
 
 
 def _kind_of_entry(name: Node, entry: Node, constructed: Kind | None) -> Kind:

@@ -139,12 +139,13 @@ def test_deleted_settings_do_not_come_back(builder, discovered):
     ("repository", "files", "expected"),
     [
         (REPOSITORY, registered("disk") | resource("disk"), True),
-        (REPOSITORY, {"go.mod": MANIFEST}, True),
-        ("example/renamed-fork", registered("disk") | {"go.mod": MANIFEST}, True),
+        (REPOSITORY, {"go.mod": MANIFEST, "main.go": "package main"}, True),
+        ("example/terraform-provider-shared", {"go.mod": MANIFEST}, False),
+        ("example/renamed-fork", registered("disk") | resource("disk") | {"go.mod": MANIFEST}, True),
         ("example/website", {"README.md": "Hello"}, False),
         ("example/terraform-provider-acme-docs", {"docs/resources/disk.md": "# acme_disk"}, False),
-        ("example/helpers", {"go.mod": MANIFEST}, False),
-        (REPOSITORY, {"go.mod": f"{MANIFEST} // indirect"}, False),
+        ("example/test-tools", registered("disk") | {"go.mod": MANIFEST}, False),
+        (REPOSITORY, {"go.mod": f"{MANIFEST} // indirect", "main.go": "package main"}, False),
     ],
 )
 def test_tells_a_provider_from_other_repositories(builder, open_history, repository, files, expected):
