@@ -76,10 +76,10 @@ def is_still_called(hazard: Hazard, trace: ResolvedTrace, later: FunctionHistory
     """False when the caller on the stack has stopped using the function, or may be any of too many to follow."""
     site = trace.site.function
     if len(trace.stack) < 2 or not (caller := trace.stack[1]):
-        is_exported = _is_handed_over(hazard) and site.name[0].isupper() and not site.receiver
-        if is_exported and later.history.grep(later.release.commit, rf"\.{site.name}\(", ["**/*.go"]):
-            return False  # other packages call it
-        return len(_calls_of(hazard, later.module())) <= MAX_CALLS
+        calls = _calls_of(hazard, later.module())
+        if not calls and _is_handed_over(hazard) and site.name[0].isupper() and not site.receiver:
+            return False  # it is there for other packages
+        return len(calls) <= MAX_CALLS
 
     def is_call(called: Declaration, calling: Declaration) -> bool:
         return called.short_name.encode() in calling.text

@@ -9,7 +9,7 @@ from rules.fixes.crashes.frames import ResolvedTrace, failures_at_site, resolve_
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, suspects
 from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
-from rules.fixes.crashes.library_fixes import is_library_bug, library_at_fault, library_fixes
+from rules.fixes.crashes.library_fixes import edits_go, is_library_bug, library_at_fault, library_fixes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import (
@@ -23,7 +23,7 @@ from rules.fixes.crashes.possible_fixes import (
 from rules.fixes.crashes.regressions import introductions, undone_fix
 from rules.fixes.crashes.schema_fixes import schema_fixes
 from rules.fixes.crashes.source_fixes import setup_fixes, source_fixes, swapped_callee_fixes, upgrader_fixes
-from rules.fixes.verdict import Candidate, Evidence, Link, Question, Verdict, candidate_of
+from rules.fixes.verdict import CRASHED_LINE, Candidate, Evidence, Link, Question, Verdict, candidate_of
 from rules.history import Change, first_release
 from rules.provider.provider import Provider
 from rules.reading.report import Crash
@@ -75,7 +75,7 @@ def _evidence(
         found = _present(outcomes[0], is_sole, source) if is_still_called(hazard, trace, later) else None
     found = found or Evidence(kind="followed", why="No later change is shown to end this crash.")
 
-    crashed = () if trace.ambiguous else (_link("the line that crashed", trace.release.commit, trace.site),)
+    crashed = () if trace.ambiguous else (_link(CRASHED_LINE, trace.release.commit, trace.site),)
     candidates = () if found.verdict == "present" else _candidates(fix, fixes, trace, later)
     found = replace(found, links=(*found.links, *crashed), candidates=candidates)
     if is_certain and hazard and (causes := [undone[1]] if undone else list(introductions(hazard, past))):
@@ -113,14 +113,18 @@ def _possible_fixes(
             leads = outcome.weight == outcomes[0].weight or outcomes[0].weight < POSSIBLE - ON_THE_WAY
             for fix in _upstream(outcome, trace, paths, resources, later):
                 fixes.append(fix if leads else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change)))
-    explained = {edit.change.commit for edit in later.walk(trace.site.function)}
-    fixes += (
-        PossibleFix(change, Certainty.RELATED, "described")
-        for path in (*paths, *(each.file or "" for each in resources), "go.mod")
-        for change, _ in later.revisions(path)
-        if speaks_of_crash(change) and change.commit not in explained and is_soon(change, later)
-    )
+    fixes += _crash_fixes_nearby(trace, [*paths, *(each.file for each in resources if each.file)], later)
     return sorted(fixes, key=lambda fix: (fix.change.position, -fix.certainty))
+
+
+def _crash_fixes_nearby(trace: ResolvedTrace, paths: list[str], later: FunctionHistory) -> Iterator[PossibleFix]:
+    """Changes that speak of a crash elsewhere in these files, or that only update libraries. Any may mean this one."""
+    judged = {edit.change.commit for edit in later.walk(trace.site.function)}
+    changes = [change for path in paths for change, _ in later.revisions(path)]
+    updates = filter(speaks_of_crash, later.history.changes(["go.mod"], after=later.release))
+    for change in (*changes, *(each for each in updates if not edits_go(each, later))):
+        if speaks_of_crash(change) and change.commit not in judged and is_soon(change, later):
+            yield PossibleFix(change, Certainty.RELATED, "described")
 
 
 def _upstream(

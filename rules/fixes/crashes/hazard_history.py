@@ -219,16 +219,26 @@ def _declares(hazard: Hazard, key: str, module: Module) -> bool:
     return any(each.keys[-1] == key for each in declared_in(module.source, hazard.place.function.file))
 
 
+def functions_near(user: Declaration, name: str, module: Module) -> list[Declaration]:
+    """The functions and methods of a name in a function's package and in the provider's packages that it imports."""
+    directories = {user.file.directory, *map(module.directory_of, user.file.imports.values())}
+    globs = [f"{each}/*.go".lstrip("/") for each in sorted(directories) if not each.startswith("vendor/")]
+    lines = module.source.history.grep(module.revision, rf"^func (\([^)]*\) )?{name}[[(]", globs)
+    return [found for line in lines if (file := module.file(line.path)) and (found := file.at(line.number))]
+
+
 def accepts_nil(member: str, user: Declaration, module: Module) -> bool:
     """Whether a member is shown to be safe on nil, by its own source or by what is known of its library."""
     libraries = " ".join(user.file.imports.values())
     if panics.in_those_used("nil_safe_members", libraries).fullmatch(member):
         return True
-    if not member.startswith("Get"):
+    if not member.startswith("Get") or not member.isidentifier():
         return False
     with_vendor = module_at(module.source, module.revision)
     calls = (call.callee for call in user.calls if call.callee.name == member)
-    getters = [each for callee in calls if (each := with_vendor.resolve(user, callee))] or module.find_anywhere(member)
+    getters = [each for callee in calls if (each := with_vendor.resolve(user, callee))] or functions_near(
+        user, member, module
+    )
     if getters:
         return all(re.search(rb"func \((\w+) [^{]*\{\s*if \1 [!=]= nil", each.text) for each in getters)
     libraries += (module.source.history.read(module.revision, "go.mod") or b"").decode(errors="replace")

@@ -31,6 +31,7 @@ _NEVER_NIL_TYPE = panics.in_any("never_nil_types")
 _NEVER_NIL_NAME = panics.in_any("never_nil_names")
 _NEVER_NIL_MEMBER = panics.in_any("never_nil_members")
 _TESTS_FOR_ERROR = panics.in_any("error_tests")
+_READS_VALUE = panics.in_any("value_readers")
 _CONSTANT_PREFIX = re.compile(r"^(?:[Ff]ield|[Ss]chema|[Aa]ttr|[Kk]ey|Root)(?=[A-Z])")
 
 
@@ -170,6 +171,8 @@ def _agrees(hazard: Hazard) -> bool:
     wanted = hazard.failure.member
     if hazard.failure.kind == "index" and not hazard.member[1:-1].isdigit():
         return True
+    if wanted is None and hazard.failure.kind == "call" and hazard.failure.predicate:
+        return _READS_VALUE.fullmatch(hazard.member) is not None
     return wanted is None or wanted == hazard.member
 
 

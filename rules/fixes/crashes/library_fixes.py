@@ -62,9 +62,14 @@ def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterato
     for change in updates:
         certainty = Certainty.CONCEIVABLE if is_library_bug(crash) else Certainty.RELATED
         # In a change that also edits the provider, words about a crash may be about that edit.
-        is_alone = not any(is_go(file.path) for file in later.history.touched(change))
         why = f"It updates `{module}`, the library in which the panic is raised."
-        yield PossibleFix(change, supported(certainty, change) if is_alone else certainty, "library", why)
+        yield PossibleFix(
+            change, certainty if edits_go(change, later) else supported(certainty, change), "library", why
+        )
+
+
+def edits_go(change: Change, later: FunctionHistory) -> bool:
+    return any(is_go(file.path) for file in later.history.touched(change))
 
 
 def _updates(package: str, later: FunctionHistory) -> tuple[str, list[Change]]:

@@ -24,6 +24,7 @@ def speaks_of_crash(change: Change) -> bool:
     return _CRASH_WORDS.search(f"{change.subject}\n{change.body[:MESSAGE_READ] if is_short else ''}") is not None
 
 
+@cached(20_000)
 def described(source: Source, change: Change, path: str) -> Change:
     """The change, with the words about a crash as its body where only the changelog or a merged commit has them."""
     if change.is_release or speaks_of_crash(change):

@@ -12,12 +12,11 @@ from rules.fixes.crashes.flow.predicates import NULL, Predicate
 from rules.go.syntax import compact, field, parts, text
 from rules.reading.report import Crash
 from rules.source.declarations import Declaration
+from rules.source.dialects import panics
 
 _CONVERSION = re.compile(r" is ([^,]{1,200}), not (.{1,200})")
 _INDEX = re.compile(r"index out of range \[(\d{1,9})\]")
 _QUALIFIER = re.compile(r"\b\w++\.")
-# What cty asks to be tested before a value is used, by a word of its panic.
-_CTY_TESTS = {"null": (".IsNull()", True), "known": (".IsKnown()", False)}
 
 
 class Failure(Struct, frozen=True):
@@ -50,6 +49,8 @@ def failures_of(crash: Crash) -> list[Failure]:
             return [Failure(crash.kind)]
         case "unknown":
             return [Failure("type_assertion"), Failure("index"), Failure("nil_dereference")]
+    if predicate := _absence(crash):  # the reporter left out the library's frames
+        return [Failure("call", member="panic"), Failure("call", predicate=predicate)]
     return [Failure("call", member="panic")]
 
 
@@ -61,8 +62,13 @@ def failing_call(crash: Crash, function: str) -> list[Failure]:
             Failure("call", member=function, predicate=is_nil),
             Failure("argument", member=function, predicate=is_nil),
         ]
-    test = next((test for word, test in _CTY_TESTS.items() if word in (crash.message or "").lower()), None)
-    return [Failure("call", member=function, predicate=Predicate("true", (test[0],), test[1]) if test else None)]
+    return [Failure("call", member=function, predicate=_absence(crash))]
+
+
+def _absence(crash: Crash) -> Predicate | None:
+    """What was true of a value that panicked for being null or unknown."""
+    tests = (test for word, test in panics.ABSENCE_IN_MESSAGES.items() if word in (crash.message or "").lower())
+    return next((Predicate("true", (method,), holds) for method, holds in tests), None)
 
 
 def type_name(written: str) -> str:

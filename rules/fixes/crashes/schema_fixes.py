@@ -36,7 +36,7 @@ class _ReadAttribute(NamedTuple):
         return re.compile(rb"%s(?::|\] = &?\w*[sS]chema|\] = &?\w+\.Schema)" % re.escape(self.key.encode()))
 
 
-class _Declared(NamedTuple):
+class _AttributeSettings(NamedTuple):
     """One declaration of an attribute, without what cannot matter to a crash."""
 
     block: str | None
@@ -139,7 +139,7 @@ def _retyped(hazard: Hazard, owner: Declaration, name: str, later: FunctionHisto
 
 def _declarations(
     attribute: _ReadAttribute, path: str, blob: str | None, later: FunctionHistory
-) -> Iterator[tuple[CodeLine, _Declared]]:
+) -> Iterator[tuple[CodeLine, _AttributeSettings]]:
     for declaration in go_blob(later.source, path, blob).declarations if blob else ():
         declared = declared_by(later.source, declaration) if attribute.spelled.search(declaration.text) else []
         for each in (each for each in declared if each.keys[-1] == attribute.key):
@@ -148,10 +148,12 @@ def _declarations(
                 inner = (other for other in declared if other.keys[:-1] == each.keys)
                 nested = frozenset((other.name, name) for other in inner for name in _stricter(other.settings))
                 place = CodeLine(declaration, each.first_line - declaration.line)
-                yield place, _Declared(block, _settings(each), nested)
+                yield place, _AttributeSettings(block, _settings(each), nested)
 
 
-def _declared(attribute: _ReadAttribute, path: str, blob: str | None, later: FunctionHistory) -> list[_Declared]:
+def _declared(
+    attribute: _ReadAttribute, path: str, blob: str | None, later: FunctionHistory
+) -> list[_AttributeSettings]:
     return [each for _, each in _declarations(attribute, path, blob, later)]
 
 

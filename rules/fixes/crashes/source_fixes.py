@@ -17,7 +17,7 @@ from rules.fixes.crashes.flow.predicates import Predicate
 from rules.fixes.crashes.flow.slices import conditions_before, own_returns, shapes, slice_of
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
-from rules.fixes.crashes.hazard_history import is_handled
+from rules.fixes.crashes.hazard_history import functions_near, is_handled
 from rules.fixes.crashes.hazards import Hazard, goal_of, parameter_name
 from rules.fixes.crashes.local_fixes import HazardOutcome
 from rules.fixes.crashes.messages import speaks_of_crash
@@ -29,6 +29,7 @@ from rules.source.packages import Module, module_at
 from rules.source.source import Source, cached
 
 SOURCE_DEPTH = 3  # a judgement: a setter, the function that calls it, and the client's constructor
+ROWS_BEFORE_STORE = 12  # a judgement: a call, and the checks of its error and its result
 
 _REPORTS_ERROR = panics.in_any("error_reports")
 _SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has
@@ -69,7 +70,11 @@ class Supplier(Struct, frozen=True):
         for value in values:
             row = value.start_point.row
             nodes |= {each.id: each for each in slice_of(function, row, text(value)).statements}
-            nodes |= {each.node.id: each.node for each in conditions_before(function, row)}
+            # A function that stores the value can still fail afterwards, and so keep anything from reading it.
+            last_row = len(function.rows) - 1 if self.way != "returns" else row
+            nodes |= {
+                each.node.id: each.node for bound in (row, last_row) for each in conditions_before(function, bound)
+            }
         return tuple(sorted(shapes(function, nodes.values()).items()))
 
 
@@ -92,10 +97,9 @@ def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix
             found += [(each, is_sole and len(origins) == 1 and unsafe[each.name] <= 1) for each in suppliers]
         seen.update(each.function for each, _ in found)
         for supplier, is_sole in found:
-            for fix in _supplier_fixes(supplier, hazard, later):
+            for fix in _supplier_fixes(supplier, later, is_direct=depth == 0):
                 yield fix if is_sole else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
         level = [(each.function, each.origins(each.function), is_sole) for each, is_sole in found]
-        goal = next((each.predicate for each, _ in found), goal)
     for origin in sorted(hazard.origins):
         yield from _new_stores(hazard, origin, later)
 
@@ -129,11 +133,17 @@ def _leaves_unset(callee: Supplier) -> bool:
 
 
 def setup_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
-    """New conditions in the provider's own Configure, for a value that is part of what it hands to resources."""
+    """New conditions in the resource's Configure or the provider's own, for a value that they hand on."""
     function, module = hazard.place.function, later.module()
-    if not any(_is_provider_data(function, origin, module) for origin in hazard.origins):
+    reading_fields = [
+        each for each in hazard.origins if each.source == "parameter" and "".join(each.steps).startswith(".")
+    ]
+    owner = module.find(function.file.directory, function.receiver, function.file) if function.receiver else None
+    is_own_field = owner and any(each.name == "receiver" for each in reading_fields)
+    own = module.method(owner, panics.CONFIGURE) if owner and is_own_field else None
+    if not own and not any(_is_asserted(function, parameter_name(function, each)) for each in reading_fields):
         return
-    for setup in _provider_setup(later.source, later.release.commit):
+    for setup in filter(None, (own, *_provider_setup(later.source, later.release.commit))):
         for edit in later.walk(setup):
             if not edit.after or _conditions(edit.after) - _conditions(edit.before):
                 certainty = supported(Certainty.RELATED, edit.change)
@@ -159,19 +169,6 @@ def _conditions(function: Declaration) -> Counter[str]:
     return shapes(function, (each.node for each in conditions_before(function, len(function.rows) - 1)))
 
 
-def _is_provider_data(function: Declaration, origin: Origin, module: Module) -> bool:
-    if origin.source != "parameter":
-        return False
-    if origin.name != "receiver":
-        return (
-            bool(origin.steps)
-            and origin.steps[0][0] == "."
-            and _is_asserted(function, parameter_name(function, origin))
-        )
-    owner = module.find(function.file.directory, function.receiver, function.file)
-    return bool(origin.steps and owner and module.method(owner, "Configure"))
-
-
 @cached(16, lasting=True)
 def _provider_setup(source: Source, revision: str) -> list[Declaration]:
     module = module_at(source, revision, vendored=False)
@@ -180,18 +177,20 @@ def _provider_setup(source: Source, revision: str) -> list[Declaration]:
     return [found for line in lines if (file := module.file(line.path)) and (found := file.at(line.number))]
 
 
-def _supplier_fixes(supplier: Supplier, hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+def _supplier_fixes(supplier: Supplier, later: FunctionHistory, is_direct: bool) -> Iterator[PossibleFix]:
+    """Functions further off are shared and much edited, so their later edits are not judged one by one."""
     edits = list(later.walk(supplier.function))
     last = edits[-1].after if edits else supplier.function
+    edits = [each for each in edits if speaks_of_crash(each.change) or _is_near(each, supplier)]
     if last and (not edits or supplier.outline(last) == supplier.outline(supplier.function)):
         return
     start = supplier.origins(supplier.function)
     stays_closed = not last or _is_closed(start, supplier, last)
     for edit in edits:
         change, after = edit.change, edit.after
-        if not after:
-            yield PossibleFix(change, supported(Certainty.RELATED, change), "source")
-            continue
+        if not after or not (is_direct or is_soon(change, later)):
+            yield PossibleFix(change, Certainty.RELATED, "source")
+            return
         if supplier.outline(after) == supplier.outline(edit.before):
             continue
         place = edit.place
@@ -199,6 +198,11 @@ def _supplier_fixes(supplier: Supplier, hazard: Hazard, later: FunctionHistory) 
             certainty, why = _closing(supplier, edit, after)
             yield PossibleFix(change, certainty, "source", why, place, edit.before)
             return
+        if _checks_after_storing(supplier, after) and not _checks_after_storing(supplier, edit.before):
+            certainty = Certainty.PROVEN if last and _checks_after_storing(supplier, last) else Certainty.CONCEIVABLE
+            why = f"`{after.name}` now reports an error when it could not set `{supplier.name}`."
+            yield PossibleFix(change, certainty, "source", why, place, edit.before)
+            continue
         was, lost = supplier.origins(edit.before), supplier.origins(edit.before) - supplier.origins(after)
         is_stricter = _conditions(after) - _conditions(edit.before) or any(each.is_missing for each in lost)
         # A helper that only passes the API's answer on is mended for many reasons, few of them about one field.
@@ -214,6 +218,36 @@ def _supplier_fixes(supplier: Supplier, hazard: Hazard, later: FunctionHistory) 
             yield PossibleFix(change, Certainty.RELATED, "source", "", place, edit.before)
 
 
+def _is_near(edit: FunctionEdit, supplier: Supplier) -> bool:
+    """A function that builds every client changes with each new service, so only the rows around ours count."""
+    if supplier.way == "returns" or not edit.after:
+        return True
+    name = re.compile(rb"\b%s\b" % re.escape(supplier.name.encode()))
+
+    def around(function: Declaration) -> list[tuple[bytes, ...]]:
+        rows = (row for row, line in enumerate(function.text.split(b"\n")) if name.search(line))
+        return [function.rows[max(row - ROWS_BEFORE_STORE, 0) : row + 2] for row in rows]
+
+    return around(edit.before) != around(edit.after)
+
+
+def _checks_after_storing(supplier: Supplier, function: Declaration) -> bool:
+    """Whether each store is followed at once by a test of the field, or of the call's error, that stops the run."""
+
+    def is_checked(value: Node) -> bool:
+        assignment = value.parent.parent if value.parent else None
+        check = assignment.next_named_sibling if assignment and assignment.type == "assignment_statement" else None
+        if not assignment or not check or check.type != "if_statement" or not _REPORTS_ERROR.search(text(check)):
+            return False
+        tested, targets = compact(field(check, "condition")), parts(field(assignment, "left"))
+        steps = "".join(supplier.predicate.subject)
+        is_failure = len(targets) > 1 and not steps and tested == f"{text(targets[-1])}!=nil"
+        return is_failure or tested.endswith(f"{supplier.name}{steps}==nil")
+
+    values = supplier.values(function) if supplier.way == "stores" else []
+    return bool(values) and all(map(is_checked, values))
+
+
 def _is_closed(start: frozenset[Origin], supplier: Supplier, function: Declaration) -> bool:
     if not start or not (supplier.values(function) or function.keyword == "var"):
         return False
@@ -225,7 +259,7 @@ def _closing(supplier: Supplier, edit: FunctionEdit, after: Declaration) -> tupl
     """A field that is left alone is still nil, so a test before it is stored helps only if it stops the run."""
     added = b"\n".join(after.text.split(b"\n")[row] for row in added_rows(edit.before, after)).decode(errors="replace")
     is_made = not supplier.origins(after) and Origin("unset") in supplier.origins(edit.before)
-    if is_made:
+    if is_made and (supplier.way != "stores" or "return" not in added):
         return Certainty.PROVEN, f"`{after.name}` no longer leaves that value unset."
     stops = _REPORTS_ERROR.search(added) is not None
     if stops and re.search(r"[!=]= nil|len\(", added):
@@ -262,7 +296,7 @@ def _definitions(caller: Declaration, name: str, module: Module) -> list[Declara
         if resolved := module.resolve(caller, callee):
             found.append(resolved)
         elif callee.operand and callee.operand not in caller.file.imports and _SPECIFIC_NAME.fullmatch(name):
-            named = [each for each in module.find_anywhere(name) if each.receiver]
+            named = [each for each in functions_near(caller, name, module) if each.receiver]
             found += named if len(named) == 1 else []
     return [each for each in dict.fromkeys(found) if each.keyword == "func"]
 
@@ -305,8 +339,10 @@ def _writers(source: Source, revision: str, owner: Declaration, name: str) -> li
     """The functions that assign to a struct's field, or a package variable with those that assign to it."""
     module = module_at(source, revision, vendored=False)
     assigned = rf"(^|[^[:alnum:]_]){name}((, *[[:alnum:]_.]+)* = |: )"
-    files = "**/*.go" if name[0].isupper() else f"{owner.file.directory}/*.go".lstrip("/")
-    lines = source.history.grep(revision, assigned, [files])
+    directories = {owner.file.directory}
+    if name[0].isupper():  # the provider's Configure, or a function beside it, fills the clients that it hands out
+        directories.update(each.file.directory for each in _provider_setup(source, revision))
+    lines = source.history.grep(revision, assigned, [f"{each}/*.go".lstrip("/") for each in sorted(directories)])
     functions = dict.fromkeys(file.at(line.number) for line in lines if (file := module.file(line.path)))
     if owner.keyword == "var":
         own = [each for each in functions if each and each.keyword == "func" and name not in each.local_names]

@@ -46,7 +46,7 @@ SDKV2 = PanicDialect(
     never_nil_types=(r"\w+\.(?:ResourceData|ResourceDiff)",),
     never_nil_names=("d", "meta"),
     absence_tests=("IsNull", "IsKnown", "IsWhollyKnown"),
-    value_readers=(r"(?:As|GetAttr|Index|Length|Element|True|False)\w*",),
+    value_readers=(r"(?:As|GetAttr|Index|Length|Element|ForEach|True|False)\w*",),
     error_tests=("HasError",),
     error_reports=(r"diag\.FromErr\(", r"diag\.Error\b"),
     provider_setup=(r"^func ([a-zA-Z]*[pP]roviderConfigure|[cC]onfigureProvider|configure)[a-zA-Z]*\(",),
@@ -98,6 +98,11 @@ SDKV2_GO_TYPES = {
     "TypeSet": "*Set",
     "TypeMap": "map[string]any",
 }
+
+# By a word of go-cty's panic: the test that should have come first, and what it would have answered.
+ABSENCE_IN_MESSAGES = {"null": (".IsNull()", True), "known": (".IsKnown()", False)}
+
+CONFIGURE = "Configure"  # the method that hands a framework resource the provider's clients
 
 DIALECTS = (GO, SDKV2, FRAMEWORK, AZURE, GENERATED_CLIENTS, VSPHERE)
 

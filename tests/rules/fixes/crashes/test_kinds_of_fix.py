@@ -266,10 +266,11 @@ def test_reading_the_attribute_that_the_schema_has(verdict_after):
 
 
 @pytest.mark.parametrize(("test", "verdict"), [("size.IsKnown()", "fixed"), ("!size.IsNull()", "unknown")])
-def test_a_librarys_own_panic_on_an_unknown_value(verdict_after, test, verdict):
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_librarys_own_panic_on_an_unknown_value(verdict_after, test, verdict, is_whole):
     read = 'size := d.GetRawConfig().GetAttr("size")\n'
     before, after = read + "use(size.AsString())", f"{read}if {test} {{\n    use(size.AsString())\n}}"
-    above = [library_frame("github.com/hashicorp/go-cty/cty", "Value.AsString")]
+    above = [library_frame("github.com/hashicorp/go-cty/cty", "Value.AsString")] if is_whole else []
     found = verdict_after(go(function(before)), go(function(after)), ("other", "value is unknown"), "use(", above=above)
     assert found.verdict == verdict
 
