@@ -34,6 +34,8 @@ def plan_notices(situation: Situation) -> Iterator[Action]:
 def released_in(situation: Situation) -> str | None:
     """The stable release that fixes the issue, or the one that a maintainer marked it a duplicate of."""
     fix, original = situation.triage.fix, situation.original_fix
+    if original and original.answer == "still_happens":
+        return None
     if release := _stable_release_of(fix, situation):
         return release
     if fix.verdict == "regression" or fix.answer == "still_happens" or situation.corrections.not_fixed or not original:

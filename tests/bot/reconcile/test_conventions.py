@@ -69,13 +69,17 @@ async def test_a_persons_word_on_the_waiting_label_stands(bot):
     assert WAITING in issue.labels
 
 
-async def test_a_workflow_with_no_log_takes_its_waiting_label_off(start_bot, github, tmp_path):
+@pytest.mark.parametrize(("seconds_later", "stays"), [(20, False), (300, True)])
+async def test_with_no_log_a_waiting_label_is_ours_if_it_came_straight_after_our_question(
+    start_bot, github, tmp_path, seconds_later, stays
+):
     async with start_bot(app=False, github_token=github.workflow_token) as bot:
         switch(bot, waiting_label=True)
         await bot.sync()
         issue = bot.remote.open_issue(PLAIN_BUG.title, NO_VERSION, labels=["bug"])
         await bot.look(issue, prompted=True)
     assert WAITING in issue.labels
+    issue.comments[0].created_at -= seconds_later
     issue.comment("I cannot look it up.", "reporter")
     async with start_bot(
         app=False,
@@ -85,7 +89,7 @@ async def test_a_workflow_with_no_log_takes_its_waiting_label_off(start_bot, git
     ) as bot:
         await bot.sync()
         await bot.look(issue)
-    assert WAITING not in issue.labels
+    assert (WAITING in issue.labels) == stays
 
 
 @pytest.mark.parametrize(("used", "given"), [(["Bug", "Task", "Feature"], "Bug"), (["Bug", "Bug"], None)])

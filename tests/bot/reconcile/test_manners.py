@@ -3,6 +3,7 @@ import pytest
 from bot.backlog.sweep import Backlog
 from bot.github.errors import RetryLater
 from bot.history.builder import HistoryBuilder
+from bot.server.reexamine import Reexamination
 from bot.store.actions import load_entries
 from bot.store.corrections import save_corrections
 from bot.store.issues import listings_since
@@ -226,3 +227,12 @@ async def test_a_repository_that_is_no_provider_gets_no_writes(world):
         stored = world.read(find_repository, website.name)
         assert world.read(load_status, stored.id).no_writes == NOT_A_PROVIDER
     assert world.github.writes == []
+
+
+@pytest.mark.parametrize(("days", "waits"), [(200, True), (500, False)])
+async def test_a_closed_issue_waits_a_year_for_its_release(bot, days, waits):
+    issue = bot.remote.open_issue(PRESENT.title, PRESENT.body)
+    issue.close()
+    issue.updated_at -= days * 86400
+    await bot.look(issue, prompted=True, parts=["comments"])
+    assert Reexamination(bot.workspace, bot.repository, bot.pipeline, "us").numbers() == [issue.number] * waits

@@ -145,3 +145,9 @@ def test_when_the_bot_began_is_read_from_its_comment_or_an_older_log():
     assert began(issue={"comments": (Comment(author=US, body=noted),)}) == "4.1.0"
     assert began(issue={"comments": (Comment(author=US, body=old, created_at=START + timedelta(103)),)}) == "3.9.1"
     assert began(done=(Done(action=PostComment(old, Awaited("4.2.0", None)), login=US),)) == "4.2.0"
+
+
+def test_a_duplicates_notice_is_corrected_when_its_original_still_happens():
+    original = fixed("4.3.0", "regression", answer="still_happens")
+    [edit] = plan(situation(fixed("4.3.0"), notice_of("4.3.0"), original_fix=original), ["comments"])
+    assert "Correction" in edit.body
