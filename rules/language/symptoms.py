@@ -36,7 +36,7 @@ SYMPTOMS = {
     ),
     "a value that cannot be converted": Symptom(
         r"value conversion|cannot handle (?:unknown|null)",
-        r"conversion error|value conversion|\bunkn?own\b|isunknown\(|types\.(?:list|set|object|map)\b",
+        r"conversion error|value conversion|\bmissing\b|\bunkn?own\b|isunknown\(|types\.(?:list|set|object|map)\b",
     ),
     "an import that goes wrong": Symptom(
         r"\bimport(?:s|ed|ing)?\b(?! it into| into)",

@@ -83,7 +83,7 @@ _CONVERSIONS = {
     "Struct defines fields not found": "missing from the schema",
 }
 _CONVERSION_PATTERNS = {re.compile(pattern): change for pattern, change in _CONVERSIONS.items()}
-_MISMATCHED_FIELD = re.compile(r"defines fields not found in \w++: (\w++)")
+_MISMATCHED_FIELDS = re.compile(r"defines fields not found in \w++: (\w++(?:(?:,? and |, )\w++)*+)")
 _GO_TYPE = re.compile(r"(?:Target Type:|Struct:|tftypes\.Value into) [\w\[\]*]{0,80}?\b(\w++)\.(\w++)")
 _LIBRARY_TYPES = frozenset({"basetypes", "types", "tftypes", "attr"})
 _WITH = re.compile(r" with (?=\S{1,300}[.\[])")
@@ -151,8 +151,8 @@ def _conversion(text: str, provider: Provider, subject: str | None) -> Framework
     # An empty path leaves the next label to follow it, and attributes are in lower case.
     after_label = text.partition(" Path: ")[2]
     path = _steps(after_label)[0] if after_label[:1].islower() else ()
-    if field := _MISMATCHED_FIELD.search(text):
-        path = (*path, field[1])
+    if fields := _MISMATCHED_FIELDS.search(text):  # listed in the order of a Go map, which differs each time
+        path = (*path, min(re.split(",? and |, ", fields[1])))
     target = _GO_TYPE.search(text)
     return FrameworkError(
         kind="value conversion",

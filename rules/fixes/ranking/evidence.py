@@ -178,10 +178,9 @@ def _deserves_hint(
     if any(other < shipped or (other > shipped and not best.culprit) for other in close):
         return False
     is_likely = _claims_to_fix(best.message, question.issue, source) or (
-        best.agreement >= MIN_AGREEMENT
-        and bool(
-            best.said or best.edited or best.culprit
-        )  # the kind of bug is not enough, as each is cured many times over
+        # The kind of bug is not enough, as each is cured many times over.
+        bool(best.said or best.edited or best.culprit)
+        and best.agreement >= MIN_AGREEMENT
         and not best.is_sweep
         and not _is_about_other_attributes(best, terms)
         and best.score >= MIN_SCORE

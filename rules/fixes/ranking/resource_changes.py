@@ -18,7 +18,7 @@ from rules.source.packages import module_at
 from rules.source.resources import Resource, implementation_of
 from rules.source.source import Source, cached
 
-MAX_FILES_READ = 8  # of one change; a judgement: a fix is a few lines in a file or two
+SWEEP_FILES = 30  # a judgement: a change to more files of Go is not about any one resource, unless it says so
 OWN_SHARE = 0.6  # a judgement: a file is the resource's own when the resource uses most of what it declares
 
 _ALIAS = re.compile(rb"\s*(?:const )?(\w++)(?: ++= | .*\btf\w++:)$")  # what stands before the attribute's name
@@ -118,6 +118,8 @@ def edits_to(source: Source, code: ResourceCode, change: ResourceChange) -> list
         if lines or code.name not in change.message.types:
             return lines or None
     # Only its message or the changelog ties it to the resource. It may upgrade a library, and edit no Go.
+    if breadth(source, change.message.change) > SWEEP_FILES:
+        return []
     touched = source.history.touched(change.message.change)
     try:
         lines = _lines_in(source, [file for file in touched if is_go(file.path)])
@@ -167,7 +169,7 @@ def _is_near(file: GoFile, home: GoFile, words: list[str]) -> bool:
 
 def _lines_in(source: Source, files: Iterable[FileChange]) -> list[EditedLine]:
     """Git shows a moved file as one deleted and one added, so the lines that both have were not edited."""
-    lines = [line for file in list(files)[:MAX_FILES_READ] for line in edited_lines(source, file)]
+    lines = [line for file in files for line in edited_lines(source, file)]
     removed, added = (
         {(line.declaration, line.keys, line.text) for line in lines if line.is_added == side} for side in (False, True)
     )

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from rules.fixes.ranking.edits import EditedLine
 from rules.fixes.ranking.messages import Message, message_of
 from rules.fixes.ranking.resource_changes import (
+    SWEEP_FILES,
     ResourceChange,
     ResourceCode,
     breadth,
@@ -32,7 +33,6 @@ from rules.source.source import Source
 
 SHORT_LIST = 12  # the changes whose edits are read, chosen by their messages
 REWRITE_LINES = 300  # a longer edit mentions everything, so its words tell nothing
-SWEEP_FILES = 30  # a change to more files of Go is not about any one resource, unless it says so
 
 # For what the report and the change have in common:
 MESSAGE = 2.0  # terms in its message or changelog entry

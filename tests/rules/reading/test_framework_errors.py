@@ -63,7 +63,9 @@ def fingerprints(text, subject=None):
             "data.garden_pond.pumpModel: cannot hold null",
         ),
         (
-            conversion("convert it. Object defines fields not found in struct: token.", 'in provider "garden":'),
+            conversion(
+                "convert it. Object defines fields not found in struct: url, token, and user.", 'in provider "garden":'
+            ),
             "provider.token: missing from the model",
         ),
     ],

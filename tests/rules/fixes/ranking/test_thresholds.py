@@ -38,8 +38,8 @@ def test_the_first_fix_to_an_attribute_beats_a_later_one_that_repeats_the_report
 
 def test_editing_the_culprit_outweighs_being_the_next_fix(shop):
     shop.touch("Fix the size (#5)", "v1.1.0")
-    release(shop, 2, 3, 4, 5, 6, 7)
-    edit_window(shop, "Fix it (#6)", "Computed", "v1.8.0")
+    release(shop, *range(2, 30))
+    edit_window(shop, "Fix it (#6)", "Computed", "v1.30.0")
     assert shop.ask(ranked, "Apply fails", framework_errors=(ERROR,)).pr == 6
 
 
@@ -85,12 +85,12 @@ def test_a_whole_name_counts_for_more_than_two_words(shop):
 
 
 def test_the_words_of_a_rewrite_tell_nothing(shop):
-    def rewrite(number, lines, tag):
+    def rewrite(number, lines, call, tag):
         steps = "".join(f"\tstep{number}x{index}()\n" for index in range(lines))
-        shop.edit(f"Rework (#{number})", "\tsize :=", f"\tbackup{number}(window)\n{steps}\tsize :=", tag)
+        shop.edit(f"Rework (#{number})", "\tsize :=", f"\t{call}\n{steps}\tsize :=", tag)
 
-    rewrite(5, 400, None)
-    rewrite(6, 200, "v1.1.0")
+    rewrite(5, 400, "backup(window)", None)
+    rewrite(6, 200, "open(window)", "v1.1.0")
     assert prs(shop.ask(ranked, TITLE)) == [6, 5]
 
 
@@ -139,3 +139,16 @@ def test_a_function_that_a_fix_adds_and_a_later_change_drops_counts_in_the_resou
     shop.edit("Fix it (#6)", "func check", "func keep() {\n\tbackupWindow()\n}\n\nfunc check", "v1.2.0", path=rules)
     shop.builder.commit("Drop it (#7)", {rules: "package disk\n\nfunc check() {\n}\n"})
     assert prs(shop.ask(ranked, TITLE, "1.1.0"))[0] == 6
+
+
+def test_a_few_words_of_prose_in_the_edited_lines_of_the_next_fix_are_not_enough(shop):
+    shop.edit("Fix it (#5)", "\tsize :=", "\tcheck(quota, limit, usage)\n\tsize :=")
+    shop.edit("Fix it again (#6)", "\tsize :=", "\tcount(zone, region, area)\n\tsize :=", "v1.1.0")
+    assert shop.ask(ranked, "The quota limit is wrong").verdict == "possibly_fixed"
+    assert shop.ask(ranked, "Broken", prose="The zone, region and area are wrong.").verdict == "unknown"
+
+
+def test_a_culprit_whose_name_is_an_everyday_word_is_still_followed(shop):
+    shop.edit("Fix it (#5)", "\tsize :=", "\tstate.Version = latest\n\tsize :=", "v1.1.0")
+    found = shop.ask(ranked, "Apply fails", framework_errors=(replace(ERROR, path=("version",)),))
+    assert found.why.endswith("edits the code for `Version`.")
