@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Comment(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -67,6 +68,10 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     closing_pulls: tuple[Pull, ...] = ()  # those that say they close it
     duplicate_of: int | None = None  # as a maintainer marked it on GitHub
     redacted: bool = False  # its body and comments were blanked for a cache that others can read; never triage it
+
+    def without_text(self) -> "Issue":
+        comments = tuple(replace(comment, body="") for comment in self.comments)
+        return replace(self, body="", comments=comments, redacted=True)
 
 
 class LinkedLog(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -139,7 +139,10 @@ def _changed(connection: Connection, repository_id: int, issues: list[Issue]) ->
     changed = []
     for step in batches(issues, STEP):
         stored = load_cases(connection, repository_id, [issue.number or 0 for issue in step])
-        changed += [it for it in step if it.number not in stored or stored[it.number].issue != it]
+        for issue in step:
+            case = stored.get(issue.number or 0)
+            if not case or case.issue != (issue.without_text() if case.issue.redacted else issue):
+                changed.append(issue)
     return changed
 
 
@@ -293,15 +296,16 @@ class _Sync:
             batch = await self.reads.issues(step)
             for number in step:  # one that fails again goes to the back of the line
                 self._progress.unreadable.pop(number, None)
-            await self._record(batch)
+            await self._record(batch, even_unchanged=True)
 
-    async def _record(self, batch: IssueBatch) -> None:
+    async def _record(self, batch: IssueBatch, even_unchanged: bool = False) -> None:
         for issue in batch.issues:
             self._progress.unreadable.pop(issue.number or 0, None)
         for number, reason in batch.unreadable.items():
             log.warning("issue_unreadable", issue=number, reason=reason)
             self._progress.unreadable[number] = reason
-        if changed := await self._database.read(_changed, self._id, batch.issues):
+        changed = batch.issues if even_unchanged else await self._database.read(_changed, self._id, batch.issues)
+        if changed:
             if not self._pipeline.source.state:
                 self._progress.source = None
             self._round.untriaged.update(issue.number or 0 for issue in changed)

@@ -49,16 +49,17 @@ def redacted_numbers(connection: Connection, repository_id: int, numbers: Iterab
 
 
 def restore_text(connection: Connection, repository_id: int, fetched: list[Issue]) -> None:
-    """What was read and concluded from them stays as it is."""
+    """Each keeps its triage, and also its time of update, so that the next sync notices if it has changed."""
     stored = load_cases(connection, repository_id, [issue.number or 0 for issue in fetched])
     for issue in (issue for issue in fetched if issue.number in stored):
         row = issues.update().where(issues.c.repository_id == repository_id, issues.c.number == issue.number)
-        connection.execute(row.values(snapshot=json.encode(replace(stored[issue.number or 0], issue=issue))))
+        case = stored[issue.number or 0]
+        case = replace(case, issue=replace(issue, updated_at=case.issue.updated_at))
+        connection.execute(row.values(snapshot=json.encode(case)))
 
 
 def _case(case: Case) -> Case:
-    comments = tuple(replace(comment, body="") for comment in case.issue.comments)
-    return Case(replace(case.issue, body="", comments=comments, redacted=True), corrections=case.corrections)
+    return Case(case.issue.without_text(), corrections=case.corrections)
 
 
 def _triage(triage: Triage) -> Triage:

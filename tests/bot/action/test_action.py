@@ -106,8 +106,6 @@ def test_since_says_where_the_backlog_ends(world, runner):
 def test_a_push_and_a_release_reach_an_issue_whose_text_the_cache_lacks(world, runner):
     issue = world.open(PRESENT_CRASH)
     runner.run(runner.event())
-    world.github.advance(120)
-    world.repository.open_issue("A later question")  # so that the sync no longer meets the first
     runner.run()
     path = "internal/services/network/firewall_resource.go"
     append = "\t\tports = append(ports, port.(string))\n"
@@ -189,13 +187,20 @@ def test_a_dry_run_shows_what_it_would_write_each_time(world, runner):
 
 def test_a_manual_run_sweeps_and_another_undoes_it(world, runner):
     old = world.repository.add_old_issue(FIXED_CRASH.title, FIXED_CRASH.body)
-    world.repository.add_old_issue("A later question", number=50)
     runner.run()
+    assert "triaged 0 in this run" in runner.run().summary
     swept = runner.run(MANUAL, TFTRIAGE_COMMAND="tftriage sweep --apply labels --query 'is:open'")
     assert "crash" in old.labels
     runner.run(MANUAL, TFTRIAGE_COMMAND=re.search(r"undo [\w-]+", swept.summary)[0])
     assert old.labels == set()
     assert "No such option" in runner.run(MANUAL, status=1, TFTRIAGE_COMMAND="sweep --nonsense").summary
+
+
+def test_a_manual_backtest_has_the_text_that_the_cache_lacks(world, runner):
+    world.repository.add_old_issue(FIXED_CRASH.title, FIXED_CRASH.body, labels=["bug"], state="closed")
+    first, second = (runner.run(MANUAL, TFTRIAGE_COMMAND="backtest").summary.partition("###")[2] for _ in range(2))
+    assert first == second
+    assert "| kind" in first.lower()
 
 
 def test_a_damaged_cache_costs_only_a_sync(world, runner):
