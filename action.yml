@@ -81,7 +81,7 @@ runs:
           ${{ runner.temp }}/tftriage/cache
         key: ${{ steps.issues.outputs.cache-primary-key }}
 
-    - if: success() && steps.triage.outputs.may-save && steps.clone.outputs.cache-hit != 'true'
+    - if: success() && steps.triage.outputs.may-save && steps.triage.outputs.cache-ready && steps.clone.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/tftriage/clones
