@@ -68,7 +68,9 @@ class _Pair:
 
     def score(self) -> float:
         clues = bool(self.subjects) + bool(self.attributes) + bool(self.causes)
-        return (self.similarity + CLUE_SCORE * clues) * (1 + NEARNESS_BOOST / (1 + self.weeks / NEAR))
+        # A resource's bugs come and go with releases, so time says twice as much between reports on resources.
+        boost = NEARNESS_BOOST * (2 if self.new.subjects and self.old.subjects else 1)
+        return (self.similarity + CLUE_SCORE * clues) * (1 + boost / (1 + self.weeks / NEAR))
 
     def are_comparable(self) -> bool:
         """A request is no bug, and a crash is no other bug, however alike their words."""
