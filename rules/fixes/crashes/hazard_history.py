@@ -220,9 +220,10 @@ def _declares(hazard: Hazard, key: str, module: Module) -> bool:
 
 
 def functions_near(user: Declaration, name: str, module: Module) -> list[Declaration]:
-    """The functions and methods of a name in a function's package and in the provider's packages that it imports."""
+    """The functions and methods of a name in and below a function's package, and in the provider's that it imports."""
     directories = {user.file.directory, *map(module.directory_of, user.file.imports.values())}
     globs = [f"{each}/*.go".lstrip("/") for each in sorted(directories) if not each.startswith("vendor/")]
+    globs += [f"{user.file.directory}/**/*.go"] if user.file.directory else []
     lines = module.source.history.grep(module.revision, rf"^func (\([^)]*\) )?{name}[[(]", globs)
     return [found for line in lines if (file := module.file(line.path)) and (found := file.at(line.number))]
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from cachetools import LRUCache
 from msgspec.structs import replace
 
+from rules.fixes.crashes.flow.slices import conditions_before
 from rules.fixes.crashes.frames import PACKAGE_LEVEL, ResolvedTrace, own_name, resolve_trace, without_place
 from rules.fixes.crashes.function_history import (
     CodeLine,
@@ -148,8 +149,9 @@ def _earlier(place: CodeLine, edit: FunctionEdit, past: FunctionHistory) -> Code
         if (row := kept_rows(function, edit.after).get(place.row)) is not None:
             return CodeLine(edit.after, row)
         if (row := edited_row(function, place.row, edit.after)) is not None:
-            # A statement that a crash fix rewrote, and that crashes still, fails in another way.
-            return None if speaks_of_crash(edit.change) else CodeLine(edit.after, row)
+            # A statement that a crash fix rewrote and guarded, and that crashes still, fails in another way.
+            earlier = CodeLine(edit.after, row)
+            return None if speaks_of_crash(edit.change) and _branches(place) > _branches(earlier) else earlier
     moved_from = [
         CodeLine(other, row)
         for newer, other in past.written(edit.change, function.path)
@@ -159,6 +161,11 @@ def _earlier(place: CodeLine, edit: FunctionEdit, past: FunctionHistory) -> Code
         if other.rows[row] == place.statement
     ]
     return moved_from[0] if len(moved_from) == 1 else None
+
+
+def _branches(place: CodeLine) -> int:
+    """How many conditions the statement lies inside."""
+    return sum(each.encloses for each in conditions_before(place.function, place.row))
 
 
 def _key(*parts: object) -> str:

@@ -30,6 +30,7 @@ _VARIABLE = re.compile(r'(?<![\w."])[A-Za-z_]\w*')
 _KEY = re.compile(r'"\w+"')
 _ADDRESS = re.compile(r"[(,] ?&(\w+)[,)]")
 _ALLOCATION = re.compile(rf"\b(?:{panics.in_any('allocators').pattern})\(")
+_CONTEXT = re.compile(r"(?<=\()(?:ctx|context\.\w+\(\)), ")  # which decides nothing about a result
 _SUPPLIED = panics.in_any("never_nil_names")  # in nearly every statement, so they relate nothing to anything
 
 
@@ -121,7 +122,7 @@ def shapes(function: Declaration, nodes: Iterable[Node]) -> Counter[str]:
 
 def shape(function: Declaration, node: Node) -> str:
     """The code without spacing or the names of its variables, which stays the same when they are renamed."""
-    code = _ALLOCATION.sub("new(", text(node)).replace("interface{}", "any")
+    code = _CONTEXT.sub("", _ALLOCATION.sub("new(", text(node))).replace("interface{}", "any")
     return "".join(_VARIABLE.sub(lambda name: "_" if name[0] in function.local_names else name[0], code).split())
 
 
