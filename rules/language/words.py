@@ -74,7 +74,7 @@ def identifiers(text: str) -> list[str]:
     return _IDENTIFIER.findall(text[:MAX_CHARACTERS])
 
 
-def attributes_named(text: str, prefix: str, common: Collection[str] = ()) -> tuple[str, ...]:
+def attributes_named(text: str, prefix: str, common: Collection[str]) -> tuple[str, ...]:
     """The identifiers that may be attributes, apart from the provider's `common` ones. Of a path, its last step."""
     names = dict.fromkeys(identifiers(_BLOCK.sub(" ", text[:MAX_CHARACTERS])))
     return tuple(name for name in names if not (name in _META_ARGUMENTS or name in common or name.startswith(prefix)))

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from posixpath import basename
 
 from msgspec import Struct
 
 from rules.provider.layout import resource_named, resource_of_file
-from rules.provider.provider import Provider
+from rules.provider.provider import Provider, Resource
 from rules.reading.posts import Post
 from rules.reading.report import Crash, Fact
 from rules.reading.text import line_before
@@ -60,8 +61,7 @@ def read_resources(
             break
     if not found:
         # Every resource in flight reports a dead plugin, so even the only one that was pasted is a guess.
-        failed = (each.text for post in posts for each in post.diagnostics if each.is_bystander)
-        alone = [each for each in _if_alone(_addressed(failed, provider)) if each.name in configured or not configured]
+        alone = [each for each in _if_alone(_in_flight(posts, provider)) if each.name in configured or not configured]
         where = "the error" if alone else "the configuration"
         found = {each.name: (each, Fact(each.name, where, certain=False)) for each in alone or declared}
     as_resources = {each.name for each in declared if not each.is_data_source}
@@ -86,7 +86,7 @@ def _places(
     in_errors = [(each, "the error") for each in _addressed(errors, provider)]
     yield [(each, "the title") for each in _prefixed(title, provider)] + in_errors
     yield [(each, "the title") for each in _unprefixed(title, provider)]
-    yield [(each, "the stack trace") for each in _in_frames(crash, provider)]
+    yield [(each, "the stack trace") for each in _in_frames(crash, posts, provider)]
     prose = posts[0].prose.lower()
     yield [(each, "the description") for each in _prefixed(prose, provider) if _may_exist(each.name, provider)]
     # A plan lists all that changes, so it tells only when that is one type.
@@ -104,12 +104,25 @@ def _if_alone(named: list[_NamedType]) -> list[_NamedType]:
     return named if len({each.name for each in named}) == 1 else []
 
 
-def _in_frames(crash: Crash | None, provider: Provider) -> list[_NamedType]:
+def _in_flight(posts: Sequence[Post], provider: Provider) -> list[_NamedType]:
+    """Those that say "Plugin did not respond"."""
+    return _addressed((each.text for post in posts for each in post.diagnostics if each.is_bystander), provider)
+
+
+def _in_frames(crash: Crash | None, posts: Sequence[Post], provider: Provider) -> list[_NamedType]:
     """The outermost frame in a resource's own code is the one that Terraform called; inner ones may be borrowed."""
     for frame in reversed(crash.frames if crash else ()):
         if frame.owner == "provider" and (resource := resource_of_file(provider, frame.file)):
+            # A file that only lies near the resource's may be another's, which has moved since.
+            in_flight = {each.name for each in _in_flight(posts, provider)}
+            if in_flight and resource.name not in in_flight and not _is_named_after(frame.file, resource, provider):
+                continue
             return [_NamedType(resource.name, resource is provider.data_sources.get(resource.name))]
     return []
+
+
+def _is_named_after(path: str, resource: Resource, provider: Provider) -> bool:
+    return path == resource.file or resource.name.removeprefix(provider.prefix) in basename(path)
 
 
 def _examples_left_in(field: str, named: set[str], provider: Provider) -> set[str]:

@@ -1,6 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
-from tests.support.reports import EXAMPLES, PANIC, SOURCELESS, form, read
+from rules.provider.provider import Resource
+from tests.support.reports import ACME, EXAMPLES, PANIC, SOURCELESS, form, read
 
 CONFIGURATION = 'resource "acme_resource_group" "a" {\n}\ndata "acme_disk" "b" {\n}\nresource "random_id" "c" {}'
 DIAGNOSTIC = '╷\n│ Error: {}\n│\n│   with module.a["b"].acme_dns_zone.this,\n│   on main.tf line 1:\n╵'
@@ -120,3 +122,12 @@ def test_terraforms_own_addresses(output):
 def test_the_frames_name_the_resource_and_outrank_a_bystander():
     report = read(form(output=f"{DIAGNOSTIC.format('Plugin did not respond')}\n{PANIC}"))
     assert [(fact.value, fact.where) for fact in report.resources] == [("acme_disk", "the stack trace")]
+
+
+def test_a_file_that_only_lies_near_a_resource_gives_way_to_the_one_in_flight():
+    disk = Resource(name="acme_disk", package="internal/services/disk", file="internal/services/disk/disk_resource.go")
+    provider = replace(ACME, resources={**ACME.resources, "acme_disk": disk})
+    trace = PANIC.replace("disk_resource.go", "schema.go")
+    assert names(read(form(output=trace), provider=provider)) == ["acme_disk"]
+    report = read(form(output=f"{DIAGNOSTIC.format('Plugin did not respond')}\n{trace}"), provider=provider)
+    assert [(fact.value, fact.certain) for fact in report.resources] == [("acme_dns_zone", False)]
