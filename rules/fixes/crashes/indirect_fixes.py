@@ -169,12 +169,12 @@ def _inspects(condition: Condition, hazard: Hazard) -> bool:
 
 
 def _excludes_absent_input(condition: Condition, hazard: Hazard) -> bool:
-    """The line is now skipped when the attribute that a failed call was given is null or unknown."""
+    """The line is now skipped when the attribute that the nil value was made from is null or unknown."""
     test = _TESTS_ABSENCE.fullmatch(condition.text)
-    if not test or any(origin.source != "failed" or origin.steps for origin in hazard.origins):
+    if not test or hazard.failure.kind != "nil_dereference" or not all(each.is_whole_result for each in hazard.origins):
         return False
     is_kept_out = ("Known" in condition.text[test.end("value") :]) != condition.text.startswith("!")
-    makers = (compact(each) for each in _slice(hazard).statements[:1])
+    makers = [hazard.operand] if len(hazard.subject) > 1 else map(compact, _slice(hazard).statements[:1])
     return is_kept_out == condition.encloses and any(f"{test['value']}." in each for each in makers)
 
 

@@ -21,6 +21,7 @@ from rules.source.schema.declared import DeclaredAttribute, declared_by
 _STRICTER = panics.in_any("stricter_settings")
 _UPGRADER = panics.in_any("state_upgraders")
 _LAX_IMPORTER = re.compile(panics.in_any("lax_importers").pattern.encode())
+_CHECKS_CONFIG = re.compile(panics.in_any("config_checks").pattern.encode())
 _BOUND_TO = re.compile(rf'(?:{panics.in_any("attribute_tags").pattern}):("\w+")')
 _TOP_LEVEL = ""
 
@@ -49,7 +50,7 @@ def schema_fixes(
 ) -> Iterator[PossibleFix]:
     """`through` are the callers' arguments that carry the value; `paths` are the files on the stack."""
     function = hazard.place.function
-    if hazard.failure.kind == "nil_dereference" and function.name.endswith("Read"):
+    if function.name.endswith("Read") and hazard.failure.kind in ("nil_dereference", "index"):
         yield from _stricter_importers(function, later)
     attributes = {each.key: each for each in _attributes_read(hazard, through)}  # a caller knows more of the way
     for owner, name, key in _model_fields(hazard, later):
@@ -61,6 +62,7 @@ def schema_fixes(
         return
     for attribute in attributes.values():
         for path in _files_to_read(attribute, paths, resources, later):
+            yield from _new_checks(path, later)
             for change, file in _altering(attribute, later.revisions(path), later):
                 yield _fix(attribute, change, file, later)
 
@@ -211,6 +213,18 @@ def _is_new(attribute: _ReadAttribute, change: Change, later: FunctionHistory) -
     files = [file for file in later.history.touched(change) if is_go(file.path)]
     before = sum(len(_declared(attribute, file.path, file.old_blob, later)) for file in files)
     return sum(len(_declared(attribute, file.path, file.new_blob, later)) for file in files) > before
+
+
+def _new_checks(path: str, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """A check of the whole configuration may now reject the one that crashed."""
+
+    def count(blob: str | None) -> int:
+        return len(_CHECKS_CONFIG.findall(later.history.blob(blob))) if blob else 0
+
+    revisions = [each for each in later.revisions(path) if each[1].old_blob and each[1].new_blob]
+    if revisions and count(revisions[-1][1].new_blob) > (had := count(revisions[0][1].old_blob)):
+        change = next(change for change, file in revisions if count(file.new_blob) > had)
+        yield PossibleFix(change, supported(Certainty.RELATED, change), "schema")
 
 
 def _stricter_importers(read: Declaration, later: FunctionHistory) -> Iterator[PossibleFix]:

@@ -33,6 +33,7 @@ ROWS_BEFORE_STORE = 12  # a judgement: a call, and the checks of its error and i
 
 _REPORTS_ERROR = panics.in_any("error_reports")
 _SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has
+_PROVIDER_DATA = panics.in_any("provider_data")
 _PRIOR_STATE = panics.in_any("prior_states")
 _PRIOR_SCHEMA = panics.in_any("prior_schemas")
 
@@ -133,21 +134,32 @@ def _leaves_unset(callee: Supplier) -> bool:
 
 
 def setup_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
-    """New conditions in the resource's Configure or the provider's own, for a value that they hand on."""
+    """Changes to the resource's Configure or the provider's own, for a value that they hand on."""
     function, module = hazard.place.function, later.module()
-    reading_fields = [
-        each for each in hazard.origins if each.source == "parameter" and "".join(each.steps).startswith(".")
-    ]
-    owner = module.find(function.file.directory, function.receiver, function.file) if function.receiver else None
-    is_own_field = owner and any(each.name == "receiver" for each in reading_fields)
-    own = module.method(owner, panics.CONFIGURE) if owner and is_own_field else None
-    if not own and not any(_is_asserted(function, parameter_name(function, each)) for each in reading_fields):
+    fields = [each for each in hazard.origins if each.source == "parameter" and "".join(each.steps).startswith(".")]
+    is_own = any(each.name == "receiver" for each in fields)
+    owner = module.find(function.file.directory, function.receiver, function.file) if is_own else None
+    if owner and owner.keyword == "type":  # what it embeds may bring a Configure
+        embedding = (edit for edit in later.walk(owner) if _embedded(edit.before) != _embedded(edit.after))
+        yield from (PossibleFix(each.change, supported(Certainty.RELATED, each.change), "source") for each in embedding)
+    own = module.method(owner, panics.CONFIGURE) if owner else None
+    if not own and not any(_is_asserted(function, parameter_name(function, each)) for each in fields):
         return
     for setup in filter(None, (own, *_provider_setup(later.source, later.release.commit))):
         for edit in later.walk(setup):
-            if not edit.after or _conditions(edit.after) - _conditions(edit.before):
-                certainty = supported(Certainty.RELATED, edit.change)
+            if edit.after and _count(_PROVIDER_DATA, edit.after) > _count(_PROVIDER_DATA, edit.before):
+                certainty = Certainty.LIKELY if speaks_of_crash(edit.change) else Certainty.CONCEIVABLE
                 yield PossibleFix(edit.change, certainty, "source", "", edit.place)
+            elif not edit.after or _conditions(edit.after) - _conditions(edit.before):
+                yield PossibleFix(edit.change, supported(Certainty.RELATED, edit.change), "source", "", edit.place)
+
+
+def _embedded(struct: Declaration | None) -> list[bytes]:
+    return re.findall(rb"(?m)^\t\*?[\w.]+$", struct.text) if struct else []
+
+
+def _count(pattern: re.Pattern[str], function: Declaration | None) -> int:
+    return len(pattern.findall(function.text.decode(errors="replace"))) if function else 0
 
 
 def upgrader_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
@@ -157,10 +169,7 @@ def upgrader_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleF
         return
     for registrar in (function, *later.module().users(function, anywhere=True)):
         for edit in later.walk(registrar):
-            before, after = (
-                _PRIOR_SCHEMA.findall(text(each.syntax)) if each else [] for each in (edit.before, edit.after)
-            )
-            if len(after) > len(before):
+            if _count(_PRIOR_SCHEMA, edit.after) > _count(_PRIOR_SCHEMA, edit.before):
                 certainty = supported(Certainty.LIKELY, edit.change)
                 yield PossibleFix(edit.change, certainty, "source", "It declares a prior schema.", edit.place)
 

@@ -20,6 +20,8 @@ class PanicDialect(NamedTuple):
     error_tests: tuple[str, ...] = ()  # methods that tell whether diagnostics hold an error
     error_reports: tuple[str, ...] = ()  # calls that make the operation fail
     provider_setup: tuple[str, ...] = ()  # the line that shows a function to be the provider's Configure
+    provider_data: tuple[str, ...] = ()  # how the provider's Configure hands its clients on
+    config_checks: tuple[str, ...] = ()  # what can reject a resource's configuration as a whole
     attribute_tags: tuple[str, ...] = ()  # struct tags that bind a model's field to an attribute
     stricter_settings: tuple[str, ...] = ()  # each can rule out a missing value, an empty list or an empty block
     lax_importers: tuple[str, ...] = ()  # these accept any ID
@@ -51,6 +53,7 @@ SDKV2 = PanicDialect(
     error_reports=(r"diag\.FromErr\(", r"diag\.Error\b"),
     provider_setup=(r"^func ([a-zA-Z]*[pP]roviderConfigure|[cC]onfigureProvider|configure)[a-zA-Z]*\(",),
     stricter_settings=("Required", "Default", "MinItems", "AtLeastOneOf", "ExactlyOneOf", r"Validate\w*Func"),
+    config_checks=("CustomizeDiff:", "ValidateRawResourceConfigFuncs:"),
     lax_importers=("ImportStatePassthrough",),
     state_upgraders=("[mM]igrat", "[uU]pgrade"),
     panics_by_design=("/terraform-plugin-", "/terraform/helper/", "/go-cty/", "/mapstructure"),
@@ -65,6 +68,8 @@ FRAMEWORK = PanicDialect(
     error_tests=("HasError",),
     error_reports=(r"\.Add(?:Attribute)?Error\(",),
     provider_setup=(r"^func .*provider\.ConfigureRequest",),
+    provider_data=(r"\.(?:Resource|DataSource|EphemeralResource|Action|ListResource)Data =",),
+    config_checks=(r"\) (?:ValidateConfig|ConfigValidators|ModifyPlan)\(",),
     attribute_tags=("tfsdk",),
     prior_states=(r"\.State",),
     prior_schemas=(r"PriorSchema: +[^n ]",),
