@@ -48,7 +48,7 @@ class Strength(IntEnum):
     STATED = 2
 
 
-class Likeness(Struct, frozen=True):
+class ReportLikeness(Struct, frozen=True):
     strength: Strength
     score: float
     why: str = ""
@@ -124,14 +124,14 @@ class _Pair:
         )
 
 
-class Comparison:
+class ReportComparer:
     """Compares one report with earlier ones. Only the issues below `below` count towards how rare a clue is."""
 
     def __init__(self, new: KnownIssue, index: ClueIndex, below: int | None, common_words: Set[str]) -> None:
         self._new, self._index, self._below = new, index, below
         self._title_words = {word for word in new.title_words.split() if "_" not in word} - EVERYDAY - common_words
 
-    def likeness(self, old: KnownIssue, similarity: float) -> Likeness:
+    def likeness(self, old: KnownIssue, similarity: float) -> ReportLikeness:
         """Exact evidence adds a whole number to the score, which puts it ahead of any text."""
         new = self._new
         pair = _Pair(new, old, similarity)
@@ -141,15 +141,15 @@ class Comparison:
         if any(each in old.fingerprints for each in new.fingerprints):
             # Long after the first was closed, the same error is more likely a new fault in the same attribute.
             is_current = old.status == "open" or (pair.weeks <= RECENT and not pair.old_was_fixed_before())
-            return Likeness(Strength.STATED if is_current else Strength.HINTED, score + 2, _SAME_FINGERPRINT)
+            return ReportLikeness(Strength.STATED if is_current else Strength.HINTED, score + 2, _SAME_FINGERPRINT)
         if ask := next((ask for ask in new.asks if ask in old.asks), None):
-            return Likeness(Strength.STATED, score + 1, _SAME_ASK[min(ask.count(" "), 2)])
+            return ReportLikeness(Strength.STATED, score + 1, _SAME_ASK[min(ask.count(" "), 2)])
         if (new.asks and old.asks) or not pair.are_comparable():
-            return Likeness(Strength.SILENT, score)
+            return ReportLikeness(Strength.SILENT, score)
         if why := self._statement(pair):
-            return Likeness(Strength.STATED, score, why)
+            return ReportLikeness(Strength.STATED, score, why)
         why = self._hint(pair)
-        return Likeness(Strength.HINTED, score, why) if why else Likeness(Strength.SILENT, score)
+        return ReportLikeness(Strength.HINTED, score, why) if why else ReportLikeness(Strength.SILENT, score)
 
     def _statement(self, pair: _Pair) -> str | None:
         new, old = pair.new, pair.old
@@ -232,22 +232,22 @@ class Comparison:
         return bool(shared or set(pair.new.symptoms) & set(pair.old.symptoms)) and pair.similarity >= MIN_SIMILARITY
 
 
-def _of_crashes(new: KnownIssue, old: KnownIssue, score: float) -> Likeness | None:
+def _of_crashes(new: KnownIssue, old: KnownIssue, score: float) -> ReportLikeness | None:
     """Where both have a trace, the traces decide. Each sort of match is scored clear of the next."""
     if new.has_crash_of(old):
-        return Likeness(Strength.STATED, score + 12, "the same crash")
+        return ReportLikeness(Strength.STATED, score + 12, "the same crash")
     if new.is_only_in_comments_of(old):
         strength = Strength.HINTED if old.crash_keys else Strength.STATED
-        return Likeness(strength, score + 8, "the same crash, in a comment there")
+        return ReportLikeness(strength, score + 8, "the same crash, in a comment there")
     if not new.crash_place:
         return None
     if new.crash_place == old.crash_place:
         if new.crash_keys and old.crash_keys:
-            return Likeness(Strength.SILENT, score + 1)  # another statement of the function is another bug
-        return Likeness(Strength.HINTED, score + 4, _SAME_PLACE)
+            return ReportLikeness(Strength.SILENT, score + 1)  # another statement of the function is another bug
+        return ReportLikeness(Strength.HINTED, score + 4, _SAME_PLACE)
     if new.crash_place in old.other_crash_places and not (new.crash_keys and old.other_crash_keys):
-        return Likeness(Strength.HINTED, score + 2, f"{_SAME_PLACE}, in a comment there")
-    return Likeness(Strength.SILENT, score) if old.crash_place else None
+        return ReportLikeness(Strength.HINTED, score + 2, f"{_SAME_PLACE}, in a comment there")
+    return ReportLikeness(Strength.SILENT, score) if old.crash_place else None
 
 
 def _weeks_apart(one: KnownIssue, other: KnownIssue) -> float:

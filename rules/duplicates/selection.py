@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from rules.duplicates.clues import ClueIndex
 from rules.duplicates.known import KnownIssue
-from rules.duplicates.likeness import Comparison, Likeness, Strength
+from rules.duplicates.likeness import ReportComparer, ReportLikeness, Strength
 from rules.duplicates.matches import Duplicates, Match
 from rules.duplicates.terms import hashed
 from rules.issue import Corrections
@@ -31,7 +31,7 @@ class TextSearch(Protocol):
 class _Compared(Struct, frozen=True):
     number: int
     canonical: int
-    likeness: Likeness
+    likeness: ReportLikeness
 
 
 def select(index: ClueIndex, text: TextSearch, known: KnownIssue, below: int | None) -> Duplicates:
@@ -52,7 +52,7 @@ def select(index: ClueIndex, text: TextSearch, known: KnownIssue, below: int | N
     similarity = text.similar(known.terms, below, MAX_BY_TEXT, numbers)
     numbers.update(allowed(similarity))
 
-    comparison = Comparison(known, index, below, text.common(known.title_words.split(), below))
+    comparison = ReportComparer(known, index, below, text.common(known.title_words.split(), below))
     compared = []
     for number in numbers:
         other = index.issues[number]
