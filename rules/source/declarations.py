@@ -8,7 +8,8 @@ cut, tree-sitter makes it.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from threading import Lock
 from typing import Literal, NamedTuple, cast
 
@@ -20,6 +21,7 @@ from rules.go.syntax import GO, parse, parts, text
 from rules.source.source import Source, cached
 
 Keyword = Literal["func", "type", "var", "const"]
+_Declared = tuple[Keyword, str, bytes, int]  # a Declaration without its file
 
 _START = re.compile(rb"\n(?=(?:func|type|var|const)[ (])")
 _GROUP = re.compile(rb"(type|var|const) ?\([^\n)]*\n")
@@ -30,13 +32,12 @@ _IMPORT = re.compile(rb'^(?:import |[ \t]+)(?:([\w.]+) )?"([^"\n]+)"', re.MULTIL
 _PACKAGE = re.compile(rb"^package (\w+)", re.MULTILINE)
 _LIKELY_PACKAGE = re.compile(r"(?:^|/)(?:go-)?(\w+)[^/]*?(?:/v\d+)?$")  # as goimports guesses it
 
+_CALLS = Query(GO, "(call_expression function: (_) @called) (type_conversion_expression type: (generic_type) @called)")
 _NAMES = Query(
     GO,
     """
     [(identifier) (type_identifier)] @name
     [(selector_expression) (qualified_type)] @selector
-    (call_expression function: (_) @called)
-    (type_conversion_expression type: (generic_type) @called)
     (function_declaration name: (_) @own)
     (type_spec name: (_) @own)
     (composite_literal
@@ -64,7 +65,7 @@ class Call(NamedTuple):
     node: Node  # the call_expression; the grammar takes `f[T](x)` for a type_conversion_expression
 
 
-class Declaration(Struct, frozen=True, dict=True):
+class Declaration(Struct, frozen=True):
     """A function or method, or one type, variable or constant, also where it is one of a group in parentheses."""
 
     file: "GoFile"
@@ -90,16 +91,15 @@ class Declaration(Struct, frozen=True, dict=True):
     def last_line(self) -> int:
         return self.line + self.text.count(b"\n")
 
-    @cached_property
+    @property
     def rows(self) -> tuple[bytes, ...]:
         """Its lines without spacing, which gofmt changes around an edit."""
-        return tuple(self.text.replace(b"interface{}", b"any").translate(None, b" \t\r").split(b"\n"))
+        return _rows(self.text)
 
     @property
     def syntax(self) -> Node:
         """The root of a tree that holds it alone."""
-        keyword = self.keyword.encode()
-        return _parsed(self.text if self.text.startswith((keyword + b" ", b"func(")) else keyword + b" " + self.text)
+        return _parsed(self._whole_text)
 
     @property
     def node(self) -> Node:
@@ -111,7 +111,7 @@ class Declaration(Struct, frozen=True, dict=True):
     @property
     def calls(self) -> list[Call]:
         """In source order. Go writes a conversion like a call, so those are among them."""
-        called = sorted(self._captures().get("called", ()), key=lambda node: node.end_byte)
+        called = sorted(QueryCursor(_CALLS).captures(self.syntax).get("called", ()), key=lambda node: node.end_byte)
         return [
             Call(callee, node.end_point.row, node.parent)
             for node in called
@@ -121,28 +121,22 @@ class Declaration(Struct, frozen=True, dict=True):
     @property
     def references(self) -> tuple[Reference, ...]:
         """Each name that it uses and does not declare, once, in source order. Fields and methods are among them."""
-        return self._names[0]
+        return _names(self._whole_text)[0]
 
     @property
     def local_names(self) -> frozenset[str]:
         """Its receiver, parameters and variables, whatever their scope."""
-        return self._names[1]
+        return _names(self._whole_text)[1]
 
-    @cached_property
-    def _names(self) -> tuple[tuple[Reference, ...], frozenset[str]]:
-        captures = self._captures()
-        local = frozenset(map(text, captures.get("local", ())))
-        selectors = captures.get("selector", [])
-        skipped = {node.start_byte for node in captures.get("own", ())}
-        plain = (node for node in captures.get("name", ()) if node.start_byte not in skipped)
-        used = map(reference_in, sorted([*plain, *selectors], key=lambda node: node.end_byte))
-        return tuple(each for each in dict.fromkeys(used) if each and (each.operand or each.name not in local)), local
-
-    def _captures(self) -> dict[str, list[Node]]:
-        return QueryCursor(_NAMES).captures(self.syntax)
+    @property
+    def _whole_text(self) -> bytes:
+        keyword = self.keyword.encode() + b" "
+        return self.text if self.keyword == "func" or self.text.startswith(keyword) else keyword + self.text
 
 
 class GoFile(Struct, frozen=True, dict=True):
+    """It must not keep its Declarations, which refer to it: Python does not collect a cycle through such a Struct."""
+
     path: str
     content: bytes
 
@@ -153,13 +147,9 @@ class GoFile(Struct, frozen=True, dict=True):
     def directory(self) -> str:
         return self.path.rpartition("/")[0]
 
-    @cached_property
+    @property
     def declarations(self) -> tuple[Declaration, ...]:
-        found, line, counted = [], 1, 0
-        for keyword, start, body in _cut(self.content):
-            line, counted = line + self.content.count(b"\n", counted, start), start
-            found += [Declaration(self, keyword, name, body, line) for name in _declared(keyword, body)]
-        return tuple(found)
+        return tuple([Declaration(self, *each) for each in self._outline])
 
     @property
     def functions(self) -> list[Declaration]:
@@ -182,15 +172,25 @@ class GoFile(Struct, frozen=True, dict=True):
         return found
 
     def named(self, name: str) -> Declaration | None:
-        return self._by_name.get(name)
+        return Declaration(self, *found) if (found := self._by_name.get(name)) else None
 
     def at(self, line: int) -> Declaration | None:
-        index = bisect_right(self.declarations, line, key=lambda each: each.line) - 1
-        return self.declarations[index] if index >= 0 and line <= self.declarations[index].last_line else None
+        index = bisect_right(self._outline, line, key=lambda each: each[3]) - 1
+        found = Declaration(self, *self._outline[index]) if index >= 0 else None
+        return found if found and line <= found.last_line else None
 
     @cached_property
-    def _by_name(self) -> dict[str, Declaration]:
-        return {each.name: each for each in reversed(self.declarations)}
+    def _outline(self) -> list[_Declared]:
+        found: list[_Declared] = []
+        line, counted = 1, 0
+        for keyword, start, body in _cut(self.content):
+            line, counted = line + self.content.count(b"\n", counted, start), start
+            found += [(keyword, name, body, line) for name in _declared(keyword, body)]
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, _Declared]:
+        return {each[1]: each for each in reversed(self._outline)}
 
 
 def is_go(path: str) -> bool:
@@ -227,11 +227,29 @@ def _is_path(node: Node) -> bool:
     return node.type in ("identifier", "package_identifier")
 
 
-# Kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
+# These three are kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
 # A tree takes some 40 times its text.
-@cachetools.cached(cachetools.LRUCache(300_000, lambda root: root.end_byte), key=lambda body: body, lock=Lock())
+@cachetools.cached(cachetools.LRUCache(200_000, lambda root: root.end_byte), key=lambda body: body, lock=Lock())
 def _parsed(body: bytes) -> Node:
     return parse(body + b"\n")
+
+
+@lru_cache(maxsize=128)
+def _rows(body: bytes) -> tuple[bytes, ...]:
+    return tuple(body.replace(b"interface{}", b"any").translate(None, b" \t\r").split(b"\n"))
+
+
+@lru_cache(maxsize=1024)
+def _names(body: bytes) -> tuple[tuple[Reference, ...], frozenset[str]]:
+    captures = QueryCursor(_NAMES).captures(_parsed(body))
+    local = frozenset(map(text, captures.get("local", ())))
+    skipped = {node.start_byte for node in captures.get("own", ())}
+    plain = (node for node in captures.get("name", ()) if node.start_byte not in skipped)
+    # Most names are used many times, and reading one is slow.
+    nodes = sorted([*plain, *captures.get("selector", ())], key=attrgetter("end_byte"))
+    distinct = {(body[node.start_byte : node.end_byte]): node for node in nodes}
+    used = dict.fromkeys(map(reference_in, distinct.values()))
+    return tuple(each for each in used if each and (each.operand or each.name not in local)), local
 
 
 def _declared(keyword: Keyword, body: bytes) -> list[str]:

@@ -279,7 +279,7 @@ def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bo
     return tuple(each.name for each in file.declarations), b"go:build" in header or b"+build" in header
 
 
-@cached(32)
+@cached(8)
 def definitions_in(source: Source, user: Declaration) -> dict[str, list[Node]]:
     """For each place that declares a local: its type, else its first value, else the whole statement or clause."""
     found: dict[str, list[Node]] = {}

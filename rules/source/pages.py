@@ -38,10 +38,11 @@ class Name(NamedTuple):
 
 
 @cached(64, lasting=True)
-def pages_at(source: Source, revision: str, prefix: str) -> dict[Name, str]:
-    """The path of each page, by the name that its file's name implies."""
+def pages_at(source: Source, revision: str, prefix: str, kind: Kind | None = None) -> dict[Name, str]:
+    """The path of each page, by the name that its file's name implies. Those of one kind are quicker to list."""
     known = _known_pages(source, prefix)
-    paths = [path for directory in DIRECTORIES for path in source.history.files_in(revision, directory)]
+    directories = [directory for directory, held in DIRECTORIES.items() if kind in (None, held)]
+    paths = [path for directory in directories for path in source.history.files_in(revision, directory)]
     known.update((path, _page(path, prefix)) for path in set(paths) - known.keys())
     return dict(filter(None, map(known.__getitem__, paths)))
 

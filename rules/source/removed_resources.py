@@ -6,9 +6,10 @@ default branch does neither.
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from posixpath import basename
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from rules.releases import Release, is_prerelease, major_of, version_key
 from rules.source.pages import Name, page_text, pages_at
 from rules.source.resources import (
     Resource,
+    go_paths,
     own_module,
     paths_named_after,
     registered_in,
@@ -24,7 +26,7 @@ from rules.source.resources import (
     resource_of,
     start_of,
 )
-from rules.source.source import Source
+from rules.source.source import Source, cached
 
 # Pages are listed at this many releases, and at the end of each major. Listing all of azurerm's takes a second.
 _SAMPLED_RELEASES = 60
@@ -91,7 +93,7 @@ def _registered(source: Source, release: Release, pages: dict[Name, str]) -> dic
     found: dict[Name, Resource] = {}
     for words in (10, 2):  # a file is mostly named after the whole resource, and fewer words fit many files
         if missing := [name for name in names if name not in found]:
-            paths = paths_named_after(source, release.commit, [name for name, _ in missing], words)
+            paths = paths_named_after(go_paths(source, release.commit), [name for name, _ in missing], words)
             found |= {
                 name: resource_of(name, each, pages[name])
                 for name, each in registered_in(module, paths, missing).items()
@@ -99,9 +101,24 @@ def _registered(source: Source, release: Release, pages: dict[Name, str]) -> dic
     return found
 
 
+def _found_at(source: Source, resource: Resource, revision: str) -> Resource | None:
+    """Also where its page is gone and its file has moved. A name that many files have shows no move."""
+    if (found := resource_at(source, resource, revision)) or not resource.file:
+        return found
+    if resource.file in own_module(source, revision).files(resource.package):
+        return None
+    has_moved = _file_names(source, revision)[basename(resource.file)] == 1
+    return resource_at(source, replace(resource, page=None), revision) if has_moved else None
+
+
+@cached(8)
+def _file_names(source: Source, revision: str) -> Counter[str]:
+    return Counter(path.rpartition("/")[2] for path in go_paths(source, revision))
+
+
 def _is_still_named(source: Source, resource: Resource, current: Collection[Resource]) -> bool:
     """Whether only its page is gone, and its code either gives the name still or serves no other."""
-    if resource_at(source, resource, source.history.head):
+    if _found_at(source, resource, source.history.head):
         return True
     if resource.named_in != (resource.file,) or not start_of(own_module(source, source.history.head), resource):
         return False
@@ -112,7 +129,7 @@ def _dated(source: Source, resource: Resource, releases: list[Release], last_pag
     """A page may go before the code does."""
 
     def is_gone(release: Release) -> bool:
-        return not resource_at(source, resource, release.commit)
+        return not _found_at(source, resource, release.commit)
 
     gone, end = last_page + 1, len(releases)  # it went between these
     for major in (each + 1 for each in _ends_of_majors(releases) if each >= last_page - _TIDYING_RELEASES):
@@ -126,13 +143,13 @@ def _dated(source: Source, resource: Resource, releases: list[Release], last_pag
     if gone < end and not is_gone(releases[gone]):
         gone = bisect_left(releases, True, gone, end, key=is_gone)
     last = releases[gone - 1]
-    resource = resource_at(source, resource, last.commit) or resource
+    resource = _found_at(source, resource, last.commit) or resource
     return replace(resource, last_release=last.version, removed_in=releases[gone].version if releases[gone:] else None)
 
 
 def _is_under_a_flag(source: Source, resource: Resource, release: Release) -> bool:
     """Whether its constructor or type is used only inside an `if`, or not at all."""
-    module, then = own_module(source, release.commit), resource_at(source, resource, release.commit)
+    module, then = own_module(source, release.commit), _found_at(source, resource, release.commit)
     if not then or not then.start:
         return False
     registries = {*then.named_in, *(path for path in module.files(then.package) if "regist" in path)} - {then.file}

@@ -1,7 +1,7 @@
 """A provider's resources and data sources at any revision, each with its page and the code that implements it."""
 
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from posixpath import basename, dirname
@@ -23,6 +23,7 @@ _INSTANTIATED = re.compile(rb"\b(\w++)(?:\[[\w.*, ]*\])?\{|(?:new\(|\w\[\*?)(\w+
 # Calls to follow once the code has left the resource's directory. A judgement: a shared helper and what it calls
 # still do the resource's work, and anything deeper is the provider's plumbing.
 STEPS_OUTSIDE = 2
+_PLACES_REMEMBERED = 4  # it changes only how long a search takes
 
 
 class Subject(Struct, frozen=True):
@@ -80,20 +81,23 @@ def resources_at(source: Source, revision: str, prefix: str) -> dict[Name, Resou
 def resource_at(source: Source, resource: Resource, revision: str) -> Resource | None:
     """Where another revision has it. None means not found, which does not prove that it is absent."""
     name, prefix = Name(resource.name, resource.kind), prefix_of(resource.name)
-    module, pages = own_module(source, revision), pages_at(source, revision, prefix)
-    page = pages.get(name) or (resource.page if resource.page in pages.values() else None)
-    if page and (start := start_of(module, resource)) and all(map(module.file, resource.named_in)):
-        return resource_of(name, Registration((start.path, start.name), resource.named_in), page)
+    module, page = own_module(source, revision), _page_of(source, resource, revision)
+    seen_at = _seen_at(source, name)
+    for place in (resource, *seen_at) if page else ():
+        if (start := start_of(module, place)) and all(path in module.files(dirname(path)) for path in place.named_in):
+            return resource_of(name, Registration((start.path, start.name), place.named_in), page)
     for paths in _likely_paths(module, resource):
-        if found := registered_in(module, paths, [name]).get(name):
-            return resource_of(name, found, page)
-        if pages and resource.page and not page and not _has_moved(module, resource.file):
+        if registration := registered_in(module, paths, [name]).get(name):
+            seen_at[:] = [found := resource_of(name, registration, page), *seen_at[:_PLACES_REMEMBERED]]
+            _former_packages(source, resource.package).update((found.package, *map(dirname, found.named_in)))
+            return found
+        if resource.page and not page and pages_at(source, revision, prefix, resource.kind):
             return None
     anywhere = resources_at(source, revision, prefix).get(name) if page else None
     return anywhere if anywhere and anywhere.file else None
 
 
-@cached(64, lasting=True)
+@cached(8, lasting=True)  # few, since each holds its files
 def implementation_of(source: Source, resource: Resource, revision: str) -> Implementation | None:
     """None where `resource_at` does not find it."""
     module, then = own_module(source, revision), resource_at(source, resource, revision)
@@ -132,10 +136,9 @@ def registered_in(module: Module, paths: Collection[str], names: Collection[Name
     return {name: each for name in names if (each := registry.found.get(name)) and each.start}
 
 
-def paths_named_after(source: Source, revision: str, names: Collection[str], words: int) -> list[str]:
+def paths_named_after(paths: Collection[str], names: Collection[str], words: int) -> list[str]:
     """The files whose paths have so many last words of one of these names, and those that could be their registries."""
     stems = re.compile("|".join(re.escape("".join(name.split("_")[1:][-words:]) or name) for name in names))
-    paths = go_paths(source, revision)
     named = {path for path in paths if stems.search(path.replace("_", "").replace("/", ""))}
     packages = set(map(dirname, named))
     is_registry = re.compile(r"regist|^(?:resources|service_package\w*)\.go").search
@@ -183,23 +186,32 @@ def _named_on_page(source: Source, revision: str, name: Name, path: str, prefix:
     return titled, [Name(each, name.kind) for each in declared if not titled or each.startswith(name.name)]
 
 
-def _has_moved(module: Module, path: str | None) -> bool:
-    """Whether a file of its name is elsewhere. A name such as resource.go, which many have, shows nothing."""
-    if not path or path in module.files(dirname(path)):
-        return False
-    return _file_names(module.source, module.revision)[basename(path)] == 1
+def _page_of(source: Source, resource: Resource, revision: str) -> str | None:
+    with suppress(HistoryError):  # listing the pages is slow, and mostly the page is where it is today
+        if resource.page and source.history.read(revision, resource.page) is not None:
+            return resource.page
+    return pages_at(source, revision, prefix_of(resource.name), resource.kind).get(Name(resource.name, resource.kind))
 
 
-@cached(12, lasting=True)
-def _file_names(source: Source, revision: str) -> Counter[str]:
-    return Counter(path.rpartition("/")[2] for path in go_paths(source, revision))
+@cached(500, lasting=True)
+def _seen_at(source: Source, name: Name) -> list[Resource]:
+    """Where other revisions had a resource, which is where to look first."""
+    return []
+
+
+@cached(500, lasting=True)
+def _former_packages(source: Source, package: str) -> set[str]:
+    """Where other revisions had the resources of a package, and their registries."""
+    return set()
 
 
 def _likely_paths(module: Module, resource: Resource) -> Iterator[Collection[str]]:
     """Ever wider, and ever slower to read."""
     known = [*filter(None, [resource.file]), *resource.named_in]
     yield dict.fromkeys(known) if resource.named_in else [*known, *module.files(resource.package)]
-    yield paths_named_after(module.source, module.revision, [resource.name], words=2)
+    nearby = sorted({resource.package, *_former_packages(module.source, resource.package)})
+    yield paths_named_after([path for each in nearby for path in module.files(each)], [resource.name], words=2)
+    yield paths_named_after(go_paths(module.source, module.revision), [resource.name], words=2)
     yield dict.fromkeys([*known, *module.files(resource.package)])
 
 

@@ -60,7 +60,7 @@ class _Scope:
         return [UNKNOWN]
 
     def _within(self, user: Declaration, arguments: Mapping[str, Values] | None = None) -> "_Scope":
-        return _Scope(self._module, user, arguments or (self._arguments if user is self._user else {}), self._steps - 1)
+        return _Scope(self._module, user, arguments or (self._arguments if user == self._user else {}), self._steps - 1)
 
     def _named(self, reference: Reference, use: Node) -> Values:
         name, operand = reference

@@ -1,3 +1,6 @@
+import gc
+import sys
+
 import pytest
 
 from rules.source.declarations import GoFile, Reference
@@ -64,7 +67,7 @@ def test_code_in_a_raw_string_or_a_comment_is_no_declaration():
 
 def test_finds_one_by_name_or_line():
     file = GoFile("a.go", PLAIN)
-    assert file.named("Shed.Read") is file.at(10) is file.at(14) is file.declarations[0]
+    assert file.named("Shed.Read") == file.at(10) == file.at(14) == file.declarations[0]
     assert [file.named("Read"), file.at(9), file.at(15)] == [None] * 3
     assert [file.named(name).node.type for name in ("Gate", "title", "hooks")] == [
         "type_spec",
@@ -90,3 +93,11 @@ def test_calls_and_references():
     assert {"Shed", "Gate", "depth", "trim"} <= plain
     assert not plain & {"id", "name", "r", "Width"}
     assert Reference("title") in file.named("hooks").references
+
+
+def test_a_file_that_is_dropped_frees_its_content():
+    content = PLAIN + b"\n"
+    holders = sys.getrefcount(content)
+    assert GoFile("a.go", content).named("Shed.Read").references
+    gc.collect()
+    assert sys.getrefcount(content) == holders
