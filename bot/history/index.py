@@ -128,6 +128,7 @@ class CommitIndex:
             with index:
                 index.execute("BEGIN IMMEDIATE")
                 stored = self._stored(index) or self._build(index)  # another process may have built it meanwhile
+            index.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the journal stays as large as the index
         self._rows: list[int]
         self._rows, self.graph = stored
         self._positions = [-1] * (max(self._rows) + 1)
