@@ -66,6 +66,9 @@ class Wording:
             return _NOTHING
         return Shared(frozenset().union(*(run for run, _ in found)), frozenset().union(*(said for _, said in found)))
 
+    def has_all(self, name: Words) -> bool:
+        return self.shares(name).of_name.issuperset(name)
+
     def abbreviates(self, name: Words) -> frozenset[str]:
         """Its words that are the initials of three or more of the name's: "SLOs" for `service_level_objective`."""
         initials = {"".join(word[0] for word in run) for _, run in _name_runs(name) if len(run) > 2}

@@ -32,6 +32,10 @@ class Availability:
         self.head = source.history.head
         self.releases = _selectable_releases(source)
 
+    def commit_of(self, release: Release | None) -> str:
+        """No release stands for the default branch."""
+        return release.commit if release else self.head
+
     def resource(self, subject: Subject) -> Resource | None:
         return (self.provider.data_sources if subject.data_source else self.provider.resources).get(subject.name)
 
@@ -98,7 +102,7 @@ class Availability:
 
     def change_behind(self, item: SchemaItem, turn: Turn) -> Change | None:
         """The first change after which the item is there, among those to the files that it is read from."""
-        schema = self.schema(item.subject, turn.release.commit if turn.release else self.head)
+        schema = self.schema(item.subject, self.commit_of(turn.release))
         if not schema or not turn.before:
             return None
         declared = schema.declared_at(item.path) if item.value is None else None
@@ -143,7 +147,7 @@ class Availability:
         return attribute.accepts(item.value) if attribute and item.value is not None else has
 
     def _turn(self, items: Alternatives, before: Release, release: Release | None) -> Turn:
-        after = release.commit if release else self.head
+        after = self.commit_of(release)
         return Turn(before, release, bool(self.proves(after, items)) and self.proves(before.commit, items) is False)
 
     def _after(self, baseline: Release) -> list[Release]:

@@ -85,7 +85,16 @@ class Matcher:
     def seeks(self, subject: Subject) -> bool:
         """Whether it is of the kind that the title asks for."""
         sought = self.request.sought
-        return "data_source" in sought if subject.data_source else "resource" in sought or "data_source" not in sought
+        if subject.data_source:
+            return "data_source" in sought and (subject.name.endswith(("s", "_list")) or not self._wants_a_list)
+        return "resource" in sought or "data_source" not in sought
+
+    @cached_property
+    def _wants_a_list(self) -> bool:
+        """ "A data source for dashboards" may want one dashboard, but not if it should fetch them all."""
+        plurals = [word for item in self.request.items for word in item.words[-1:] if word.endswith("s")]
+        said = self.request.words + (self.prose.words if plurals else ())
+        return "argument" not in self.request.sought and not _LISTING.isdisjoint(said)
 
     def says_type(self, name: TypeName) -> bool:
         """The title must have its last word, and may leave the others to the prose."""
@@ -107,21 +116,21 @@ class Matcher:
         """`proposed` are the words of the names that the reporter made up."""
         wanted, body = self.beyond(asked, []), Wording((*proposed, *self.prose.words))
         spelled = {*self.request.types, *self.request.other_types, *(each.value for each in self.report.resources)}
-        wants_plural = "data_source" in self.request.sought and not _LISTING.isdisjoint(self.request.words)
         for name in type_names(self._availability.source, self._availability.provider):
             shared = self.title.shares(name.words)
             if not self.seeks(name.subject) or not (hit := shared.of_text & wanted):
                 continue
-            is_plural = name.words[-1].endswith("s")
-            unsaid, left = self._unsaid(name, body), wanted - hit - (_LISTING if wants_plural and is_plural else set())
+            unsaid, left = self._unsaid(name, body), wanted - hit - (_LISTING if name.subject.data_source else set())
             if left and not unsaid:
                 left -= self.title.shares(split_words(summary_of(self._availability, name.subject))).of_text
             coverage = len(hit) / len(hit | left)
-            if not left and shared.of_name.issuperset(name.words[name.namespace :]) and (is_plural or not wants_plural):
+            if not left and shared.of_name.issuperset(name.words[name.namespace :]):
                 fit = Fit.EXACT
-            elif not unsaid and coverage > ENOUGH and not any(map(_is_number, left)):
+            elif (not unsaid and coverage > ENOUGH and not any(map(_is_number, left))) or (
+                not left and len(hit) > 2 * unsaid
+            ):
                 fit = Fit.CLOSE
-            elif not left and unsaid <= 2 and (name.words[name.namespace] in shared.of_name or len(hit) > 2 * unsaid):
+            elif not left and unsaid <= 2 and name.words[name.namespace] in shared.of_name:
                 fit = Fit.LOOSE  # one of a family, as in "Support on-call"
             else:
                 continue
@@ -240,9 +249,11 @@ class _Comparison:
         block = self._block_said(item.path[:-1])
         said = 1 if spelled_as or member or is_version else in_title + IN_PROSE * (anywhere - in_title)
         score = coverage + said + 0.3 * bool(spelled_as) + 0.2 * in_body + 0.25 * block - 0.02 * len(above)
-        is_placed = block > 0 or sketched or len(own) > 1
+        is_placed = block > IN_PROSE or sketched or len(own) > 1
         if item.value is not None:
-            is_placed = bool(spelled_as or around & self.needed) or len(own) > 1 or (sketched and len(hit) > 1)
+            is_placed = (
+                bool(spelled_as or (around & self.needed and not left)) or len(own) > 1 or (sketched and len(hit) > 1)
+            )
         if item.value is not None:
             score += 0.1 if around & self.needed else -0.04  # a value is meant sooner where its argument is named too
         partly = hit if said < 1 and anywhere < 1 else frozenset()

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from rules.fixes.schema.availability import Availability, Turn
 from rules.fixes.schema.items import Alternatives, SchemaItem, Wanted, named, owners
+from rules.fixes.schema.vocabulary import is_alike
 from rules.fixes.verdict import Evidence, Link, Verdict
 from rules.history import HistoryError
 from rules.releases import Release, version_key
@@ -22,7 +23,7 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
         return None
     last = max(found, key=lambda each: _order(found[each]))
     turn = found[last]
-    revision = turn.release.commit if turn.release else availability.head
+    revision = availability.commit_of(turn.release)
     items = [_as_shipped(availability, each, revision) for each in found]
     if not whole and _order(turn) <= _order(Turn(None, baseline)):
         return None  # what the reporter already had is the setting of the request, not a part of it
@@ -32,11 +33,14 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
     change = None
     with suppress(HistoryError):  # tags alone prove the release, so a clone without the commits between still answers
         change = availability.change_behind(decisive, turn)
-    headline, has_catch = _headline(availability, [*found], items, turn)
+    caveat = _dropped(availability, list(found), items, turn) or _read_only(availability, list(found), items, turn)
+    headline = caveat or _available(availability, items, turn) + _renamed(availability, list(found), items)
     if not whole:
-        headline = f"{headline} That is only part of what is asked for here."
+        headline += " That may be only part of what is asked for here."
     elif not wanted.certain:
-        headline = f"{headline} That may be what is asked for here."
+        headline += " That may be what is asked for here."
+    elif not turn.proven:
+        headline += " Only the documentation shows the release."
     where = f"in v{turn.release.version}" if turn.release else "on the default branch"
     return Evidence(
         kind="shipped",
@@ -47,7 +51,7 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
         pr=change.pr if change else None,
         commit=change.commit if change else None,
         links=_page_link(availability, decisive, turn.release),
-        partial=has_catch or not whole,
+        partial=bool(caveat) or not whole,
         error=wanted.error,
     )
 
@@ -71,34 +75,52 @@ def _as_shipped(availability: Availability, items: Alternatives, revision: str) 
     return next((item for item in readable if availability.has(revision, [item])), items[0])
 
 
-def _headline(
+def _available(availability: Availability, items: list[SchemaItem], turn: Turn) -> str:
+    when = f"since v{turn.release.version}" if turn.release else "on the default branch, but not yet released"
+    return f"{_subject(availability, items, turn)} available {when}."
+
+
+def _renamed(availability: Availability, wanted: list[Alternatives], items: list[SchemaItem]) -> str:
+    newest = availability.releases[-1]
+    names = [name for pair in zip(wanted, items, strict=True) if (name := _new_name(availability, *pair))]
+    return f" {named(names)} the name in the newest release, v{newest.version}." if names else ""
+
+
+def _new_name(availability: Availability, alternatives: Alternatives, item: SchemaItem) -> SchemaItem | None:
+    newest = availability.releases[-1].commit
+    others = (each for each in alternatives if each.path != item.path and is_alike(each, item))
+    found = next((each for each in others if availability.has(newest, [each])), None)
+    return found if found and availability.lacks(newest, item) else None
+
+
+# The bold sentence is all that many read, so it holds whatever would make an upgrade disappoint.
+
+
+def _dropped(availability: Availability, wanted: list[Alternatives], items: list[SchemaItem], turn: Turn) -> str | None:
+    newest = availability.releases[-1]
+    if not turn.release or not any(
+        availability.lacks(newest.commit, item)
+        and not (_new_name(availability, each, item) or _lives_on(availability, item))
+        for each, item in zip(wanted, items, strict=True)
+    ):
+        return None
+    subject = _subject(availability, items, turn)
+    return f"{subject} available in v{turn.release.version}, but no longer in the newest release, v{newest.version}."
+
+
+def _read_only(
     availability: Availability, wanted: list[Alternatives], items: list[SchemaItem], turn: Turn
-) -> tuple[str, bool]:
-    """The bold sentence is all that many read, so it holds whatever would make an upgrade disappoint."""
-    release, newest = turn.release, availability.releases[-1]
-    revision = release.commit if release else availability.head
-    when = f"since v{release.version}" if release else "on the default branch, but not yet released"
-    subject = named([_without_reporters_text(availability, item, revision) for item in items])
-    dropped = [each for each, item in zip(wanted, items, strict=True) if availability.lacks(newest.commit, item)]
-    if release and dropped and not all(_lives_on(availability, item) for item in items):
-        if not all(availability.has(newest.commit, each) for each in dropped):
-            return (
-                f"{subject} available in v{release.version}, but no longer in the newest release, v{newest.version}.",
-                True,
-            )
-        renamed = named([_as_shipped(availability, each, newest.commit) for each in dropped])
-        return f"{subject} available {when}. {renamed} the name in the newest release, v{newest.version}.", False
+) -> str | None:
     read_only = [
         item
         for each, item in zip(wanted, items, strict=True)
         if item.path and item.value is None and (each[0].settable or not item.subject.data_source)
-        if availability.proves(revision, [replace(item, settable=True)]) is False
+        if availability.proves(availability.commit_of(turn.release), [replace(item, settable=True)]) is False
     ]
+    available = _available(availability, items, turn)
     if read_only == items:
-        return f"{subject} available {when}, {_READ_ONLY}", True
-    return f"{subject} available {when}." + (f" {named(read_only)} there {_READ_ONLY}" if read_only else ""), bool(
-        read_only
-    )
+        return f"{available.removesuffix('.')}, {_READ_ONLY}"
+    return f"{available} {named(read_only)} there {_READ_ONLY}" if read_only else None
 
 
 def _lives_on(availability: Availability, item: SchemaItem) -> bool:
@@ -108,16 +130,19 @@ def _lives_on(availability: Availability, item: SchemaItem) -> bool:
     return bool(availability.has(availability.releases[-1].commit, [replace(item, subject=each) for each in subjects]))
 
 
-def _without_reporters_text(availability: Availability, item: SchemaItem, revision: str) -> SchemaItem:
+def _subject(availability: Availability, items: list[SchemaItem], turn: Turn) -> str:
     """A value is repeated only where the provider spells it. A validator that takes anything vouches for none."""
-    schema = availability.schema(item.subject, revision)
-    return (
-        item if item.value is None or (schema and item.value in schema.values(item.path)) else replace(item, value="")
-    )
+
+    def confirmed(item: SchemaItem) -> SchemaItem:
+        schema = availability.schema(item.subject, availability.commit_of(turn.release))
+        is_spelled = item.value is None or (schema and item.value in schema.values(item.path))
+        return item if is_spelled else replace(item, value="")
+
+    return named(list(map(confirmed, items)))
 
 
 def _page_link(availability: Availability, item: SchemaItem, release: Release | None) -> tuple[Link, ...]:
-    schema = availability.schema(item.subject, release.commit if release else availability.head)
+    schema = availability.schema(item.subject, availability.commit_of(release))
     if not schema or not schema.page:
         return ()
     return (

@@ -6,7 +6,8 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from rules.fixes.schema.availability import Availability
-from rules.language.names import Words, letters, name_words, split_words
+from rules.fixes.schema.items import SchemaItem
+from rules.language.names import Words, letters, name_words, same_words, split_words
 from rules.provider.provider import Provider
 from rules.source.dialects.schemas import IMPLICIT
 from rules.source.resources import Resource, Subject, implementation_of
@@ -35,6 +36,12 @@ def own_words(words: Words, context: Words = ()) -> Words:
     """Those that tell a name from others: not the conventional ones, nor those that its resource's name has."""
     telling = tuple(word for word in words if word not in CONVENTIONAL) or words
     return tuple(word for word in telling if word not in context) or telling
+
+
+def is_alike(item: SchemaItem, other: SchemaItem) -> bool:
+    """The same name or value, give or take what convention adds."""
+    names = (each.value or (each.path[-1] if each.path else each.subject.name) for each in (item, other))
+    return same_words(*(own_words(name_words(each)) for each in names))
 
 
 @cached(4)
