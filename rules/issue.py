@@ -60,6 +60,7 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reactions: int = 0  # thumbs up, which is how maintainers set priority
     created_at: datetime | None = None
     updated_at: datetime | None = None
+    edited_at: datetime | None = None  # when its body was last edited
     closed_at: datetime | None = None
     transferred_at: datetime | None = None  # when it last came from another repository
     comments: tuple[Comment, ...] = ()
@@ -94,6 +95,7 @@ class Corrections(Struct, frozen=True, kw_only=True, omit_defaults=True):
     not_duplicates: tuple[int, ...] = ()
     fixed_by_pr: int | None = None
     fixed_in: str | None = None
+    fixed_at: datetime | None = None  # when a maintainer named that pull request or release
     not_fixed: bool = False
 
     @property

@@ -25,7 +25,7 @@ class StandIn:
         now = datetime.now(UTC).isoformat()
         self._issues[issue.number] = {
             **dict.fromkeys(("stateReason", "closedAt", "duplicateOf", "labels", "timelineItems")),
-            **dict.fromkeys(("issueType", "milestone", "assignees")),
+            **dict.fromkeys(("lastEditedAt", "issueType", "milestone", "assignees")),
             "number": issue.number,
             "fullDatabaseId": str(issue.number),
             "title": issue.title,

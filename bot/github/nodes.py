@@ -39,6 +39,7 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
         reactions=node["reactions"]["totalCount"],
         created_at=_moment(node["createdAt"]),
         updated_at=_moment(node["updatedAt"]),
+        edited_at=_moment(node["lastEditedAt"]),
         closed_at=_moment(node["closedAt"]),
         transferred_at=_moment(transfers[-1]["createdAt"]) if transfers else None,
         comments=tuple(map(_comment, comments)),

@@ -13,7 +13,7 @@ fragment comments on IssueCommentConnection {
 _ISSUE = """
 fragment reference on Issue { number repository { databaseId } }
 fragment issue on Issue {
-  number fullDatabaseId title body state stateReason locked createdAt updatedAt closedAt
+  number fullDatabaseId title body state stateReason locked createdAt updatedAt lastEditedAt closedAt
   author { __typename login }
   issueType { name }
   milestone { title }

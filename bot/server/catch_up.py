@@ -45,10 +45,10 @@ def look_at_changes(connection: Connection, repository: Repository, asked_at: fl
         requests = []
         for number, case in load_cases(connection, repository.id, batch).items():
             issue = case.issue
-            is_new = issue.state == "open" and _is_after(issue.created_at, since)
-            spoke_at = (issue.created_at, *(comment.created_at for comment in issue.comments if not comment.by_bot))
+            is_prompted = _is_after(issue.created_at, since) or _is_after(issue.edited_at, recently)
+            spoke_at = [issue.created_at, issue.edited_at, *(it.created_at for it in issue.comments if not it.by_bot)]
             lane = Lane.LIVE if any(_is_after(moment, recently) for moment in spoke_at) else Lane.BACKLOG
-            requests.append(work.look(repository.id, number, lane, prompted=is_new))
+            requests.append(work.look(repository.id, number, lane, is_prompted and issue.state == "open"))
         request_jobs(connection, requests)
     caught_up_at = max(since, sync_started - CLOCK_MARGIN)
     served_since = repository.served_since or since

@@ -69,15 +69,17 @@ async def test_maintainers_see_what_they_would_with_the_server(world, runner, po
 def test_the_next_run_makes_up_for_those_that_were_dropped(world, runner):
     old = world.repository.add_old_issue(PRESENT_CRASH.title, PRESENT_CRASH.body)
     untouched = world.repository.add_old_issue(FIXED_CRASH.title, FIXED_CRASH.body)
+    edited = world.repository.add_old_issue(FIXED_CRASH.title, "It crashes.")
     assert runner.run().writes == []
-    world.github.advance(2)
+    world.github.advance(5)
+    edited.edit(FIXED_CRASH.body)
     dropped = world.open(FIXED_CRASH)
     command = old.comment("/triage", author="maintainer")
     untouched.comment("Same here.", author="passer-by")
     world.open(PLAIN_BUG)
     runner.run(runner.event())
     assert (len(dropped.bot_comments), len(command.reactions)) == (1, 1)
-    assert "crash" in old.labels
+    assert "crash" in old.labels & edited.labels
     assert (untouched.labels, untouched.bot_comments) == (set(), [])
 
 

@@ -65,6 +65,7 @@ class Issue:
         self.title, self.body, self.author = title, body, author
         self.pull_request, self.merged_at = pull_request, None
         self.created_at = self.updated_at = int(at)
+        self.edited_at = None
         self.state, self.state_reason, self.closed_at = "open", None, None
         self.locked = False
         self.thumbs_up = 0
@@ -99,6 +100,8 @@ class Issue:
         news = {name: value for name, value in {"body": body, "title": title}.items() if value is not None}
         changes = {name: {"from": getattr(self, name)} for name in news}
         vars(self).update(news)
+        if body is not None:
+            self.edited_at = int(self.github.now())
         self.emit("edited", by or self.author, changes=changes)
 
     @locked

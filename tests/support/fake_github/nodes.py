@@ -91,6 +91,7 @@ def _issue(it, viewer=None):
         "assignees": partial(_connection, it.assignees, _actor),
         "createdAt": moment(it.created_at),
         "updatedAt": moment(it.updated_at),
+        "lastEditedAt": moment(it.edited_at),
         "closedAt": moment(it.closed_at),
         "repository": partial(_repository, it.repository),
         "reactions": lambda content: {"totalCount": it.thumbs_up if content == "THUMBS_UP" else 0},
