@@ -9,10 +9,11 @@ from posixpath import basename
 from msgspec import Struct
 
 from rules.provider.layout import resource_named, resource_of_file
-from rules.provider.provider import Provider, Resource
+from rules.provider.provider import Provider
 from rules.reading.posts import Post
 from rules.reading.report import Crash, Fact
 from rules.reading.text import line_before
+from rules.source.resources import Resource
 
 _MAX_NAMES = 200  # in one place; far more than the three services that can be labelled
 _LONGEST_FIELD = 10_000
