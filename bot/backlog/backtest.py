@@ -76,14 +76,17 @@ def run_backtest(
                 cases = tracker.cases(numbers)
                 reached = run.reached.get(moment, 0)
                 wanted = {number for number, case in cases.items() if number > reached and _is_since(case, since)}
-                judgements, known = replay.part(cases, wanted)
+                judgements, unread = replay.part(cases, wanted)
                 if numbers[-1] > reached:
-                    run = replace(run, reached=run.reached | {moment: numbers[-1]}, parts=run.parts + 1)
-                    if moment == "today":
-                        unknown = len(wanted - known)
-                        run = replace(
-                            run, issues=run.issues + len(wanted), without_outcome=run.without_outcome + unknown
-                        )
+                    counted = wanted if moment == "today" else set()
+                    run = replace(
+                        run,
+                        reached=run.reached | {moment: numbers[-1]},
+                        parts=run.parts + 1,
+                        issues=run.issues + len(counted),
+                        without_outcome=run.without_outcome + len(counted - {each.number for each in judgements}),
+                        unread=run.unread + unread,
+                    )
                     with workspace.database.writing() as connection:
                         save_backtest(connection, repository.id, run, judgements)
     run = replace(run, finished=True)
@@ -150,8 +153,8 @@ class _Replay:
         self._closings: list[tuple[datetime, int, KnownIssue]] = []  # a heap of outcomes that are still to come
         self._examples: list[Example] = []
 
-    def part(self, cases: dict[int, Case], wanted: set[int]) -> tuple[list[Judgement], set[int]]:
-        """The judgements of the wanted issues, and which of them have a known outcome."""
+    def part(self, cases: dict[int, Case], wanted: set[int]) -> tuple[list[Judgement], int]:
+        """The judgements of the wanted issues, and the number of verdicts for which history could not be read."""
         learnt = learn_services(self._examples, self._provider) if wanted else {}
         conventions = Conventions(existing=self._tracker.label_names, services=learnt)
         findings: dict[int, list[Finding]] = {}
@@ -161,27 +164,26 @@ class _Replay:
             opened_at = reading.case.issue.created_at
             if number in wanted and (opened_at or self._moment == "today"):
                 self._close_until(opened_at)
-                fix = self._known_fix(case, reading)
-                earlier = {
-                    each for each in self._tracker.groups.get(number, ()) if each < number and self._index.get(each)
-                }
-                duplicates = Duplicates()
-                if (
-                    fix or earlier or case.corrections.not_duplicates
-                ) and self._provider.settings.behaviours.duplicates:
-                    duplicates = self._index.duplicates(reading.known, below=number)
-                findings[number] = [
-                    *judge_duplicates(duplicates, case, earlier),
-                    *self._labels(case, reading, conventions),
-                ]
+                fix, group = self._known_fix(case, reading), self._tracker.groups.get(number, ())
+                earlier = {each for each in group if each < number and self._index.get(each)}
+                duplicates = (
+                    self._duplicates(reading) if fix or earlier or case.corrections.not_duplicates else Duplicates()
+                )
+                findings[number] = list(judge_duplicates(duplicates, case, earlier))
+                findings[number] += self._labels(case, reading, conventions)
                 if fix:
                     fixed[number] = reading, duplicates, fix
             self._remember(number, case, reading)
-        for number, fix_said in self._verdicts(fixed, conventions):
-            reading, _, truth = fixed[number]
-            findings[number][:0] = judge_fix(fix_said, reading.report, truth)
+        verdicts = dict(self._verdicts(fixed, conventions))
+        for number, (reading, _, truth) in fixed.items():
+            findings[number][:0] = judge_fix(verdicts[number], reading.report, truth)
         judgements = [Judgement(number, self._moment, *each) for number, found in findings.items() for each in found]
-        return judgements, {each.number for each in judgements}
+        return judgements, sum(bool(fix.problem) for fix in verdicts.values())
+
+    def _duplicates(self, reading: Reading) -> Duplicates:
+        if not self._provider.settings.behaviours.duplicates:
+            return Duplicates()
+        return self._index.duplicates(reading.known, below=reading.known.number)
 
     def _known_fix(self, case: Case, reading: Reading) -> KnownFix | None:
         if not self._history or not (case.issue.closing_pulls or case.corrections.speak_of_fix):

@@ -8,7 +8,7 @@ import click
 from bot.backlog.backtest import run_backtest
 from bot.cli.options import RepositoryName, find_snapshot, source_options
 from bot.cli.output import print_records, print_table
-from bot.cli.progress import log_only_warnings, progress_bar
+from bot.cli.progress import log_only_warnings, progress_bar, warn
 from bot.cli.stored import stored_repository
 from bot.environment import read_environment
 from bot.store.backtests import Backtest, load_judgements
@@ -52,6 +52,10 @@ def command(
                 raise click.ClickException(f"The provider's source cannot be read: {one_line(str(error))}") from None
         with workspace.database.reading() as connection:
             judgements = load_judgements(connection, repository.id)
+    if run.unread:
+        warn(
+            f"History could not be read in time, or at all, for {counted(run.unread, 'verdict')}. They count as missed."
+        )
     if as_json:
         print_records(judgements)
     else:

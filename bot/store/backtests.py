@@ -27,6 +27,7 @@ class Backtest(Struct, frozen=True, kw_only=True):
     finished: bool = False
     issues: int = 0  # those replayed so far
     without_outcome: int = 0  # those of them that judge nothing
+    unread: int = 0  # verdicts for which history could not be read, or not in time
     reached: dict[Moment, int] = field(default_factory=dict)  # the last issue that is saved
     parts: int = 0
 

@@ -1,8 +1,8 @@
 """A Go file's top-level declarations and imports, and the names that each declaration uses.
 
 Parsing a whole file is slow, and generated ones are huge. So a file is cut where gofmt starts its declarations, at the
-margin, and tree-sitter parses only those that are asked about. Where a raw string or a comment could mislead that
-cut, tree-sitter makes it.
+margin, and tree-sitter parses only those that are asked about. Where a raw string misleads that cut,
+tree-sitter makes it.
 """
 
 import re
@@ -25,6 +25,9 @@ _Declared = tuple[Keyword, str, bytes, int]  # a Declaration without its file
 
 _START = re.compile(rb"\n(?=(?:func|type|var|const)[ (])")
 _GROUP = re.compile(rb"(type|var|const) ?\([^\n)]*\n")
+_COMMENT_AT_MARGIN = re.compile(rb"\n/\*.*?(?:\*/|\Z)", re.DOTALL)
+_BLANK = b" " * 10 + b"\n" + b" " * 245  # turns every byte but a newline into a space
+_QUOTED = re.compile(rb"""`[^`]*`|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)'|//.*""")
 _MEMBER = re.compile(rb"\n\t(?=\w)")
 _FUNCTION = re.compile(rb"func ?(?:\((?:\w+ )?\*?(\w+)[^)]*\) ?)?(\w+)")
 _SPECIFICATION = re.compile(rb"(?:(?:type|var|const) )?(\w+(?:, \w+)*)")
@@ -264,10 +267,13 @@ _Piece = tuple[Keyword, int, bytes]  # a declaration's keyword, its offset in th
 
 
 def _cut(content: bytes) -> list[_Piece]:
-    pieces = list(_cut_at_margin(content))
-    in_raw_string = any(body.count(b"`") % 2 for _, _, body in pieces)
-    in_comment = content.find(b"\n/*", max(content.find(b"\npackage "), 0)) >= 0
-    if (in_raw_string or in_comment) and not (root := parse(content)).has_error:
+    if b"\n/*" in content:
+        blanked = _COMMENT_AT_MARGIN.sub(lambda comment: comment[0].translate(_BLANK), content)
+        pieces = [(keyword, at, content[at : at + len(body)]) for keyword, at, body in _cut_at_margin(blanked)]
+    else:
+        pieces = list(_cut_at_margin(content))
+    in_raw_string = any(body.count(b"`") % 2 and b"`" in _QUOTED.sub(b"", body) for _, _, body in pieces)
+    if in_raw_string and not (root := parse(content)).has_error:
         return list(_cut_by_grammar(root, content))
     return pieces
 

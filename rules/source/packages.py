@@ -7,9 +7,9 @@ from functools import cached_property
 from posixpath import normpath
 from typing import NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Query, QueryCursor
 
-from rules.go.syntax import parts, text, walk
+from rules.go.syntax import GO, parts, text
 from rules.history import HistoryError
 from rules.source.declarations import Declaration, GoFile, Reference, go_blob, is_go, reference_in
 from rules.source.source import Source, cached
@@ -22,6 +22,7 @@ _PREDECLARED = frozenset(
     "_ any append bool byte cap copy delete error false float32 float64 int int32 int64 len make new nil panic "  # noqa: SIM905
     "rune string true uint uint32 uint64".split()
 )
+_DEFINITIONS = Query(GO, "[(parameter_declaration) (var_spec) (short_var_declaration) (range_clause)] @it")
 _IDENTIFIER = re.compile(r"\w{1,200}", re.ASCII)
 
 
@@ -283,16 +284,14 @@ def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bo
 def definitions_in(source: Source, user: Declaration) -> dict[str, list[Node]]:
     """For each place that declares a local: its type, else its first value, else the whole statement or clause."""
     found: dict[str, list[Node]] = {}
-    for node in walk(user.node):
+    for node in sorted(QueryCursor(_DEFINITIONS).captures(user.node).get("it", ()), key=lambda each: each.start_byte):
         if node.type in ("parameter_declaration", "var_spec"):
             names, values = node.children_by_field_name("name"), parts(node.child_by_field_name("value"))
             if kind := node.child_by_field_name("type"):
                 values = [kind] * len(names)
-        elif node.type in ("short_var_declaration", "range_clause"):
+        else:
             names = parts(node.child_by_field_name("left"))
             values = parts(node.child_by_field_name("right")) if node.type == "short_var_declaration" else []
-        else:
-            continue
         for index, name in enumerate(names):
             found.setdefault(text(name), []).append(values[index] if index < len(values) else node)
     return found
