@@ -1,6 +1,7 @@
 """The verdict on a crash, from everything that the provider's history shows about it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, su
 from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
 from rules.fixes.crashes.library_fixes import edits_go, is_library_bug, library_at_fault, library_fixes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
-from rules.fixes.crashes.messages import speaks_of_crash
+from rules.fixes.crashes.messages import described, speaks_of_crash
 from rules.fixes.crashes.possible_fixes import (
     Certainty,
     PossibleFix,
@@ -106,25 +107,39 @@ def _possible_fixes(
         if is_library_bug(crash):
             fixes = [_beside_library_bug(fix, updates) for fix in fixes]
         fixes += updates
+    if not _is_settled(fixes, later):
+        fixes += _all_upstream(trace, outcomes, resources, later)
+    return sorted(fixes, key=lambda fix: (fix.change.position, -fix.certainty))
+
+
+def _is_settled(fixes: list[PossibleFix], later: FunctionHistory) -> bool:
+    """No fix upstream can have been released before one that the very next release is proven to have."""
+    following = later.history.releases.after(later.release.version)[:1]
+    proven = (fix.change for fix in fixes if fix.certainty == Certainty.PROVEN)
+    return any(later.history.holds(release, change) for change in proven for release in following)
+
+
+def _all_upstream(
+    trace: ResolvedTrace, outcomes: list[HazardOutcome], resources: tuple[Resource, ...], later: FunctionHistory
+) -> Iterator[PossibleFix]:
     paths = _files_on_stack(trace, outcomes, later)
     for outcome in outcomes:
         if outcomes[0].weight < LIKELY or outcome.weight >= POSSIBLE:
             # A guard upstream shows that the value can be nil, which ranks it above those that no code tests.
             leads = outcome.weight == outcomes[0].weight or outcomes[0].weight < POSSIBLE - ON_THE_WAY
             for fix in _upstream(outcome, trace, paths, resources, later):
-                fixes.append(fix if leads else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change)))
-    fixes += _crash_fixes_nearby(trace, [*paths, *(each.file for each in resources if each.file)], later)
-    return sorted(fixes, key=lambda fix: (fix.change.position, -fix.certainty))
+                yield fix if leads else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
+    yield from _crash_fixes_nearby(trace, [*paths, *(each.file for each in resources if each.file)], later)
 
 
 def _crash_fixes_nearby(trace: ResolvedTrace, paths: list[str], later: FunctionHistory) -> Iterator[PossibleFix]:
     """Changes that speak of a crash elsewhere in these files, or that only update libraries. Any may mean this one."""
     judged = {edit.change.commit for edit in later.walk(trace.site.function)}
-    changes = [change for path in paths for change, _ in later.revisions(path)]
-    updates = filter(speaks_of_crash, later.history.changes(["go.mod"], after=later.release))
-    for change in (*changes, *(each for each in updates if not edits_go(each, later))):
-        if speaks_of_crash(change) and change.commit not in judged and is_soon(change, later):
-            yield PossibleFix(change, Certainty.RELATED, "described")
+    for path in dict.fromkeys((*paths, "go.mod")):
+        for change, file in takewhile(lambda each: is_soon(each[0], later), later.revisions(path)):
+            said = change if path == "go.mod" else described(later.source, change, file.path)
+            if speaks_of_crash(said) and said.commit not in judged and not (path == "go.mod" and edits_go(said, later)):
+                yield PossibleFix(said, Certainty.RELATED, "described")
 
 
 def _upstream(

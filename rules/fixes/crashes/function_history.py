@@ -1,9 +1,11 @@
 """Following one function through history, forward or backward, across renames and moves."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import islice, tee
+from typing import NamedTuple
 
 from msgspec import Struct
 from rapidfuzz import fuzz
@@ -53,6 +55,14 @@ class FunctionEdit(Struct, frozen=True):
         return CodeLine(self.after, next(iter(added_rows(self.before, self.after)), 0)) if self.after else None
 
 
+class FileStep(NamedTuple):
+    """A file as one step of a walk leaves it."""
+
+    change: Change
+    path: str
+    blob: str | None
+
+
 class FunctionHistory:
     """The changes that follow a release, oldest first; or, backward, those that it holds, newest first."""
 
@@ -71,11 +81,9 @@ class FunctionHistory:
     def revisions(self, path: str) -> list[Revision]:
         if path not in self._revisions:
             every = file_history(self.source, path, self.release)
-            if self._backward:
-                self._revisions[path] = [each for each in reversed(every) if self.history.holds(self.release, each[0])]
-            else:
-                following = (each for each in every if self.history.follows(self.release, each[0]))
-                self._revisions[path] = [(described(self.source, each, file.path), file) for each, file in following]
+            is_ours = self.history.holds if self._backward else self.history.follows
+            ours = [each for each in every if is_ours(self.release, each[0])]
+            self._revisions[path] = ours[::-1] if self._backward else ours
         return self._revisions[path]
 
     def walk(self, function: Declaration, since: Change | None = None) -> Iterator[FunctionEdit]:
@@ -102,13 +110,17 @@ class FunctionHistory:
 
     def _walk(self, function: Declaration, since: Change | None) -> Iterator[FunctionEdit]:
         direction = -1 if self._backward else 1
-        for change, file in self._files_after(function.path):
-            if since and (change.position - since.position) * direction <= 0:
-                continue
-            if file.path == function.path and b"\n%s\n" % function.text in file.content:
-                continue
-            same = file.named(function.name)
-            after = same or self._relocate(function, change, file)
+        steps = [
+            each
+            for each in self._steps(function.path)
+            if not since or (each.change.position - since.position) * direction > 0
+        ]
+        index = 0
+        while (index := self._next_edit(function, steps, index)) < len(steps):
+            step, index = steps[index], index + 1
+            file = self._after(step)
+            change = step.change if self._backward else described(self.source, step.change, step.path)
+            after = file.named(function.name) or self._relocate(function, change, file)
             if not after or (after.path, after.text) != (function.path, function.text):
                 yield FunctionEdit(change, function, after)
             if not after or after.path != file.path:
@@ -116,11 +128,34 @@ class FunctionHistory:
                 return
             function = after
 
-    def _files_after(self, path: str) -> Iterator[tuple[Change, GoFile]]:
-        """The file as each step of the walk leaves it. Going backward, it has the name that the older change gave."""
+    def _next_edit(self, function: Declaration, steps: list[FileStep], start: int) -> int:
+        """The first step from `start` on after which the file no longer has the function as it is.
+
+        Most changes to a file leave a given function alone, so a walk forward takes ever longer strides. It may stride
+        over an edit that was undone, which ended no crash. A walk backward is looking for just those.
+        """
+
+        def is_edited(step: FileStep) -> bool:
+            return step.path != function.path or b"\n%s\n" % function.text not in self._after(step).content
+
+        stride = 1
+        while start < len(steps):
+            end = min(start + stride, len(steps))
+            if is_edited(steps[end - 1]):
+                return bisect_left(steps, True, start, end - 1, key=is_edited)
+            start, stride = end, 1 if self._backward else 2 * stride
+        return start
+
+    def _steps(self, path: str) -> list[FileStep]:
+        """Going backward, the file has the name that the older change gave it."""
         revisions = self.revisions(path)
-        for (change, file), (_, following) in zip(revisions, revisions[1:] + revisions[-1:], strict=True):
-            yield change, self._file(following.path if self._backward else file.path, self._sides(file)[1])
+        return [
+            FileStep(change, following.path if self._backward else file.path, self._sides(file)[1])
+            for (change, file), (_, following) in zip(revisions, revisions[1:] + revisions[-1:], strict=True)
+        ]
+
+    def _after(self, step: FileStep) -> GoFile:
+        return self._file(step.path, step.blob)
 
     def _file(self, path: str, blob: str | None) -> GoFile:
         return go_blob(self.source, path, blob) if blob else GoFile(path, b"")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from rules.fixes.crashes.frames import frames_above
-from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
+from rules.fixes.crashes.function_history import CodeLine, FileStep, FunctionHistory
 from rules.fixes.crashes.hazards import suspects
 from rules.fixes.crashes.local_fixes import local_fixes, outcomes_of
 from rules.fixes.crashes.operations import failures_of
@@ -28,8 +28,11 @@ class _Vendored(FunctionHistory):
         super().__init__(later.source, later.release)
         self._updates = updates
 
-    def _files_after(self, path: str) -> Iterator[tuple[Change, GoFile]]:
-        return ((change, GoFile(path, self.history.read(change.commit, path) or b"")) for change in self._updates)
+    def _steps(self, path: str) -> list[FileStep]:
+        return [FileStep(change, path, None) for change in self._updates]
+
+    def _after(self, step: FileStep) -> GoFile:
+        return GoFile(step.path, self.history.read(step.change.commit, step.path) or b"")
 
     def _nearest(self, change: Change, path: str) -> list[FileChange]:
         return []

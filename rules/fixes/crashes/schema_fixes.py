@@ -8,6 +8,7 @@ from rules.fixes.crashes.flow.access_paths import keys_in
 from rules.fixes.crashes.flow.slices import slice_of
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import Hazard
+from rules.fixes.crashes.messages import described
 from rules.fixes.crashes.operations import Failure
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, supported
 from rules.go.syntax import text
@@ -64,7 +65,7 @@ def schema_fixes(
         for path in _files_to_read(attribute, paths, resources, later):
             yield from _new_checks(path, later)
             for change, file in _altering(attribute, later.revisions(path), later):
-                yield _fix(attribute, change, file, later)
+                yield _fix(attribute, described(later.source, change, file.path), file, later)
 
 
 def _files_to_read(

@@ -6,9 +6,13 @@ A callee returns it, or some other function, such as Configure, stores it in a f
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
+from hashlib import sha256
+from threading import Lock
+from typing import Literal, NamedTuple
 
+import cachetools
 from msgspec import Struct
+from msgspec.structs import astuple
 from tree_sitter import Node
 
 from rules.fixes.crashes.flow.access_paths import arguments
@@ -38,6 +42,19 @@ _PRIOR_STATE = panics.in_any("prior_states")
 _PRIOR_SCHEMA = panics.in_any("prior_schemas")
 
 
+class _Supply(NamedTuple):
+    """What one revision of a supplier lets out."""
+
+    origins: frozenset[Origin]
+    has_values: bool
+    outline: int  # a hash of all that decides it, which renaming a variable does not change
+    conditions: frozenset[int]  # the same of each condition in the function
+    is_checked: bool  # each store is followed by a test that stops the run
+
+    def closes(self, start: "_Supply") -> bool:
+        return bool(start.origins) and self.has_values and (not self.origins or is_handled(start.origins, self.origins))
+
+
 class Supplier(Struct, frozen=True):
     """A function off the stack that lets the bad value out: as a result, into a field, or as an argument."""
 
@@ -60,23 +77,30 @@ class Supplier(Struct, frozen=True):
         return [each[min(self.position, len(each) - 1)] for each in kept]
 
     def origins(self, function: Declaration) -> frozenset[Origin]:
-        if function.keyword == "var" and not function.node.child_by_field_name("value"):
-            return frozenset([Origin("unset")])
-        return frozenset().union(*(origins_of_value(each, self.predicate) for each in self.values(function)))
+        return self.supply(function).origins
 
-    def outline(self, function: Declaration) -> tuple[object, ...]:
-        """All that decides what leaves, in a form that renaming a variable does not change."""
+    # Many crashes share a supplier, such as the function that builds the clients. No clone can outdate a text's digest.
+    @cachetools.cached(
+        cachetools.LRUCache(4000),
+        key=lambda self, function: (astuple(self)[1:], sha256(function.text).digest()),
+        lock=Lock(),
+    )
+    def supply(self, function: Declaration) -> _Supply:
         values = self.values(function)
+        conditions = _conditions(function)
         nodes = {each.id: each for each in values}
         for value in values:
             row = value.start_point.row
             nodes |= {each.id: each for each in slice_of(function, row, text(value)).statements}
-            # A function that stores the value can still fail afterwards, and so keep anything from reading it.
-            last_row = len(function.rows) - 1 if self.way != "returns" else row
-            nodes |= {
-                each.node.id: each.node for bound in (row, last_row) for each in conditions_before(function, bound)
-            }
-        return tuple(sorted(shapes(function, nodes.values()).items()))
+            nodes |= {each.node.id: each.node for each in conditions_before(function, row)}
+        # A function that stores the value can still fail afterwards, and so keep anything from reading it.
+        outline = shapes(function, nodes.values()) | (conditions if self.way != "returns" else Counter())
+        origins = frozenset().union(*(origins_of_value(each, self.predicate) for each in values))
+        if function.keyword == "var" and not values:
+            origins = frozenset([Origin("unset")])
+        is_checked = self.way == "stores" and bool(values) and all(_is_checked(each, self) for each in values)
+        tests = frozenset(hash((each, nth)) for each, count in conditions.items() for nth in range(count))
+        return _Supply(origins, bool(values), hash(frozenset(outline.items())), tests, is_checked)
 
 
 def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
@@ -188,43 +212,46 @@ def _provider_setup(source: Source, revision: str) -> list[Declaration]:
 
 def _supplier_fixes(supplier: Supplier, later: FunctionHistory, is_direct: bool) -> Iterator[PossibleFix]:
     """Functions further off are shared and much edited, so their later edits are not judged one by one."""
-    edits = list(later.walk(supplier.function))
-    last = edits[-1].after if edits else supplier.function
-    edits = [each for each in edits if speaks_of_crash(each.change) or _is_near(each, supplier)]
-    if last and (not edits or supplier.outline(last) == supplier.outline(supplier.function)):
-        return
-    start = supplier.origins(supplier.function)
-    stays_closed = not last or _is_closed(start, supplier, last)
-    for edit in edits:
-        change, after = edit.change, edit.after
-        if not after or not (is_direct or is_soon(change, later)):
+    start = supplier.supply(supplier.function)
+
+    def today() -> _Supply | None:
+        last = [edit.after for edit in later.walk(supplier.function)][-1]
+        return supplier.supply(last) if last else None
+
+    for edit in later.walk(supplier.function):
+        change, after, is_claimed = edit.change, edit.after, speaks_of_crash(edit.change)
+        if not after:
             yield PossibleFix(change, Certainty.RELATED, "source")
             return
-        if supplier.outline(after) == supplier.outline(edit.before):
+        if not is_claimed and not _is_near(edit, supplier):
             continue
-        place = edit.place
-        if stays_closed and _is_closed(start, supplier, after):
-            certainty, why = _closing(supplier, edit, after)
-            yield PossibleFix(change, certainty, "source", why, place, edit.before)
+        was, now = supplier.supply(edit.before), supplier.supply(after)
+        if was.outline == now.outline:
+            continue
+        if not is_direct and not is_soon(change, later):
+            yield PossibleFix(change, Certainty.RELATED, "source")
             return
-        if _checks_after_storing(supplier, after) and not _checks_after_storing(supplier, edit.before):
-            certainty = Certainty.PROVEN if last and _checks_after_storing(supplier, last) else Certainty.CONCEIVABLE
-            why = f"`{after.name}` now reports an error when it could not set `{supplier.name}`."
-            yield PossibleFix(change, certainty, "source", why, place, edit.before)
-            continue
-        was, lost = supplier.origins(edit.before), supplier.origins(edit.before) - supplier.origins(after)
-        is_stricter = _conditions(after) - _conditions(edit.before) or any(each.is_missing for each in lost)
+        if now.closes(start) and (not (last := today()) or last.closes(start)):
+            certainty, why = _closing(supplier, edit, after)
+            yield PossibleFix(change, certainty, "source", why, edit.place, edit.before)
+            return
+        lost = was.origins - now.origins
+        is_stricter = now.conditions - was.conditions or any(each.is_missing for each in lost)
         # A helper that only passes the API's answer on is mended for many reasons, few of them about one field.
         steps = supplier.predicate.subject
         is_own = not steps or supplier.despite_error or steps[-1].strip(".[]").encode() in after.text
-        if speaks_of_crash(change) and is_own:
+        certainty, why = Certainty.RELATED, ""
+        if now.is_checked and not was.is_checked:
+            certainty = Certainty.PROVEN if (last := today()) and last.is_checked else Certainty.CONCEIVABLE
+            why = f"`{after.name}` now reports an error when it could not set `{supplier.name}`."
+        elif is_claimed and is_own:
             certainty = Certainty.LIKELY if is_soon(change, later) else Certainty.CONCEIVABLE
             why = f"It says that it fixes a crash, and changes `{after.name}`, which the value comes from."
-            yield PossibleFix(change, certainty, "source", why, place, edit.before)
         elif is_stricter and is_own and supplier.way == "returns":
-            yield PossibleFix(change, Certainty.CONCEIVABLE, "source", "", place, edit.before)
-        elif is_stricter or lost or speaks_of_crash(change) or any(each.is_whole_result for each in was):
-            yield PossibleFix(change, Certainty.RELATED, "source", "", place, edit.before)
+            certainty = Certainty.CONCEIVABLE
+        elif not (is_stricter or lost or is_claimed or any(each.is_whole_result for each in was.origins)):
+            continue
+        yield PossibleFix(change, certainty, "source", why, edit.place, edit.before)
 
 
 def _is_near(edit: FunctionEdit, supplier: Supplier) -> bool:
@@ -240,28 +267,16 @@ def _is_near(edit: FunctionEdit, supplier: Supplier) -> bool:
     return around(edit.before) != around(edit.after)
 
 
-def _checks_after_storing(supplier: Supplier, function: Declaration) -> bool:
-    """Whether each store is followed at once by a test of the field, or of the call's error, that stops the run."""
-
-    def is_checked(value: Node) -> bool:
-        assignment = value.parent.parent if value.parent else None
-        check = assignment.next_named_sibling if assignment and assignment.type == "assignment_statement" else None
-        if not assignment or not check or check.type != "if_statement" or not _REPORTS_ERROR.search(text(check)):
-            return False
-        tested, targets = compact(field(check, "condition")), parts(field(assignment, "left"))
-        steps = "".join(supplier.predicate.subject)
-        is_failure = len(targets) > 1 and not steps and tested == f"{text(targets[-1])}!=nil"
-        return is_failure or tested.endswith(f"{supplier.name}{steps}==nil")
-
-    values = supplier.values(function) if supplier.way == "stores" else []
-    return bool(values) and all(map(is_checked, values))
-
-
-def _is_closed(start: frozenset[Origin], supplier: Supplier, function: Declaration) -> bool:
-    if not start or not (supplier.values(function) or function.keyword == "var"):
+def _is_checked(stored: Node, supplier: Supplier) -> bool:
+    """Whether the next statement tests the field, or the error of the call that gave it, and reports an error."""
+    assignment = stored.parent.parent if stored.parent else None
+    check = assignment.next_named_sibling if assignment and assignment.type == "assignment_statement" else None
+    if not assignment or not check or check.type != "if_statement" or not _REPORTS_ERROR.search(text(check)):
         return False
-    now = supplier.origins(function)
-    return not now or is_handled(start, now)
+    tested, targets = compact(field(check, "condition")), parts(field(assignment, "left"))
+    steps = "".join(supplier.predicate.subject)
+    is_failure = len(targets) > 1 and not steps and tested == f"{text(targets[-1])}!=nil"
+    return is_failure or tested.endswith(f"{supplier.name}{steps}==nil")
 
 
 def _closing(supplier: Supplier, edit: FunctionEdit, after: Declaration) -> tuple[Certainty, str]:

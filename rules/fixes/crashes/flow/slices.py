@@ -23,6 +23,10 @@ _NODES = Query(
     (call_expression arguments: (argument_list (unary_expression operator: "&"))) @write
     (return_statement) @return
     (func_literal) @closure
+    [(parameter_declaration name: (identifier) @local) (var_spec name: (identifier) @local)
+     (short_var_declaration left: (expression_list (identifier) @local))
+     (range_clause left: (expression_list (identifier) @local))
+     (type_switch_statement alias: (expression_list (identifier) @local))]
     """,
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
@@ -68,6 +72,7 @@ class _Outline(NamedTuple):
     writes: list[_Write]
     returns: list[Node]
     closures: list[Node]
+    variables: frozenset[str]
 
 
 def conditions_before(function: Declaration, row: int) -> list[Condition]:
@@ -110,7 +115,7 @@ def handed_to(function: Declaration, row: int, variable: str) -> set[str]:
 
 
 def words_in(function: Declaration, code: str) -> set[str]:
-    variables = function.local_names.intersection(_VARIABLE.findall(_STRING.sub("", code)))
+    variables = _outline(function).variables.intersection(_VARIABLE.findall(_STRING.sub("", code)))
     return {each for each in variables if each not in ("_", "err", "ok") and not _SUPPLIED.fullmatch(each)}.union(
         _KEY.findall(code)
     )
@@ -123,7 +128,8 @@ def shapes(function: Declaration, nodes: Iterable[Node]) -> Counter[str]:
 def shape(function: Declaration, node: Node) -> str:
     """The code without spacing or the names of its variables, which stays the same when they are renamed."""
     code = _CONTEXT.sub("", _ALLOCATION.sub("new(", text(node))).replace("interface{}", "any")
-    return "".join(_VARIABLE.sub(lambda name: "_" if name[0] in function.local_names else name[0], code).split())
+    variables = _outline(function).variables
+    return "".join(_VARIABLE.sub(lambda name: "_" if name[0] in variables else name[0], code).split())
 
 
 def own_returns(function: Declaration) -> list[Node]:
@@ -140,24 +146,21 @@ def _outline(function: Declaration) -> _Outline:
         sorted(set(captures.get(name, ())), key=lambda node: node.start_byte)
         for name in ("branch", "write", "return", "closure")
     )
-    return _Outline(
-        branches,
-        [_Write(each.start_point.row, each, _written_by(function, each)) for each in writes],
-        returns,
-        closures,
-    )
+    variables = frozenset(map(text, captures.get("local", ())))
+    written = [_Write(each.start_point.row, each, _written_by(each) & variables) for each in writes]
+    return _Outline(branches, written, returns, closures, variables)
 
 
 def _is_in(node: Node, closures: list[Node]) -> bool:
     return any(each.start_byte < node.start_byte < each.end_byte for each in closures)
 
 
-def _written_by(function: Declaration, node: Node) -> set[str]:
+def _written_by(node: Node) -> set[str]:
     """The variables that a statement assigns to, or hands a call the address of."""
     if node.type == "call_expression":
         return set(_ADDRESS.findall(compact(node.child_by_field_name("arguments"))))
     targets = parts(node.child_by_field_name("left")) or node.children_by_field_name("name") or parts(node)[:1]
-    return {name[0] for each in targets if (name := _VARIABLE.search(text(each)))} & function.local_names
+    return {name[0] for each in targets if (name := _VARIABLE.search(text(each)))}
 
 
 def _operands(condition: Node) -> Iterator[Node]:
