@@ -44,8 +44,8 @@ def ranked_fix_evidence(question: Question, provider: Provider, source: Source) 
     report, history = question.report, source.history
     if (report.crash and report.crash.origin) or report.unknown_version:
         return
-    if report.kind and report.kind.value != "bug" and not report.provider_version:
-        return  # with a version it may be a bug worded as a wish, so maintainers still get candidates
+    if report.kind and report.kind.value != "bug" and not (report.is_request and report.provider_version):
+        return  # a request with a version may be a bug worded as a wish, so maintainers still get candidates
     terms = report_terms(question, provider)
     baseline = _baseline(question, history)
     matches = _later_matches(question, terms, baseline, provider, source)
@@ -184,19 +184,19 @@ def _deserves_hint(
         and not best.is_sweep
         and not _is_about_other_attributes(best, terms)
         and best.score >= MIN_SCORE
-        and _is_meant_as_a_cure(best)
+        and _is_meant_as_a_cure(best, terms)
         and _is_bug(question, terms)
         and not (unsupported(report) or rejected_values(report))  # the schema answers these exactly
-        and (bool(best.culprit) or not edits_only_later_code(source, best.code, baseline, best.lines))
+        and (bool(best.culprit) or not edits_only_later_code(source, best.code, best.change, baseline))
     )
     return is_likely and not is_reverted(change, history)
 
 
-def _is_meant_as_a_cure(match: RankedChange) -> bool:
+def _is_meant_as_a_cure(match: RankedChange, terms: ReportTerms) -> bool:
     """A feature edits the attributes that it builds on, and so may a change whose message does not say what it is."""
     if match.message.purpose == "feature":
         return match.says_so
-    return match.message.purpose == "fix" or bool(match.said or match.symptoms)
+    return match.message.purpose == "fix" or bool(match.said or match.says_so or (match.symptoms and terms.is_pinned))
 
 
 def _is_about_other_attributes(match: RankedChange, terms: ReportTerms) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from rules.fixes.ranking.edits import EditedLine, compact, edited_lines
+from rules.fixes.ranking.edits import Edit, EditedLine, compact, edited_lines, summarise
 from rules.fixes.ranking.messages import Message, listed_in_changelog, message_of
 from rules.history import Change, FileChange, HistoryError
 from rules.provider.provider import Provider
@@ -43,9 +43,14 @@ class ResourceChange(Struct, frozen=True, gc=False):
     squashed: tuple[Change, ...]  # the commits that a squashed release lists
 
 
-@cached(4_000)
+class _Reached(Struct, frozen=True):
+    paths: tuple[str, ...]  # the declaring file first
+    own_paths: frozenset[str]
+    declarations: frozenset[str]
+
+
 def code_of(
-    source: Source, resource: Resource | None, release: Release | None, culprits: tuple[str, ...]
+    source: Source, resource: Resource | None, release: Release | None, culprits: Iterable[str]
 ) -> ResourceCode:
     """Following calls is slow. So the release's own code is read only where git cannot trace the latest back to it."""
     last = source.history.releases.find(resource.last_release) if resource and resource.last_release else None
@@ -54,21 +59,14 @@ def code_of(
         revisions = [release]
     elif release and resource and not (resource.file and path_at(source, resource.file, last, release)):
         revisions.append(release)
-    words = [
-        word for name in (resource.name.partition("_")[2] if resource else "", *culprits) for word in name.split("_")
-    ]
-    paths, own, names = [], set(), set()
-    for at in revisions:
-        if declarations := _declarations(source, resource, at.commit if at else source.history.head):
-            home, used = declarations[0].file, Counter(each.path for each in declarations)
-            files = [
-                f for f in dict.fromkeys(each.file for each in declarations) if not resource or _is_near(f, home, words)
-            ]
-            beside = (file for file in files if file.directory == home.directory)
-            own |= {home.path, *(file.path for file in beside if used[file.path] >= OWN_SHARE * len(file.declarations))}
-            names |= {each.name for each in declarations}
-            paths.append((at, tuple(file.path for file in files)))
     name = resource.name if resource else None
+    words = [word for each in ((name or "").partition("_")[2], *culprits) for word in each.split("_") if len(word) > 2]
+    paths, own, names = [], set[str](), set[str]()
+    for at in revisions:
+        reached = _reached(source, resource, at.commit if at else source.history.head)
+        paths.append((at, tuple(each for each in reached.paths if not name or _is_near(each, reached.paths[0], words))))
+        own |= reached.own_paths
+        names |= reached.declarations
     return ResourceCode(name=name, paths=tuple(paths), own_paths=frozenset(own), declarations=frozenset(names))
 
 
@@ -81,7 +79,7 @@ def files_at(source: Source, code: ResourceCode, release: Release | None) -> lis
     return [file for path in dict.fromkeys(paths) if path and (file := module.file(path))]
 
 
-@cached(100_000, lambda changes: len(changes) + 1)
+@cached(20_000, lambda changes: len(changes) + 1)
 def changes_of(source: Source, provider: Provider, code: ResourceCode) -> list[ResourceChange]:
     """Those of every branch and time, oldest first."""
     own: dict[Change, dict[FileChange, None]] = {}
@@ -109,12 +107,38 @@ def breadth(source: Source, change: Change) -> int:
     return sum(is_go(file.path) for file in source.history.touched(change))
 
 
-def edits_to(source: Source, code: ResourceCode, change: ResourceChange) -> list[EditedLine] | None:
+@cached(60_000, lambda edit: 10 + (len(edit.names) if edit else 0), lasting=True)
+def edit_of(source: Source, code: ResourceCode, change: ResourceChange) -> Edit | None:
     """None when it changed nothing that the resource does: it is a reformat, documentation, or another's code."""
+    lines = _edited_lines(source, code, change)
+    return None if lines is None else summarise(lines)
+
+
+def edits_only_later_code(source: Source, code: ResourceCode, change: ResourceChange, release: Release) -> bool:
+    """Whether the release has none of the lines that a change replaces, and so never had that fault."""
+    removed = [compact(line.text) for line in _edited_lines(source, code, change) or () if not line.is_added]
+    text = compact(b"".join(file.content for file in files_at(source, code, release)).decode(errors="replace"))
+    return bool(removed) and not any(line in text for line in removed)
+
+
+@cached(200)
+def go_names_of(source: Source, code: ResourceCode, release: Release | None, attribute: str) -> set[str] | None:
+    """The constants and model fields that stand for an attribute. None if the code never spells the attribute."""
+    literal = f'"{attribute}"'.encode()
+    befores = (
+        before.rpartition(b"\n")[2]
+        for file in files_at(source, code, release)
+        for before in file.content.split(literal)[:-1]
+    )
+    aliases = [_ALIAS.match(before) for before in befores]
+    return {alias[1].decode() for alias in aliases if alias} if aliases else None
+
+
+def _edited_lines(source: Source, code: ResourceCode, change: ResourceChange) -> list[EditedLine] | None:
     if change.files or change.shared_files:
-        lines = _lines_in(source, change.files)
+        lines = edited_lines(source, change.files)
         with suppress(HistoryError):  # clones often leave out huge files, which a generated API client is
-            lines += [line for line in _lines_in(source, change.shared_files) if line.declaration in code.declarations]
+            lines += edited_lines(source, change.shared_files, only=code.declarations)
         if lines or code.name not in change.message.types:
             return lines or None
     # Only its message or the changelog ties it to the resource. It may upgrade a library, and edit no Go.
@@ -122,26 +146,20 @@ def edits_to(source: Source, code: ResourceCode, change: ResourceChange) -> list
         return []
     touched = source.history.touched(change.message.change)
     try:
-        lines = _lines_in(source, [file for file in touched if is_go(file.path)])
+        lines = edited_lines(source, [file for file in touched if is_go(file.path)])
     except HistoryError:
         return []
     return lines if lines or any(file.path == "go.mod" for file in touched) else None
 
 
-def edits_only_later_code(source: Source, code: ResourceCode, release: Release, lines: list[EditedLine]) -> bool:
-    """Whether the release has none of the lines that a change replaces, and so never had that fault."""
-    removed = [compact(line.text) for line in lines if not line.is_added]
-    text = compact(b"".join(file.content for file in files_at(source, code, release)).decode(errors="replace"))
-    return bool(removed) and not any(line in text for line in removed)
-
-
-@cached(2_000)
-def go_names_of(source: Source, code: ResourceCode, release: Release | None, attribute: str) -> set[str] | None:
-    """The constants and model fields that stand for an attribute. None if the code never spells the attribute."""
-    literal = f'"{attribute}"'.encode()
-    rows = [row for file in files_at(source, code, release) for row in file.content.split(b"\n") if literal in row]
-    aliases = (_ALIAS.match(row.partition(literal)[0]) for row in rows)
-    return {alias[1].decode() for alias in aliases if alias} if rows else None
+@cached(500, lasting=True)
+def _reached(source: Source, resource: Resource | None, commit: str) -> _Reached:
+    declarations = _declarations(source, resource, commit)
+    files = list({each.path: each.file for each in declarations}.values())
+    used = Counter(each.path for each in declarations)
+    beside = (file for file in files if file.directory == files[0].directory)
+    own = (file.path for file in beside if file is files[0] or used[file.path] >= OWN_SHARE * len(file.declarations))
+    return _Reached(tuple(file.path for file in files), frozenset(own), frozenset(each.name for each in declarations))
 
 
 def _declarations(source: Source, resource: Resource | None, commit: str) -> list[Declaration]:
@@ -160,18 +178,6 @@ def _declarations(source: Source, resource: Resource | None, commit: str) -> lis
     return list({(each.path, each.name): each for each in (*reached, *methods)}.values())
 
 
-def _is_near(file: GoFile, home: GoFile, words: list[str]) -> bool:
+def _is_near(path: str, home: str, words: list[str]) -> bool:
     """Below the resource's directory, or named after it or a culprit. The rest is plumbing that all resources use."""
-    if f"{file.directory}/".startswith(f"{home.directory}/"):
-        return True
-    return any(len(word) > 2 and word in file.path.partition("/")[2] for word in words)
-
-
-def _lines_in(source: Source, files: Iterable[FileChange]) -> list[EditedLine]:
-    """Git shows a moved file as one deleted and one added, so the lines that both have were not edited."""
-    lines = [line for file in files for line in edited_lines(source, file)]
-    removed, added = (
-        {(line.declaration, line.keys, line.text) for line in lines if line.is_added == side} for side in (False, True)
-    )
-    moved = removed & added
-    return [line for line in lines if (line.declaration, line.keys, line.text) not in moved]
+    return path.startswith(home[: home.rfind("/") + 1]) or any(word in path.partition("/")[2] for word in words)

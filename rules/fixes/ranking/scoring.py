@@ -12,7 +12,7 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rules.fixes.ranking.edits import EditedLine
+from rules.fixes.ranking.edits import Edit, plain_name
 from rules.fixes.ranking.messages import Message, message_of
 from rules.fixes.ranking.resource_changes import (
     SWEEP_FILES,
@@ -21,18 +21,17 @@ from rules.fixes.ranking.resource_changes import (
     breadth,
     changes_of,
     code_of,
-    edits_to,
+    edit_of,
     go_names_of,
 )
-from rules.fixes.ranking.terms import ReportTerms, is_compound, terms_of
-from rules.language.symptoms import CRASH, symptoms_cured
+from rules.fixes.ranking.terms import ReportTerms, is_compound
+from rules.language.symptoms import CRASH
 from rules.language.words import says, words
 from rules.provider.provider import Provider
 from rules.releases import Release
 from rules.source.source import Source
 
 SHORT_LIST = 12  # the changes whose edits are read, chosen by their messages
-REWRITE_LINES = 300  # a longer edit mentions everything, so its words tell nothing
 
 # For what the report and the change have in common:
 MESSAGE = 2.0  # terms in its message or changelog entry
@@ -48,7 +47,7 @@ ELSEWHERE = 1.0  # it names other resources only
 OTHER_CRASH = 1.0  # it cures a crash, and the report has none
 UNRELATED = 2.0  # in full with nothing in common, and not at all from one point of agreement
 
-_WORD = re.compile(r'"\w++"|\w++')
+_WORD = re.compile(r"\w++")
 # Code is full of these words, so only a string or an assigned field stands for such an attribute.
 _COMMON_NAMES = frozenset({"id", "name", "type", "value", "key", "data", "config", "state", "path", "timeouts"})
 
@@ -56,7 +55,7 @@ _COMMON_NAMES = frozenset({"id", "name", "type", "value", "key", "data", "config
 class RankedChange(Struct, frozen=True, kw_only=True):
     message: Message
     code: ResourceCode
-    lines: list[EditedLine]
+    change: ResourceChange
     is_sweep: bool
     prior: float  # from what the change is
     agreement: float  # from what it has in common with the report
@@ -81,6 +80,8 @@ class _Unread(Struct, frozen=True):
     change: ResourceChange
     code: ResourceCode
     worth: dict[str, float]
+    said: frozenset[str]
+    is_sweep: bool
 
 
 Prior = Callable[[Message], float | None]  # a change's starting points, or None to leave it out
@@ -94,17 +95,21 @@ def rank(
     if report.may_be_provider_wide:
         codes.append(ResourceCode(name=None))
     unread = [each for code in codes for each in _by_message(report, code, prior, provider, source)]
-    matches: dict[tuple[str, int], RankedChange] = {}
-    seen = set()
+    ranked: dict[tuple[str, int], RankedChange] = {}
+    read = set[str]()
     for each in sorted(unread, key=lambda each: -each.hope):
-        if len(matches) == SHORT_LIST:
-            break
         commit = each.message.change.commit
-        if commit not in seen and (lines := edits_to(source, each.code, each.change)) is not None:
-            seen.add(commit)
-            if (same := (each.message.title, len(lines))) not in matches:  # a change may be applied twice
-                matches[same] = _match(report, release, each, lines, source)
-    return sorted(matches.values(), key=lambda match: -match.score)
+        if len(read) == SHORT_LIST:
+            break
+        if commit in read:
+            continue
+        if each.is_sweep and not each.said and not each.message.closes:  # nothing in its edits would count
+            read.add(commit)
+        elif edit := edit_of(source, each.code, each.change):
+            read.add(commit)
+            if (same := (each.message.title, edit.size)) not in ranked:  # a change may be applied twice
+                ranked[same] = _ranked(report, release, each, Edit(size=edit.size) if each.is_sweep else edit, source)
+    return sorted(ranked.values(), key=lambda each: -each.score)
 
 
 def _by_message(
@@ -112,28 +117,31 @@ def _by_message(
 ) -> Iterator[_Unread]:
     changes = changes_of(source, provider, code)
     terms = frozenset(report.weights)
-    mentions = Counter(chain.from_iterable(terms.intersection(change.message.terms) for change in changes))
+    shared = [terms.intersection(change.message.terms) for change in changes]
+    mentions = Counter(chain.from_iterable(shared))
     worth = {
         term: weight * (COMPOUND if is_compound(term) else 1) / mentions.get(term, 1) ** RARITY
         for term, weight in report.weights.items()
     }
-    for change in changes:
+    for change, said in zip(changes, shared, strict=True):
         message = change.message
-        if message.purpose == "documentation" or prior(message) is None:
+        if message.purpose == "documentation" or (points := prior(message)) is None:
             continue
         if change.squashed:
             message = _matching_line(report, change, code, provider, source)
+            said, points = terms.intersection(message.terms), prior(message) or 0
+        if not (code.paths or said):  # nothing at all ties it to the report
+            continue
         is_named = code.name in message.types
         files = len(change.files) if message.change.is_release else breadth(source, message.change)
-        points = (prior(message) or 0) - (
+        points -= (
             BREADTH * math.log(files or 1)
             + ELSEWHERE * (bool(message.types) and not is_named)
             + OTHER_CRASH * (CRASH in message.cures and CRASH not in report.symptoms)
         )
         cures = not report.symptoms.isdisjoint(message.cures)
-        agreement = MESSAGE * _total(terms.intersection(message.terms), worth)
-        if code.paths or code.name or agreement:  # else nothing at all ties it to the report
-            yield _Unread(points + agreement + SYMPTOM * cures, points, message, change, code, worth)
+        hope = points + (MESSAGE * _total(said, worth) if said else 0) + SYMPTOM * cures
+        yield _Unread(hope, points, message, change, code, worth, said, not is_named and files > SWEEP_FILES)
 
 
 def _matching_line(
@@ -162,34 +170,28 @@ def _matching_line(
     return best if fit(best)[0] and change.files else change.message
 
 
-def _match(
-    report: ReportTerms, release: Release | None, unread: _Unread, lines: list[EditedLine], source: Source
-) -> RankedChange:
-    message, code, worth = unread.message, unread.code, unread.worth
-    is_named = code.name in message.types
-    is_sweep = not is_named and not message.change.is_release and breadth(source, message.change) > SWEEP_FILES
-    is_legible = not is_sweep and len(lines) <= REWRITE_LINES
-    rows = [" ".join([*line.keys[-1:], line.text]) for line in lines] if is_legible else []
-    text = "\n".join(dict.fromkeys(rows))
-    said, edited = frozenset(worth).intersection(message.terms), frozenset(worth).intersection(terms_of(text))
+def _ranked(report: ReportTerms, release: Release | None, unread: _Unread, edit: Edit, source: Source) -> RankedChange:
+    message, worth = unread.message, unread.worth
+    edited = frozenset(worth.keys() & edit.terms)
     stated = report.symptoms.intersection(message.cures)
-    symptoms = stated or report.symptoms.intersection(symptoms_cured(text))
-    culprits = (_edited_name(name, lines, code, release, source) for name in report.culprits)
-    culprit = None if is_sweep else next(filter(None, culprits), None)
-    focus = 1 / max(1, math.log10(len(lines) + 1))  # a long edit mentions more by chance
+    symptoms = stated or report.symptoms.intersection(edit.cures)
+    culprit = next(
+        filter(None, (_edited_name(name, edit, unread.code, release, source) for name in report.culprits)), None
+    )
+    focus = 1 / max(1, math.log10(edit.size + 1))  # a long edit mentions more by chance
     agreement = (
-        MESSAGE * _total(said, worth)
+        MESSAGE * _total(unread.said, worth)
         + focus * (CODE * _total(edited, worth) + CULPRIT * bool(culprit and message.purpose != "feature"))
         + SYMPTOM * (1 if stated else bool(symptoms) / 2)
     )
     return RankedChange(
         message=message,
-        code=code,
-        lines=lines,
-        is_sweep=is_sweep,
+        code=unread.code,
+        change=unread.change,
+        is_sweep=unread.is_sweep,
         prior=unread.prior,
         agreement=agreement,
-        said=said,
+        said=unread.said,
         edited=edited,
         culprit=culprit,
         symptoms=symptoms,
@@ -197,31 +199,17 @@ def _match(
     )
 
 
-def _edited_name(
-    culprit: str, lines: list[EditedLine], code: ResourceCode, release: Release | None, source: Source
-) -> str | None:
+def _edited_name(culprit: str, edit: Edit, code: ResourceCode, release: Release | None, source: Source) -> str | None:
     """The culprit as the source spells it, if an edited line names it, or the block or helper that the line is in."""
     aliases = go_names_of(source, code, release, culprit)
-    spellings = {_plain(name) for name in (culprit, *(aliases or ()))}
-    for row in dict.fromkeys(" ".join([*line.keys, line.block, line.text]) for line in lines):
-        for word in _WORD.findall(row):
-            if _plain(word) in spellings and (
-                culprit not in _COMMON_NAMES or word[0] == '"' or _is_assigned(word, row)
-            ):
-                return word.strip('"') if aliases is None else culprit
-    if aliases is not None and culprit not in _COMMON_NAMES and culprit not in (code.name or ""):
-        helpers = {line.declaration for line in lines if "." not in line.declaration}  # `flattenLabels`, `LabelsSchema`
-        own = words(culprit)
-        return culprit if own and any(own in (name[1:], name[:-1]) for name in map(words, helpers)) else None
-    return None
-
-
-def _is_assigned(field: str, row: str) -> bool:
-    return f".{field} = " in row or f" {field}: " in row
-
-
-def _plain(name: str) -> str:
-    return name.strip('"').replace("_", "").lower()
+    for name in map(plain_name, (culprit, *sorted(aliases or ()))):
+        if name in edit.names and (culprit not in _COMMON_NAMES or name in edit.written):
+            return edit.names[name] if aliases is None else culprit
+    if aliases is None or culprit in _COMMON_NAMES or culprit in (code.name or ""):
+        return None
+    helpers = (words(name) for name in edit.functions if plain_name(culprit) in plain_name(name))
+    # One more word makes `flattenLabels` and `LabelsSchema`.
+    return culprit if any(words(culprit) in (name[1:], name[:-1]) for name in helpers) else None
 
 
 def _total(terms: Iterable[str], worth: dict[str, float]) -> float:

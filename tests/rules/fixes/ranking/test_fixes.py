@@ -201,7 +201,6 @@ def test_a_change_released_before_the_issue_means_another_of_that_number(shop):
     "facts",
     [
         {"kind": Fact("feature", "the title")},
-        {"kind": Fact("question", "the title")},
         {"kind": None},
         {"provider_version": None},
         {"provider_version": Fact("1.0.0", "a guess", certain=False)},
@@ -218,6 +217,7 @@ def test_only_a_bug_on_a_known_version_is_hinted(shop, facts):
     "facts",
     [
         {"kind": Fact("feature", "the template"), "provider_version": None},
+        {"kind": Fact("question", "the title")},
         {"crash": Crash(message="boom", kind="other", origin="core", where="the report")},
         {"unknown_version": "9.0.0", "provider_version": None},
     ],
