@@ -19,9 +19,10 @@ from rules.suggestions import nearest
 
 Key = tuple[str, ...]  # ("behaviours", "comment")
 
+_OTHER_SPELLING = ".github/tftriage.yaml"  # GitHub takes both endings for workflows and issue forms
 _KNOWN_KEYS = {(): Settings.__struct_fields__, ("behaviours",): Behaviours.__struct_fields__}
 _YAML_COMMENT = re.compile(r"(?<!\S)#.*")
-_SWITCHED_OFF = re.compile(r"""\b([\w-]{1,50})["']?[ \t]*[:=][ \t]*["']?(?:false|no|off)\b""", re.IGNORECASE)
+_SWITCHED_OFF = re.compile(r"""\b([\w-]{1,50})["']?[ \t]*[:=][ \t]*["']?(?:false|no|off|disabled?)\b""", re.IGNORECASE)
 _LABEL = f"a label name of 1 to {MAX_NAME} characters"
 _EXPECTED = {  # by section: what it holds, and what each of its entries holds
     "labels": ("`name: new name` entries", _LABEL),
@@ -58,6 +59,12 @@ class SettingsFile:
         for section, value in self._values.items():
             merged[section] = merged[section] | value if isinstance(value, dict) else value
         return msgspec.convert(merged, Settings)
+
+    @property
+    def unreadable_switches(self) -> set[str]:
+        """The behaviours whose value is neither true nor false."""
+        named = {key[1] for key in self.lines if len(key) == 2 and key[0] == "behaviours"}
+        return named - set(self._values.get("behaviours", ()))
 
     def _read_sections(self, root: yaml.MappingNode) -> None:
         for section, node in self._entries(root, ()):
@@ -102,20 +109,22 @@ class SettingsFile:
 
 def settings_in_force(history: History, profile: Settings) -> tuple[Settings, str | None]:
     """The settings, and what is wrong with the file on the default branch."""
-    content = history.read(history.head, SETTINGS_PATH) or b""
+    found = ((path, history.read(history.head, path)) for path in (SETTINGS_PATH, _OTHER_SPELLING))
+    path, content = next(((path, content) for path, content in found if content is not None), (SETTINGS_PATH, b""))
     current = SettingsFile(content)
     if not current.problems:
         return current.over(profile), None
-    settings = current.over(_last_good(history, profile))
-    behaviours = replace(settings.behaviours, **dict.fromkeys(_switched_off(content), False))
+    settings = current.over(_last_good(history, path, profile))
+    off = _switched_off(content) | current.unreadable_switches
+    behaviours = replace(settings.behaviours, **dict.fromkeys(off, False))
     first = current.problems[0]
-    return replace(settings, behaviours=behaviours), f"{SETTINGS_PATH}:{first.line}: {first.cause}"
+    return replace(settings, behaviours=behaviours), f"{path}:{first.line}: {first.cause}"
 
 
-def _last_good(history: History, profile: Settings) -> Settings:
+def _last_good(history: History, path: str, profile: Settings) -> Settings:
     with suppress(HistoryError):  # a shallow clone has no earlier revision to offer
-        for change in reversed(history.changes([SETTINGS_PATH])):
-            earlier = SettingsFile(history.read(change.commit, SETTINGS_PATH) or b"")
+        for change in reversed(history.changes([path])):
+            earlier = SettingsFile(history.read(change.commit, path) or b"")
             if not earlier.problems:
                 return earlier.over(profile)
     return profile

@@ -75,6 +75,9 @@ def test_any_file_gives_settings_and_problems_on_its_own_lines(pieces):
         "behaviours: {comment: 'false'",
         "behaviours:\n  comment:false\n",
         "comment: Off\n",
+        "comment: disabled\n",
+        "behaviours:\n  comment: flase\n",
+        "behaviours:\n  comment: 0\n",
     ],
 )
 def test_an_off_switch_holds_in_a_broken_file_that_has_no_good_revision(builder, open_history, content):
@@ -89,3 +92,8 @@ def test_what_a_broken_file_says_clearly_is_laid_over_its_last_good_revision(bui
     builder.commit("Break them", {SETTINGS_PATH: "labels: {crash: panic}\nbehaviours: {fixes: ture}"})
     in_force, _ = settings_in_force(open_history(), Settings())
     assert in_force == Settings(labels={"bug": "defect", "crash": "panic"}, behaviours=Behaviours(fixes=False))
+
+
+def test_the_file_may_end_in_yaml(builder, open_history):
+    builder.commit("Add settings", {".github/tftriage.yaml": "behaviours: {comment: false}"})
+    assert settings_in_force(open_history(), Settings()) == (Settings(behaviours=Behaviours(comment=False)), None)
