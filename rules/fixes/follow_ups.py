@@ -31,10 +31,22 @@ def after_follow_ups(question: Question, history: History | None, judge: Judge) 
         fix = judge(_on_version(question, latest))
     elif fix.verdict == "regression" and failures:  # the trace that was read is already the later version's
         fix = replace(fix, answer="still_happens")
-    last = answers[-1]
-    if last.outcome == "solved" and (last.version or last.upgraded or fix.release):
-        fix = replace(Fix() if fix.answer else fix, answer="solved")
+    if _says_upgrading_helped(answers[-1], fix, history):
+        is_contradicted = fix.answer == "still_happens" or fix.verdict == "present"
+        fix = replace(Fix() if is_contradicted else fix, answer="solved")
     return replace(fix, latest_version=latest)
+
+
+def _says_upgrading_helped(answer: FollowUp, fix: Fix, history: History | None) -> bool:
+    """A bare "it works now" counts only once the fix is released. Before that, something else helped."""
+    if answer.outcome != "solved":
+        return False
+    return bool(answer.version or answer.upgraded or (fix.release and not _is_before_release(answer, fix, history)))
+
+
+def _is_before_release(answer: FollowUp, fix: Fix, history: History | None) -> bool:
+    release = history.releases.find(fix.release) if history and fix.release else None
+    return bool(release and answer.at and answer.at < release.date)
 
 
 def _standing_failures(answers: list[FollowUp]) -> list[FollowUp]:
@@ -66,8 +78,7 @@ def _refutes(failure: FollowUp, fix: Fix, question: Question, history: History) 
         if tried and change:  # a later version can lack a fix that went to an older major
             return history.holds(tried, change)
         return version_key(failure.version) >= version_key(fix.release)
-    release = history.releases.find(fix.release)
-    if release and failure.at and failure.at < release.date:
+    if _is_before_release(failure, fix, history):
         return False
     return failure.upgraded or _follows_our_comment(failure.at, question)
 

@@ -17,8 +17,8 @@ def still(version=None, at=AFTER, **more):
     return FollowUp(outcome="still_happens", version=version, at=at, **more)
 
 
-def solved(version=None, **more):
-    return FollowUp(outcome="solved", version=version, at=LATER, **more)
+def solved(version=None, at=LATER, **more):
+    return FollowUp(outcome="solved", version=version, at=at, **more)
 
 
 @pytest.fixture
@@ -52,6 +52,7 @@ def verdict(builder, open_history):
         ([still("1.2.0", by_reporter=False)], ("fixed", None, None)),
         ([solved("1.2.0")], ("fixed", "solved", None)),
         ([solved("1.2.0", by_reporter=False)], ("fixed", None, None)),
+        ([solved(at=BEFORE)], ("fixed", None, None)),
         ([still("1.2.0"), solved()], ("fixed", "solved", None)),
         ([still("1.2.0"), solved("1.3.0")], ("unknown", "solved", "1.2.0")),
         ([solved("1.2.0"), still("1.3.0")], ("regression", "still_happens", "1.3.0")),
@@ -80,3 +81,7 @@ def test_a_later_version_gets_a_verdict_of_its_own(verdict):
 def test_of_the_reporter_and_a_maintainer_the_later_one_counts(verdict, recorded_at, expected):
     command = Comment(author="mona", body="/fixed 1.2.0", created_at=recorded_at)
     assert verdict(still("1.2.0"), comments=(command,), corrections=Corrections(fixed_in="1.2.0"))[0] == expected
+
+
+def test_not_fixed_yet_is_withdrawn_when_upgrading_helped(verdict):
+    assert verdict(solved("1.3.0"), fix=Fix(verdict="present")) == ("unknown", "solved", None)
