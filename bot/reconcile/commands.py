@@ -54,7 +54,7 @@ class Commands:
         self._executor = executor
         self._acted: list[tuple[Record, Outcome]] = []
         self._replayed = False
-        self.postponed = False  # a sweep met a correction that has not run yet, and must not act against it
+        self.hold_writes = False  # a command that has not run yet may forbid what the triage would write
         self._undecided: GitHubError | None = None
 
     @property
@@ -66,23 +66,27 @@ class Commands:
         return any(outcome.insists for _, outcome in self._acted)
 
     async def run(self, issue: Issue, pipeline: Pipeline) -> Issue:
-        """Returns the issue as they left it. One that cannot be decided holds back those after it, not the triage."""
+        """Returns the issue as they left it. One that cannot be decided holds back those after it."""
         repository, login = self._context.repository, await self._github.login()
         lookups = Lookups(self._workspace, self._github.reads(repository), repository, pipeline)
         if can_write(pipeline):
             self._replayed = await Replay(self._database, lookups, repository, pipeline, login).run(issue)
         stored = await self._database.read(load_commands, repository.id, self._context.number)
         records = [record for record in stored if record.state not in ("past", "finished")]
+        not_replayed = [record for record in stored if record.state == "past"]  # GitHub would not tell a role
         if self._context.run:  # a sweep runs none, since undoing it must not undo what people asked for
-            self.postponed = any(COMMANDS[record.line.name].lasts for record in records)
+            self.hold_writes = _may_switch_off(not_replayed) or any(COMMANDS[it.line.name].lasts for it in records)
             return issue
+        self.hold_writes = _may_switch_off(not_replayed)
         issue = await self._without_doubled_replies(issue)
-        for record in sorted(records, key=lambda record: record.state == "waiting"):
+        records.sort(key=lambda record: record.state == "waiting")
+        for position, record in enumerate(records):
             if record.state == "waiting":
                 try:
                     decided = await self._decide(record, issue, lookups, pipeline)
                 except GitHubError as error:
                     self._undecided = error
+                    self.hold_writes |= _may_switch_off(records[position:])
                     break
                 if not decided:
                     continue
@@ -194,3 +198,7 @@ class Commands:
         await self._executor.carry_out(doubles)
         gone = {double.comment_id for double in doubles}
         return replace(issue, comments=tuple(comment for comment in issue.comments if comment.id not in gone))
+
+
+def _may_switch_off(records: list[Record]) -> bool:
+    return any(record.line.name == "triage off" for record in records)

@@ -148,10 +148,12 @@ class Replay:
         begun = {record.comment_id for record in records if record.state != "waiting"}
         delivered = {record.comment_id for record in records} - begun
         found = recorded.find_commands(issue, self._login, since or _commands_since(self._repository), begun)
+        known = {(record.comment_id, record.line.key) for record in records if record.state != "waiting"}
         wanted = [
             each
             for each in (await asyncio.to_thread(list, found) if issue.comments else ())
-            if each.lines and (each.is_past or not (since or each.comment.id in delivered))
+            if any((each.comment.id, line.key) not in known for line in each.lines)
+            and (each.is_past or not (since or each.comment.id in delivered))
         ]
 
         def record(connection: Connection) -> list[Record]:
@@ -161,7 +163,8 @@ class Replay:
                     mark_as_past(connection, comment.id)  # its event is handled a second time
                 elif (place := place_of_comment(connection, comment.id)) and place != (repository_id, number):
                     move_commands(connection, place, (repository_id, number))  # no event has told of the transfer yet
-                columns = {"actor": comment.author, "written_at": comment.created_at and comment.created_at.timestamp()}
+                written = comment.edited_at if comment.id in begun else comment.created_at
+                columns = {"actor": comment.author, "written_at": written and written.timestamp()}
                 record_commands(connection, repository_id, number, comment.id, each.lines, state=state, **columns)
             return load_commands(connection, repository_id, number)
 

@@ -33,10 +33,13 @@ def find_commands(issue: Issue, login: str, since: float, begun: Collection[int]
     one it counts with its author's role, since anyone else who can edit it has write access.
     """
     for comment, lines in comments_with_commands(issue):
-        if comment.id in begun:
-            continue
         written = comment.edited_at or comment.created_at
-        if is_before_transfer(comment, issue):
+        if comment.id in begun:
+            # An edit may have added commands that another database saw. A workflow's run keeps nothing that it sees.
+            is_delivery_over = login == WORKFLOW_LOGIN or (written and written.timestamp() < since)
+            if comment.edited_at and is_delivery_over and not is_before_transfer(comment, issue):
+                yield FoundCommands(comment, lines, True)
+        elif is_before_transfer(comment, issue):
             yield FoundCommands(comment, [line for line in lines if COMMANDS[line.name].survives_transfer], True)
         elif is_answered(comment) or (written and written.timestamp() < since):
             yield FoundCommands(comment, lines, True)
@@ -51,6 +54,8 @@ def is_answered(comment: Comment) -> bool:
 
 def was_refused(line: CommandLine, comment: Comment, issue: Issue, login: str) -> bool:
     """Where only our reaction says that one of a comment's commands failed, each may be that one."""
+    if "+1" in comment.our_reactions and "confused" not in comment.our_reactions and not comment.edited_at:
+        return False  # whatever a reply says: under a workflow's name, a reply is easier to imitate than a reaction
     key = f"{REPLY}{comment.id} "
     replies = [same[0].body for marker, same in our_comments(issue, login).items() if marker.startswith(key)]
     if replies:

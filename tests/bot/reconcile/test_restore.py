@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 
 from bot.demo.example import build_provider
+from bot.github.errors import GitHubError
 from bot.reconcile.restore import restore_corrections
 from bot.store.commands import record_commands
 from bot.store.corrections import load_corrections
@@ -248,3 +249,37 @@ async def test_a_comment_that_a_sweep_posted_does_not_make_the_labels_ours(fresh
     async with fresh_bot() as bot:
         await bot.look(issue)
     assert bool(issue.labels) == is_labelled
+
+
+async def test_a_triage_off_holds_while_github_will_not_tell_its_writers_role(fresh_bot, github):
+    async with fresh_bot() as bot:
+        github.faults.add("error", "GET", "/permission", times=None, status=403)
+        old = bot.remote.add_old_issue(FIXED.title, FIXED.body, comments=[("maintainer", "/triage off")])
+        await bot.look(old, prompted=True)
+        new = bot.remote.open_issue(FIXED.title, FIXED.body)
+        deliver(bot, new.comment("/version 1.1.0\n/triage off"))
+        with pytest.raises(GitHubError):
+            await bot.look(new, prompted=True)
+    assert github.writes == []
+
+
+async def test_an_old_database_learns_of_a_command_that_an_edit_added(workflow, github):
+    async with workflow() as cached:
+        issue = await cached.opened(FIXED)
+        comment = await command(cached, issue, "/version 1.1.0")
+        comment.edit("/version 1.1.0\n/triage off")  # the run that obeys this saves nothing
+        writes = len(github.writes)
+        issue.edit(PRESENT.body, PRESENT.title)
+        await cached.look(issue, prompted=True)
+    assert github.writes[writes:] == []
+
+
+async def test_a_reply_that_only_looks_like_ours_takes_back_no_command(workflow, github):
+    async with workflow() as bot:
+        issue = await bot.opened(FIXED)
+        comment = await command(bot, issue, "/triage off")
+    marker, footer = f"<!-- tftriage:reply {comment.id} 0 -->", f"<!-- tftriage issue={issue.id} -->"
+    issue.comment(f"{marker}\n`/triage off` did not work.\n\n{footer}", github.workflow_login)
+    async with workflow() as bot:
+        await bot.look(issue)
+        assert bot.read(load_corrections, bot.id, [issue.number])[issue.number].paused
