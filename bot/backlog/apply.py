@@ -22,7 +22,7 @@ from bot.store.jobs import Lane, request_jobs
 from bot.store.repositories import Repository
 from bot.store.runs import Run, lift_undo, may_go_on, set_run_state
 from bot.workspace import Workspace
-from rules.actions.actions import Action, Part
+from rules.actions.actions import Action, CloseAsDuplicate, CloseAsFixed, Part
 from rules.actions.plan import plan
 from rules.actions.undo import forgetting_undos
 
@@ -62,6 +62,8 @@ class SweepWriter:
         """Those with something left to write, going by what is stored. A run that goes on thus skips what it did."""
         login = await self._github.login()
         planned = await self._database.read(lambda it: {each: self._planned(it, each, part, login) for each in numbers})
+        if part == "close":  # the maintainer confirms this list, so it holds only what is to be closed
+            return {number: actions for number, (actions, _) in planned.items() if any(map(_closes, actions))}
         return {number: actions for number, (actions, is_unsettled) in planned.items() if actions or is_unsettled}
 
     async def apply(self, run: Run, numbers: Sequence[int], listener: Listener) -> list[int]:
@@ -102,6 +104,7 @@ class SweepWriter:
             return [], False
         stated = [match.number for match in triage.duplicates.stated[:1]] if part == "close" else []
         originals = load_cases(connection, self._repository.id, stated).values() if stated else ()
+        their_triages = load_triages(connection, self._repository.id, stated).values() if stated else ()
         situation = state.situation(
             case.issue,
             triage,
@@ -109,6 +112,11 @@ class SweepWriter:
             login,
             done=forgetting_undos(state.in_state("done")),
             original=next((original.issue for original in originals), None),
+            original_fix=next((each.fix for each in their_triages), None),
             incomplete=not self._source.is_current(self._repository),
         )
         return plan(situation, [part]), bool(state.in_state("pending"))
+
+
+def _closes(action: Action) -> bool:
+    return isinstance(action, CloseAsFixed | CloseAsDuplicate)

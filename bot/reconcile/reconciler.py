@@ -29,6 +29,7 @@ from rules.actions.notices import marked_original
 from rules.actions.plan import plan
 from rules.actions.recorded import has_unlogged_writes
 from rules.actions.situation import Situation
+from rules.actions.undo import forgetting_undos
 from rules.duplicates.matches import Duplicates
 from rules.issue import Corrections, Issue, LinkedLog
 from rules.reading.links import log_links
@@ -144,10 +145,12 @@ class Reconciler:
         situation = state.situation(
             issue, triage, pipeline.provider, login, incomplete=incomplete, asked=commands.insist
         )
+        if context.run:  # a dry run leaves the log as it is, and must still show what a real one would write
+            situation = replace(situation, done=forgetting_undos(situation.done))
         if "comments" in state.parts and situation.managed_since != state.managed_since:
             await self._database.write(save_managed_since, repository.id, number, situation.managed_since)
         # Only a sweep asks to close, and each time anew.
-        may_write = can_write(pipeline) and not commands.postponed
+        may_write = can_write(pipeline) and not commands.hold_writes
         writable = [part for part in parts if part in state.parts or part == "close"] if may_write else []
         actions = plan(await self._with_original(situation, context, pipeline, writable), writable)
         try:
@@ -170,16 +173,18 @@ class Reconciler:
     ) -> Situation:
         """Adds what the plan needs to know of the issue that this one duplicates."""
         reads = self._github.reads(context.repository, context.backlog)
+        triage_of = partial(self._workspace.tracker(context.repository).triage_of_original, pipeline)
+        found = None
         if "close" in parts and (stated := situation.triage.duplicates.stated):
             # Asked of GitHub, since the store can be behind, and closing an issue in favour of a closed one is a loss.
-            situation = replace(situation, original=await reads.issue(stated[0].number))
-        if "comments" in parts and (number := marked_original(situation.triage)):
-            triage_of = partial(self._workspace.tracker(context.repository).triage_of_original, pipeline, number)
-            marked = await asyncio.to_thread(triage_of)
-            if not marked and (fetched := await reads.issue(number)):
-                marked = await asyncio.to_thread(triage_of, fetched)
-            situation = situation.with_original(marked) if marked else situation
-        return situation
+            if original := await reads.issue(stated[0].number):
+                situation = replace(situation, original=original)
+                found = await asyncio.to_thread(triage_of, stated[0].number, original)
+        elif "comments" in parts and (number := marked_original(situation.triage)):
+            found = await asyncio.to_thread(triage_of, number)
+            if not found and (original := await reads.issue(number)):
+                found = await asyncio.to_thread(triage_of, number, original)
+        return situation.with_original(found) if found else situation
 
     async def _pipeline(self, repository: Repository, state: IssueState) -> tuple[Pipeline, bool]:
         """No older than the clone that the issue's last write came from, which may have been another replica's."""

@@ -6,24 +6,28 @@ from rules.actions.actions import Action, CloseAsDuplicate, CloseAsFixed, PostCo
 from rules.actions.markers import CLOSING, marked, our_comments
 from rules.actions.notices import newest_stable
 from rules.actions.situation import Situation
-from rules.duplicates.matches import Match
+from rules.actions.undo import KINDS_OF
+from rules.issue import Issue
 from rules.markup import escape
-from rules.releases import is_prerelease
+from rules.reading.report import FollowUp
+from rules.releases import Release, is_prerelease, version_key
 from rules.triage import Triage
 
 
 def plan_closing(situation: Situation) -> Iterator[Action]:
     """The comment comes first: were the run stopped in between, a closed issue would not be listed again."""
     issue, triage = situation.issue, situation.triage
-    if issue.state != "open" or triage.degraded or situation.corrections.not_fixed or _was_reopened(situation):
+    if issue.state != "open" or triage.degraded or situation.corrections.not_fixed:
         return
-    if triage.fix.verdict == "regression" or _still_happens(triage):
+    if triage.fix.verdict == "regression" or _still_happens(situation):
+        return
+    if _was_closed_by_us(situation) or _was_reopened(situation):
         return
     closing: Action
-    if is_wholly_fixed(triage):
+    if is_wholly_fixed(triage) and (triage.fix.answer == "solved" or not _fix_failed_on_original(situation)):
         closing, text = CloseAsFixed(), _as_fixed(triage)
-    elif (match := _live_original(situation)) and situation.original and situation.original.id:
-        closing, text = CloseAsDuplicate(match.number, situation.original.id), _as_duplicate(match)
+    elif (original := _open_or_fixed_original(situation)) and original.number and original.id:
+        closing, text = CloseAsDuplicate(original.number, original.id), _as_duplicate(original)
     else:
         return
     if CLOSING not in our_comments(issue, situation.login):
@@ -38,27 +42,51 @@ def is_wholly_fixed(triage: Triage) -> bool:
     return is_released and not any(evidence.partial for evidence in fix.evidence)
 
 
-def _live_original(situation: Situation) -> Match | None:
+def _open_or_fixed_original(situation: Situation) -> Issue | None:
     """The issue that this one is stated to duplicate, if that is open, or has a fix that the reporter lacks."""
     fix, original = situation.triage.fix, situation.original
     match = next(iter(situation.triage.duplicates.stated), None)
     if not (match and original and original.number == match.number):
         return None
     if original.state == "open":
-        return match
-    has_the_fix = any(
+        return original
+    # Evidence of the original's fix that decides nothing: the reporter's version may have that fix already.
+    may_have_the_fix = any(
         each.kind in ("closing_pull", "correction") and each.verdict == "unknown" for each in fix.evidence
     )
-    return match if match.status == "fixed" and not has_the_fix else None
-
-
-def _still_happens(triage: Triage) -> bool:
-    """Whether anyone says so. Only the reporter's own word is taken back by their saying later that it is solved."""
-    is_taken_back = triage.fix.answer == "solved"
-    return any(
-        each.outcome == "still_happens" and not (each.by_reporter and is_taken_back)
-        for each in triage.report.follow_ups
+    return (
+        original if match.status == "fixed" and not (may_have_the_fix or _fix_failed_on_original(situation)) else None
     )
+
+
+def _fix_failed_on_original(situation: Situation) -> bool:
+    fix = situation.original_fix
+    return fix is not None and fix.answer == "still_happens"
+
+
+def _still_happens(situation: Situation) -> bool:
+    """Whether anyone says so. Only the reporter's own word is taken back by their saying later that it is solved."""
+    fix = situation.triage.fix
+    release = situation.provider.releases.find(fix.release) if fix.verdict == "fixed" and fix.release else None
+    return any(
+        each.outcome == "still_happens"
+        and not (each.by_reporter and fix.answer == "solved")
+        and not (release and _is_from_before(each, release))
+        for each in situation.triage.report.follow_ups
+    )
+
+
+def _is_from_before(said: FollowUp, release: Release) -> bool:
+    """A "same here" from before the release says nothing of its fix, unless its writer tried a pre-release."""
+    if said.version and (is_prerelease(said.version) or version_key(said.version) >= version_key(release.version)):
+        return False
+    return said.at is not None and said.at < release.date
+
+
+def _was_closed_by_us(situation: Situation) -> bool:
+    """If it looks open all the same, a person has reopened it, or GitHub's reads lag behind our write."""
+    changes = [done.action for done in situation.done if isinstance(done.action, KINDS_OF["close"])]
+    return bool(changes) and changes[-1] != Reopen()
 
 
 def _was_reopened(situation: Situation) -> bool:
@@ -77,6 +105,7 @@ def _as_fixed(triage: Triage) -> str:
     return f"**Closing, since this is fixed in {where}.** If it still happens on that version, please say so here."
 
 
-def _as_duplicate(match: Match) -> str:
-    state = "Please subscribe there." if match.status == "open" else "That issue is fixed."
-    return f"**Closing as a duplicate of #{match.number}.** {state} If this is a different problem, please say so here."
+def _as_duplicate(original: Issue) -> str:
+    state = "Please subscribe there." if original.state == "open" else "That issue is fixed."
+    invitation = "If this is a different problem, please say so here."
+    return f"**Closing as a duplicate of #{original.number}.** {state} {invitation}"

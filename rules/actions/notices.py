@@ -1,5 +1,6 @@
 """Release notices. An edit notifies nobody, so an issue gets one more comment when a stable release holds its fix."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
@@ -75,16 +76,22 @@ def _is_due(version: str, situation: Situation) -> bool:
     if not (release and newest and situation.managed_since) or newest.date - release.date > MAX_LATENESS:
         return False
     # Those that were out when the bot first looked, or first spoke, are in its comment already.
-    ours = [comment for same in our_comments(situation.issue, situation.login).values() for comment in same]
-    known = [situation.managed_since, *(notes_of(comment.body).get("newest", NO_RELEASE) for comment in ours)]
+    bodies = _everything_posted(situation)
+    known = [situation.managed_since, *(notes_of(body).get("newest", NO_RELEASE) for body in bodies)]
     if not all(_is_later(release, each, situation.provider) for each in known):
         return False
-    posted = (done.action.body for done in situation.done if isinstance(done.action, PostComment))
-    if any(version_key(version) <= version_key(told) for told in _told((*posted, *(it.body for it in ours)))):
+    if any(version_key(version) <= version_key(told) for told in _told(bodies)):
         return False
     if situation.triage.fix.answer or is_waiting(situation) or _is_announced(version, situation):
         return False
     return not was_deleted(situation)
+
+
+def _everything_posted(situation: Situation) -> list[str]:
+    """Our comments on the issue, also the deleted ones, since their notifications went out."""
+    logged = (done.action.body for done in situation.done if isinstance(done.action, PostComment))
+    present = (it.body for same in our_comments(situation.issue, situation.login).values() for it in same)
+    return [*logged, *present]
 
 
 def _is_later(release: Release, version: str, provider: Provider) -> bool:
@@ -102,7 +109,8 @@ def _is_announced(version: str, situation: Situation) -> bool:
     if announces == "closing_pull" and any(pull.state == "merged" for pull in issue.closing_pulls):
         return True
     others = (it.body.casefold() for it in issue.comments if it.by_bot and not marker_of(it.body))
-    return any(version in body and "release" in body for body in others)
+    exactly = re.compile(rf"(?<![\d.]){re.escape(version)}(?![\w-])")  # not in 14.3.0 or 4.3.0-rc1
+    return any("release" in body and exactly.search(body) for body in others)
 
 
 def awaited_since(situation: Situation) -> str | None:

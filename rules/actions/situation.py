@@ -23,7 +23,7 @@ class Situation(Struct, frozen=True, kw_only=True):
     issue_types: dict[str, str] = field(default_factory=dict)  # a report's kind, to the repository's type for it
     managed_since: str | None = None  # the newest stable release when the bot began to look after the issue
     original: Issue | None = None  # the issue that it duplicates, when it is to be closed
-    original_fix: Fix | None = None  # the verdict on the issue that a maintainer marked it a duplicate of
+    original_fix: Fix | None = None  # the verdict on that issue, or on the one that a maintainer marked as its original
     incomplete: bool = False  # the clone is out of date, or a linked log could not be read this time
     asked: bool = False  # a command asked for the triage just now
 

@@ -159,7 +159,7 @@ async def test_a_notice_is_corrected_when_the_reporter_says_that_it_still_happen
     assert "regression" in bug.labels
 
 
-async def test_closing_old_issues_and_undoing_it_does_not_start_their_triage(world, cli):
+async def test_closing_old_issues_and_undoing_it_does_not_start_their_triage(world, cli, monkeypatch):
     original, duplicate = (world.repository.add_old_issue(PRESENT_CRASH.title, PRESENT_CRASH.body) for _ in range(2))
     async with world.serve():
         run = re.search(r"undo (\S+)", (await cli("sweep", "--apply", "close", "--yes")).stdout)[1]
@@ -170,6 +170,9 @@ async def test_closing_old_issues_and_undoing_it_does_not_start_their_triage(wor
         )
         await cli("undo", run)
         assert [(it.state, it.labels, it.comments) for it in (original, duplicate)] == [("open", set(), [])] * 2
+        with monkeypatch.context() as dry:
+            dry.setenv("TFTRIAGE_DRY_RUN", "1")
+            assert "1 duplicate closed" in (await cli("sweep", "--apply", "close")).stdout
         await cli("sweep", "--apply", "close", "--yes")
     assert duplicate.state == "closed"
 
@@ -185,3 +188,13 @@ async def test_a_terminal_is_asked_first_and_a_dry_run_closes_nothing(world, cli
         monkeypatch.delenv("TFTRIAGE_DRY_RUN")
         await cli("sweep", "--apply", "close", typed="y\n" if typed else "n\n", exit_code=0 if typed else 1)
     assert issue.state == state
+
+
+async def test_a_duplicate_is_not_closed_as_fixed_when_its_originals_reporter_has_just_said_otherwise(world, cli):
+    original, duplicate = (world.repository.add_old_issue(it.title, it.body) for it in (FIXED_CRASH, SAME_CRASH))
+    original.close()
+    async with world.serve():
+        original.comment("Upgraded to 1.2.0, same error.", original.author)  # its event is still on the way
+        assert f"#{duplicate.number} " in (await cli("sweep", "--apply", "close", "--yes")).stdout
+        assert "To be closed" not in (await cli("sweep", "--apply", "close", "--yes")).stdout
+    assert (duplicate.state, world.github.writes) == ("open", [])

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from msgspec.structs import replace
 
@@ -10,26 +12,30 @@ from rules.fixes.verdict import Evidence, Fix
 from rules.issue import Comment, Corrections, Issue
 from rules.provider.provider import Provider
 from rules.reading.report import FollowUp, Report
+from rules.releases import Release, Releases
 from rules.triage import Triage
 
 US = "tftriage[bot]"
 ISSUE = Issue(number=2, id=22, title="")
 FIXED = Fix(verdict="fixed", release="4.3.0", pr=7)
 ORIGINAL = Issue(number=1, id=11, title="")
+RELEASED = datetime(2024, 1, 1, tzinfo=UTC)
+RELEASES = Releases([Release("4.3.0", "v4.3.0", "c0ffee", RELEASED)])
 
 
 def planned(fix=FIXED, issue=None, said=(), duplicates=None, source="c0ffee", parts=("close",), **more):
     triage = Triage(
         report=Report(follow_ups=said), fix=fix, duplicates=duplicates or Duplicates(), source_commit=source
     )
-    provider = Provider(repository="a/b", name="b", prefix="b_")
+    provider = Provider(repository="a/b", name="b", prefix="b_", releases=RELEASES)
     situation = Situation(issue=replace(ISSUE, **issue or {}), triage=triage, provider=provider, login=US, **more)
     return plan(situation, parts)
 
 
-def duplicate(status, state, fix=None, how="stated"):
+def duplicate(status, state, fix=None, how="stated", **more):
     match = Match(number=1, title="", status=status, why="the same crash")
-    return planned(fix or Fix(), duplicates=Duplicates(**{how: (match,)}), original=replace(ORIGINAL, state=state))
+    original = replace(ORIGINAL, state=state)
+    return planned(fix or Fix(), duplicates=Duplicates(**{how: (match,)}), original=original, **more)
 
 
 def test_a_fixed_issue_is_closed_with_one_comment_and_only_when_asked():
@@ -49,6 +55,7 @@ def test_a_fixed_issue_is_closed_with_one_comment_and_only_when_asked():
         {"said": (FollowUp(outcome="still_happens", by_reporter=False),)},
         {"said": (FollowUp(outcome="still_happens"),)},
         {"source": None},
+        {"done": (Done(action=CloseAsFixed(), login=US),)},  # GitHub's reads lag behind
         {"corrections": Corrections(paused=True)},
         {"issue": {"locked": True}},
         {"issue": {"state_reason": "reopened", "state_changed_by": "mona"}},
@@ -86,3 +93,24 @@ def test_an_undo_reopens_unless_someone_has_closed_it_again(closed_by, undone):
     comments = (Comment(id=5, author=US, body=comment.body),)
     issue = replace(ISSUE, state="closed", state_changed_by=closed_by, comments=comments)
     assert [type(action).__name__ for action in plan_undo(issue, done, done, ())] == undone
+
+
+@pytest.mark.parametrize(
+    ("days_after_release", "version", "is_closed"),
+    [(-1, None, True), (-1, "4.2.0", True), (-1, "4.3.0-rc1", False), (-1, "4.3.0", False), (1, None, False)],
+)
+def test_a_same_here_from_before_the_release_holds_nothing_open(days_after_release, version, is_closed):
+    at = RELEASED + timedelta(days_after_release)
+    said = FollowUp(outcome="still_happens", by_reporter=False, version=version, at=at)
+    assert (CloseAsFixed() in planned(said=(said,))) == is_closed
+
+
+def test_a_fix_that_did_not_help_the_originals_reporter_is_no_reason_to_close():
+    failed = {"original_fix": Fix(verdict="regression", answer="still_happens")}
+    assert duplicate("fixed", "closed", **failed) == duplicate("fixed", "closed", FIXED, **failed) == []
+    assert duplicate("open", "open", FIXED, **failed)[-1] == CloseAsDuplicate(1, 11)
+    assert duplicate("fixed", "closed", replace(FIXED, answer="solved"), **failed)[-1] == CloseAsFixed()
+
+
+def test_an_original_that_was_just_reopened_is_not_called_fixed():
+    assert "Please subscribe there" in duplicate("fixed", "open")[0].body

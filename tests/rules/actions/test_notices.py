@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from rules.actions.actions import Awaited, Done, EditComment, PostComment
-from rules.actions.markers import TRIAGE, marked, marker_of
+from rules.actions.markers import CLOSING, TRIAGE, marked, marker_of
 from rules.actions.plan import plan
 from rules.actions.recorded import first_known_release
 from rules.actions.situation import Situation
@@ -94,6 +94,7 @@ def test_when_a_notice_is_withheld(details):
         {"issue": {"milestone": "Blocked"}, "announces": "milestone"},
         {"issue": {"milestone": "v4.3.0"}},
         {"announces": "closing_pull"},
+        {"issue": {"comments": (Comment(author="other[bot]", by_bot=True, body="Released in v4.3.0-rc1."),)}},
     ],
 )
 def test_an_issue_that_the_repositorys_automation_misses_is_told(details):
@@ -151,3 +152,8 @@ def test_a_duplicates_notice_is_corrected_when_its_original_still_happens():
     original = fixed("4.3.0", "regression", answer="still_happens")
     [edit] = plan(situation(fixed("4.3.0"), notice_of("4.3.0"), original_fix=original), ["comments"])
     assert "Correction" in edit.body
+
+
+def test_a_release_that_an_undone_closing_comment_named_is_not_told_again():
+    closing = PostComment(marked(CLOSING, "Fixed in v4.3.0", ISSUE, {"newest": "4.3.0"}))
+    assert posted(fixed("4.3.0"), done=(Done(action=closing, login=US, comment_id=6),)) == []
