@@ -4,6 +4,7 @@ The first line, the marker, says which comment it is. Anyone can type one, so th
 the footer, names the issue and holds the few notes that must outlast the database.
 """
 
+import hashlib
 import re
 from collections.abc import Mapping
 
@@ -23,8 +24,13 @@ _FOOTER = re.compile(r"^<!-- tftriage issue=(\d{1,20})((?: \w+=[\w.+-]+){0,10}) 
 
 
 def marked(key: str, text: str, issue: Issue, notes: Mapping[str, str | None] | None = None) -> str:
-    noted = "".join(f" {name}={value}" for name, value in (notes or {}).items() if value)
-    return f"<!-- tftriage:{key} -->\n{text.strip()}\n\n<!-- tftriage issue={issue.id or 0}{noted} -->"
+    footer = _footer(issue, notes or {})
+    people = (comment.body for comment in issue.comments if _is_by_a_person(comment))
+    if typed := [each for each in (issue.body, *people) if footer in each]:
+        # Ours must not look like a copy of someone's text, and no text can hold its own digest.
+        digest = hashlib.sha256("".join(typed).encode(errors="replace")).hexdigest()[:16]
+        footer = _footer(issue, {**(notes or {}), "unlike": digest})
+    return f"<!-- tftriage:{key} -->\n{text.strip()}\n\n{footer}"
 
 
 def marker_of(body: str) -> str | None:
@@ -66,9 +72,30 @@ def is_before_transfer(comment: Comment, issue: Issue) -> bool:
     return bool(issue.transferred_at and comment.created_at and comment.created_at <= issue.transferred_at)
 
 
+def _footer(issue: Issue, notes: Mapping[str, str | None]) -> str:
+    noted = "".join(f" {name}={value}" for name, value in notes.items() if value)
+    return f"<!-- tftriage issue={issue.id or 0}{noted} -->"
+
+
 def _has_our_footer(comment: Comment, issue: Issue) -> bool:
-    """A workflow that quotes a reporter adds words of its own, and a reporter does not know a new issue's id."""
+    """It must be the last line, name this issue, and not be copied from a person."""
     footer = _FOOTER.search(comment.body)
     if not footer or (comment.body[footer.end() :].strip() and not is_rewritten(comment)):
         return False
-    return int(footer[1]) == (issue.id or 0) or is_before_transfer(comment, issue)  # a transfer changes the id
+    names_this_issue = int(footer[1]) == (issue.id or 0) or is_before_transfer(comment, issue)  # that changes the id
+    return names_this_issue and not _was_typed_before(footer[0], comment, issue)
+
+
+def _was_typed_before(footer: str, comment: Comment, issue: Issue) -> bool:
+    """Whether the issue already held this footer in a person's text. Copying ours afterwards changes nothing."""
+    earlier = issue.comments[: issue.comments.index(comment)]
+    texts = [(issue.body, issue.edited_at), *((it.body, it.edited_at) for it in earlier if _is_by_a_person(it))]
+    return any(
+        footer in text and not (edited_at and comment.created_at and edited_at > comment.created_at)
+        for text, edited_at in texts
+    )
+
+
+def _is_by_a_person(comment: Comment) -> bool:
+    """`by_bot` will not do, since it is also set for any comment that starts with a marker."""
+    return not (comment.author or "").endswith("[bot]")

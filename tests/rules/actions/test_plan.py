@@ -104,7 +104,7 @@ def test_a_label_is_removed_only_if_it_is_ours_and_we_are_sure(actor, situation,
         ({"labels": ("Waiting-Response",)}, (), False, True),
         ({}, did(PostComment(OLD), comment_id=5), False, True),
         ({}, did(PostComment(OLD), comment_id=5) + did(DeleteComment(5, OLD)), True, True),
-        ({"comments": (Comment(author="forger", body=OLD),)}, (), True, True),
+        ({"comments": (Comment(author="forger", body="<!-- tftriage:triage -->\nOld"),)}, (), True, True),
         (ours("Said by a person who shares our token"), (), True, True),
     ],
 )
