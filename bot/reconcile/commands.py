@@ -117,9 +117,7 @@ class Commands:
             return None
         is_triager = await lookups.is_triager(record.actor)
         if not (outcome := refusal(record.line, record.actor == issue.author, is_triager)):
-            outcome = await asyncio.to_thread(
-                decide, record.line, await lookups.context(record.line, issue, is_triager)
-            )
+            outcome = await asyncio.to_thread(decide, record.line, await lookups.context(record, issue, is_triager))
         return replace(record, outcome=outcome, is_triager=is_triager)
 
     def _store_decision(self, connection: Connection, record: Record) -> Record:

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import closing
+from datetime import UTC, datetime
 from functools import partial
 
 from bot.analysis.pipeline import Pipeline
@@ -15,7 +16,7 @@ from bot.workspace import Workspace
 from rules.commands.arguments import number_in
 from rules.commands.command import Context, Target
 from rules.commands.duplicates import MAX_CHAIN
-from rules.commands.lines import CommandLine, commands_in
+from rules.commands.lines import commands_in
 from rules.commands.table import COMMANDS
 from rules.comment.links import RepositoryPages
 from rules.issue import Corrections, Issue
@@ -46,8 +47,8 @@ class Lookups:
         seen = next((comment.body for comment in issue.comments if comment.id == record.comment_id), "")
         return await is_in(seen) or await is_in(await self._reads.comment_body(record.comment_id) or "")
 
-    async def context(self, line: CommandLine, issue: Issue, is_triager: bool) -> Context:
-        workspace, repository = self._workspace, self._repository
+    async def context(self, record: Record, issue: Issue, is_triager: bool) -> Context:
+        workspace, repository, line = self._workspace, self._repository, record.line
         pages = RepositoryPages(workspace.environment.web_url, repository.name)
         number = number_in(line.argument, pages) if COMMANDS[line.name].looks_up else None
         return Context(
@@ -57,6 +58,7 @@ class Lookups:
             conventions=repository.conventions,
             pages=pages,
             is_triager=is_triager,
+            written_at=datetime.fromtimestamp(record.written_at, UTC),
             triage=partial(workspace.tracker(repository).triage, self._pipeline, issue),
             answer=partial(workspace.queries(repository).answer, repository),
             targets=await self._targets(number, issue) if number else (),

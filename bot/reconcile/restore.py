@@ -185,7 +185,7 @@ class Replay:
         is_triager = is_triager or await self._lookups.is_triager(record.actor)
         if refusal(line, record.actor == issue.author, is_triager):
             return record
-        context = await self._lookups.context(line, issue, is_triager)
+        context = await self._lookups.context(replace(record, line=line), issue, is_triager)
         # The issue's labels and duplicate mark are today's. What they were then cannot be known.
         then = replace(issue, labels=context.conventions.existing, state="open", duplicate_of=None)
         outcome = await asyncio.to_thread(decide, line, replace(context, issue=then))

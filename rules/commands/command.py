@@ -1,6 +1,7 @@
 """What a command is, what it is decided from, and what comes of it."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct, field
@@ -36,6 +37,7 @@ class Context(Struct, frozen=True, kw_only=True):
     conventions: Conventions
     pages: RepositoryPages
     is_triager: bool
+    written_at: datetime | None = None
     triage: Callable[[], Triage]  # with the corrections so far
     answer: Callable[[str], Answer]  # from this repository's issues alone
     targets: tuple[Target, ...] = ()  # what the argument names, then each issue that it is a duplicate of in turn

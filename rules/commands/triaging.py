@@ -40,11 +40,11 @@ def version(argument: str, context: Context) -> Outcome:
 
 
 def fixed(argument: str, context: Context) -> Outcome:
-    cleared = replace(context.corrections, fixed_by_pr=None, fixed_in=None, not_fixed=False)
+    cleared = replace(context.corrections, fixed_by_pr=None, fixed_in=None, fixed_at=None, not_fixed=False)
     if is_auto(argument):
         return Outcome(corrections=cleared)
     if release := release_in(argument, context.provider):
-        return Outcome(corrections=replace(cleared, fixed_in=release), manages=True)
+        return Outcome(corrections=replace(cleared, fixed_in=release, fixed_at=context.written_at), manages=True)
     if not context.targets:
         raise Mistake("Give one pull request of this repository or one release: `/fixed #123` or `/fixed 4.17.0`.")
     pull = context.targets[0]
@@ -56,8 +56,10 @@ def fixed(argument: str, context: Context) -> Outcome:
         )
     if pull.kind == "nothing":
         raise Mistake(f"This repository has no pull request {pull.number}.")
-    return Outcome(corrections=replace(cleared, fixed_by_pr=pull.number), manages=True)
+    return Outcome(corrections=replace(cleared, fixed_by_pr=pull.number, fixed_at=context.written_at), manages=True)
 
 
 def not_fixed(_argument: str, context: Context) -> Outcome:
-    return Outcome(corrections=replace(context.corrections, fixed_by_pr=None, fixed_in=None, not_fixed=True))
+    return Outcome(
+        corrections=replace(context.corrections, fixed_by_pr=None, fixed_in=None, fixed_at=None, not_fixed=True)
+    )

@@ -1,6 +1,5 @@
 """What the reporter says after trying a release, and what that does to the verdict."""
 
-import re
 from collections.abc import Callable
 from datetime import datetime
 
@@ -14,7 +13,6 @@ from rules.releases import version_key
 Judge = Callable[[Question], Fix]
 
 _OUR_COMMENT = "<!-- tftriage:"
-_FIXED_COMMAND = re.compile(r"^ {0,3}/fixed\b", re.IGNORECASE | re.MULTILINE)
 
 
 def after_follow_ups(question: Question, history: History | None, judge: Judge) -> Fix:
@@ -91,9 +89,8 @@ def _follows_our_comment(moment: datetime | None, question: Question) -> bool:
 
 def _is_overruled(failure: FollowUp, question: Question) -> bool:
     """Whether a maintainer recorded the fix after the reporter had spoken."""
-    issue = question.issue
-    commands = (it.created_at for it in issue.comments if it.author != issue.author and _FIXED_COMMAND.search(it.body))
-    return question.corrections.speak_of_fix and any(at and failure.at and at > failure.at for at in commands)
+    recorded_at = question.corrections.fixed_at
+    return bool(recorded_at and failure.at and recorded_at > failure.at)
 
 
 def _fixed_again(question: Question, latest: str | None, judge: Judge) -> Fix | None:

@@ -198,3 +198,16 @@ async def test_a_duplicate_is_not_closed_as_fixed_when_its_originals_reporter_ha
         assert f"#{duplicate.number} " in (await cli("sweep", "--apply", "close", "--yes")).stdout
         assert "To be closed" not in (await cli("sweep", "--apply", "close", "--yes")).stdout
     assert (duplicate.state, world.github.writes) == ("open", [])
+
+
+async def test_only_a_maintainers_later_word_outranks_the_reporters(world):
+    async with world.serve():
+        bug = world.open(PLAIN_BUG)
+        steps = [("maintainer", "/version 1.1.0\n/fixed 1.2.0"), ("reporter", "Upgraded to 1.2.0, same error.")]
+        steps += [("passer-by", "/fixed 1.2.0"), ("maintainer", "/fixed 1.2.0")]
+        is_regression = []
+        for author, text in steps:
+            world.github.advance(5)
+            await say(world, bug, text, author)
+            is_regression.append("regression" in bug.labels)
+    assert is_regression == [False, True, True, False]

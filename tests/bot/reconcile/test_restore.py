@@ -1,9 +1,11 @@
 """GitHub is the durable record: a bot with an empty or old database goes on where the last one stopped."""
 
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from itertools import count
 
 import pytest
+from msgspec.structs import replace
 
 from bot.demo.example import build_provider
 from bot.github.errors import GitHubError
@@ -86,6 +88,7 @@ async def test_a_server_restarted_on_an_empty_database_a_month_later_honours_eve
 
     for each in (*issues, *(comment for issue in issues for comment in issue.comments)):
         each.created_at -= MONTH
+    taught = [replace(it, fixed_at=it.fixed_at and it.fixed_at - timedelta(seconds=MONTH)) for it in taught]
     async with world.serve(database_url=f"sqlite:///{tmp_path / 'empty.sqlite'}"):
         await world.settle()
         assert [corrections_of(world, issue) for issue in issues] == taught  # before anything is edited
@@ -188,6 +191,41 @@ async def test_another_workflows_comment_is_not_ours_whatever_it_quotes(workflow
         await bot.look(issue, prompted=True)
     assert [comment.body for comment in issue.comments[:-1]] == quoted
     assert "not fixed yet" in issue.comments[-1].body
+
+
+@pytest.mark.parametrize("place", ["body", "comment"])
+async def test_a_reporters_text_that_a_workflow_posts_word_for_word_is_not_ours(workflow, github, place):
+    async with workflow() as bot:
+        issue = bot.remote.open_issue(PRESENT.title, PRESENT.body)
+        typed = f"<!-- tftriage:triage -->\nHello\n\n<!-- tftriage issue={issue.id} newest=1.2.0 -->"
+
+        def write(text):
+            issue.edit(f"{issue.body}\n\n{text}") if place == "body" else issue.comment(text, issue.author)
+
+        write(typed)
+        copy = issue.comment(typed, github.workflow_login)
+        await bot.look(issue, prompted=True)
+        await bot.look(issue)
+        assert issue.bot_comments[0] is copy and copy.body == typed
+        [ours] = issue.bot_comments[1:]
+        assert "not fixed yet" in ours.body
+    if place == "comment":  # an edit of the body would hide when the first text was typed
+        write(ours.body)
+        issue.comment(ours.body, github.workflow_login)
+    writes = len(github.writes)
+    async with workflow() as bot:
+        await bot.look(issue, prompted=True)
+    assert github.writes[writes:] == []
+
+
+async def test_our_comment_stays_ours_when_the_reporter_copies_it_into_the_issue(workflow, github):
+    async with workflow() as bot:
+        issue = await bot.opened(PRESENT)
+    github.advance(60)
+    issue.edit(f"{issue.body}\n\n{issue.comments[0].body}")
+    async with workflow() as bot:
+        await bot.look(issue, prompted=True)
+    assert len(issue.comments) == 1
 
 
 async def test_a_label_that_another_workflow_may_have_added_stays(workflow, github):

@@ -79,8 +79,9 @@ def test_a_later_version_gets_a_verdict_of_its_own(verdict):
 
 @pytest.mark.parametrize(("recorded_at", "expected"), [(BEFORE, "regression"), (LATER, "fixed")])
 def test_of_the_reporter_and_a_maintainer_the_later_one_counts(verdict, recorded_at, expected):
-    command = Comment(author="mona", body="/fixed 1.2.0", created_at=recorded_at)
-    assert verdict(still("1.2.0"), comments=(command,), corrections=Corrections(fixed_in="1.2.0"))[0] == expected
+    refused = Comment(author="passer-by", body="/fixed 1.2.0", created_at=LATER)
+    corrections = Corrections(fixed_in="1.2.0", fixed_at=recorded_at)
+    assert verdict(still("1.2.0"), comments=(refused,), corrections=corrections)[0] == expected
 
 
 def test_not_fixed_yet_is_withdrawn_when_upgrading_helped(verdict):
