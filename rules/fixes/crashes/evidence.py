@@ -10,7 +10,7 @@ from rules.fixes.crashes.frames import ResolvedTrace, failures_at_site, resolve_
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, suspects
 from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
-from rules.fixes.crashes.library_fixes import edits_go, is_library_bug, library_at_fault, library_fixes
+from rules.fixes.crashes.library_fixes import is_library_bug, library_at_fault, library_fixes, updates_about_crashes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
 from rules.fixes.crashes.messages import described, speaks_of_crash
 from rules.fixes.crashes.possible_fixes import (
@@ -135,11 +135,15 @@ def _all_upstream(
 def _crash_fixes_nearby(trace: ResolvedTrace, paths: list[str], later: FunctionHistory) -> Iterator[PossibleFix]:
     """Changes that speak of a crash elsewhere in these files, or that only update libraries. Any may mean this one."""
     judged = {edit.change.commit for edit in later.walk(trace.site.function)}
-    for path in dict.fromkeys((*paths, "go.mod")):
-        for change, file in takewhile(lambda each: is_soon(each[0], later), later.revisions(path)):
-            said = change if path == "go.mod" else described(later.source, change, file.path)
-            if speaks_of_crash(said) and said.commit not in judged and not (path == "go.mod" and edits_go(said, later)):
-                yield PossibleFix(said, Certainty.RELATED, "described")
+    changes = [
+        described(later.source, change, file.path)
+        for path in dict.fromkeys(paths)
+        for change, file in takewhile(lambda each: is_soon(each[0], later), later.revisions(path))
+    ]
+    updates = (each for each in updates_about_crashes(later.source) if later.history.follows(later.release, each))
+    for change in (*changes, *updates):
+        if speaks_of_crash(change) and change.commit not in judged and is_soon(change, later):
+            yield PossibleFix(change, Certainty.RELATED, "described")
 
 
 def _upstream(

@@ -9,12 +9,14 @@ from rules.fixes.crashes.frames import frames_above
 from rules.fixes.crashes.function_history import CodeLine, FileStep, FunctionHistory
 from rules.fixes.crashes.hazards import suspects
 from rules.fixes.crashes.local_fixes import local_fixes, outcomes_of
+from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.operations import failures_of
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, supported
 from rules.history import Change, FileChange
 from rules.reading.report import Crash, Frame
 from rules.source.declarations import GoFile, is_go
 from rules.source.dialects import panics
+from rules.source.source import Source, cached
 
 ENTRY_FRAMES = 2  # a method, and the one that it wraps
 
@@ -67,12 +69,19 @@ def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterato
         # In a change that also edits the provider, words about a crash may be about that edit.
         why = f"It updates `{module}`, the library in which the panic is raised."
         yield PossibleFix(
-            change, certainty if edits_go(change, later) else supported(certainty, change), "library", why
+            change, certainty if _edits_go(change, later.source) else supported(certainty, change), "library", why
         )
 
 
-def edits_go(change: Change, later: FunctionHistory) -> bool:
-    return any(is_go(file.path) for file in later.history.touched(change))
+@cached(1)
+def updates_about_crashes(source: Source) -> list[Change]:
+    """The changes that speak of a crash and do nothing but update libraries."""
+    changes = filter(speaks_of_crash, source.history.edits(["go.mod"]))
+    return [each for each in changes if not _edits_go(each, source)]
+
+
+def _edits_go(change: Change, source: Source) -> bool:
+    return any(is_go(file.path) for file in source.history.touched(change))
 
 
 def _updates(package: str, later: FunctionHistory) -> tuple[str, list[Change]]:

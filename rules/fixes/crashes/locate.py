@@ -25,11 +25,11 @@ from rules.fixes.crashes.library_fixes import library_at_fault
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.operations import failures_of
 from rules.history import HistoryError
+from rules.provider.layout import service_of
 from rules.reading.report import Crash, Frame
 from rules.source.source import Source, cached
 
 _SHARED_PATH = re.compile(r"(?:^|[/_])(?:utils?|helpers?|common|sdk|tf|pluginsdk|structures?|validate)(?:[/_.])")
-_SERVICE_PATH = re.compile(r"(?:^|/)services?/")
 _Address = tuple[str, bytes, int]  # a path, the text of a function in it, and a row of that
 _NUMBER = re.compile(r"\d+")
 _CLOSURES = re.compile(r"(?:\.(?:func|gowrap|deferwrap)?\d{1,4}){1,6}$", re.ASCII)
@@ -93,7 +93,7 @@ def _keys(crash: Crash, trace: ResolvedTrace, source: Source) -> tuple[str, ...]
 def _serves_anyone(site: CodeLine, crash: Crash) -> bool:
     """A shared helper that fails on whatever it is handed, rather than on a field or attribute that it names."""
     path = site.function.path
-    if _SERVICE_PATH.search(path) or not _SHARED_PATH.search(path):
+    if service_of(path) or not _SHARED_PATH.search(path):
         return False
     found = [
         origin for failure in failures_of(crash) for hazard in suspects(site, failure) for origin in hazard.origins
@@ -103,7 +103,7 @@ def _serves_anyone(site: CodeLine, crash: Crash) -> bool:
 
 
 def _is_shared(path: str, site: CodeLine) -> bool:
-    return not _SERVICE_PATH.search(path) and (path == site.function.path or bool(_SHARED_PATH.search(path)))
+    return not service_of(path) and (path == site.function.path or bool(_SHARED_PATH.search(path)))
 
 
 def _first_written(place: CodeLine, past: FunctionHistory) -> _Address:

@@ -42,6 +42,9 @@ _PRIOR_STATE = panics.in_any("prior_states")
 _PRIOR_SCHEMA = panics.in_any("prior_schemas")
 
 
+_Use = tuple[int, str]  # a row of a function, and an expression on it
+
+
 class _Supply(NamedTuple):
     """What one revision of a supplier lets out."""
 
@@ -76,6 +79,9 @@ class Supplier(Struct, frozen=True):
         kept = (each for each in returned if each and (self.despite_error or not _is_failure(each)))
         return [each[min(self.position, len(each) - 1)] for each in kept]
 
+    def uses(self) -> list[_Use]:
+        return [(each.start_point.row, text(each)) for each in self.values(self.function)]
+
     def origins(self, function: Declaration) -> frozenset[Origin]:
         return self.supply(function).origins
 
@@ -107,15 +113,15 @@ def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix
     """Changes to the functions that made the value, however many lie between them and the hazard."""
     if not (goal := goal_of(hazard)):
         return
-    level = [(hazard.place.function, hazard.origins, True)]
+    level = [(hazard.place.function, hazard.origins, [(hazard.place.row, hazard.expression)], True)]
     seen = {hazard.place.function}
     for depth in range(SOURCE_DEPTH):
         found = []
-        for function, origins, is_sole in level:
+        for function, origins, uses, is_sole in level:
             suppliers = [
                 each
                 for origin in sorted(origins)
-                for each in _suppliers(function, origin, goal, later.module(), with_callers=depth > 0)
+                for each in _suppliers(function, origin, goal, later.module(), uses, with_callers=depth > 0)
                 if each.function not in seen
             ]
             unsafe = Counter(each.name for each in suppliers if each.origins(each.function))
@@ -124,7 +130,7 @@ def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix
         for supplier, is_sole in found:
             for fix in _supplier_fixes(supplier, later, is_direct=depth == 0):
                 yield fix if is_sole else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
-        level = [(each.function, each.origins(each.function), is_sole) for each, is_sole in found]
+        level = [(each.function, each.origins(each.function), each.uses(), is_sole) for each, is_sole in found]
     for origin in sorted(hazard.origins):
         yield from _new_stores(hazard, origin, later)
 
@@ -138,7 +144,7 @@ def swapped_callee_fixes(outcome: HazardOutcome, later: FunctionHistory) -> Iter
     def callee(of: Hazard | None, module: Module) -> Supplier | None:
         if not of or len(of.origins) != 1:
             return None
-        found = _suppliers(of.place.function, min(of.origins), goal, module)
+        found = _suppliers(of.place.function, min(of.origins), goal, module, [(of.place.row, of.expression)])
         return found[0] if len(found) == 1 and found[0].way == "returns" else None
 
     former = callee(hazard, later.module())
@@ -261,7 +267,7 @@ def _is_near(edit: FunctionEdit, supplier: Supplier) -> bool:
     name = re.compile(rb"\b%s\b" % re.escape(supplier.name.encode()))
 
     def around(function: Declaration) -> list[tuple[bytes, ...]]:
-        rows = (row for row, line in enumerate(function.text.split(b"\n")) if name.search(line))
+        rows = (function.text.count(b"\n", 0, found.start()) for found in name.finditer(function.text))
         return [function.rows[max(row - ROWS_BEFORE_STORE, 0) : row + 2] for row in rows]
 
     return around(edit.before) != around(edit.after)
@@ -294,11 +300,11 @@ def _closing(supplier: Supplier, edit: FunctionEdit, after: Declaration) -> tupl
 
 
 def _suppliers(
-    function: Declaration, origin: Origin, goal: Predicate, module: Module, with_callers: bool = False
+    function: Declaration, origin: Origin, goal: Predicate, module: Module, uses: list[_Use], with_callers: bool = False
 ) -> list[Supplier]:
     """The functions that can have given one origin its value."""
     if origin.source in ("result", "failed"):
-        callees = _definitions(function, origin.name, module)
+        callees = _definitions(function, origin.name, uses, module)
         predicate, failed = goal.about(origin.steps), origin.source == "failed"
         return [Supplier(each, "returns", "", origin.position, predicate, failed) for each in callees]
     found = [
@@ -313,10 +319,15 @@ def _suppliers(
     return found
 
 
-def _definitions(caller: Declaration, name: str, module: Module) -> list[Declaration]:
+def _definitions(caller: Declaration, name: str, uses: list[_Use], module: Module) -> list[Declaration]:
     """The provider's own functions that a call can mean. A method of an unknown type is looked for by its name."""
     found = []
-    for callee in dict.fromkeys(call.callee for call in caller.calls if call.callee.name == name):
+    callees = list(dict.fromkeys(call.callee for call in caller.calls if call.callee.name == name))
+    if len(callees) > 1:  # every service has a `NewClient`
+        statements = (text(each) for use in uses for each in slice_of(caller, *use).statements)
+        code = " ".join([*(expression for _, expression in uses), *statements])
+        callees = [each for each in callees if f"{each.operand}.{name}".lstrip("_.") in code]
+    for callee in callees:
         if resolved := module.resolve(caller, callee):
             found.append(resolved)
         elif callee.operand and callee.operand not in caller.file.imports and _SPECIFIC_NAME.fullmatch(name):

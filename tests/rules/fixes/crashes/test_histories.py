@@ -113,6 +113,14 @@ def test_an_update_of_a_library_that_cannot_be_read_is_a_candidate(builder, open
     assert summary(open_history(), crash=LIBRARY_CRASH) == ("possibly_fixed", "1.4.0", 5)
 
 
+def test_an_update_that_speaks_of_a_crash_rules_out_present(builder, open_history):
+    builder.commit("Start", {FILE: BROKEN} | pinned("1.0.0"), "v1.0.0")
+    builder.commit("Update (#2)", pinned("1.1.0"), "v1.1.0")
+    assert summary(open_history())[0] == "present"
+    builder.commit("Update the client to fix a panic (#3)", pinned("1.2.0"), "v1.2.0")
+    assert summary(open_history())[0] == "unknown"
+
+
 def test_a_nil_pointer_at_a_librarys_entrance_is_the_providers_to_guard(builder, open_history):
     before, after = (go(function(each)) for each in ("shed.Paint()", "if shed != nil {\n    shed.Paint()\n}"))
     builder.commit("Start", {FILE: before} | pinned("1.0.0"), "v1.0.0")
