@@ -17,6 +17,7 @@ ErrorKind = Literal["inconsistent result", "invalid plan", "invalid result objec
 PROVIDER_BLOCK = "provider"
 MAX_FRAMEWORK_ERRORS = 10  # a judgement: one fault often repeats for each attribute of a resource
 _MAX_READ = 200  # Terraform prints an error for each instance of a resource, and the later ones add nothing
+_LONGEST_PLACE = 300  # characters; a judgement: anything longer is no path
 _LONGEST = 6_000  # characters of one error; a set's element is printed whole
 
 
@@ -73,7 +74,7 @@ _CHANGES = {
 _CHANGE_PATTERNS = {re.compile(pattern): change for pattern, change in _CHANGES.items()}
 _BEFORE_AND_AFTER = re.compile(r"was (.+?), but now (.{1,60})")
 _NULL = re.compile(r"null|cty\.NullVal")
-_EMPTY = re.compile(r'cty\.(?:\w+ValEmpty|Empty\w+|StringVal\(\\?"\\?"\)|False|Zero|NumberIntVal\(0\))')
+_EMPTY = re.compile(r'cty\.(?:\w+ValEmpty|Empty\w+|StringVal\(""\)|False|Zero|NumberIntVal\(0\))')
 
 # Why a conversion failed, from the plugin framework's internal/reflect package.
 _CONVERSIONS = {
@@ -87,10 +88,10 @@ _MISMATCHED_FIELDS = re.compile(r"defines fields not found in \w++: (\w++(?:(?:,
 _GO_TYPE = re.compile(r"(?:Target Type:|Struct:|tftypes\.Value into) [\w\[\]*]{0,80}?\b(\w++)\.(\w++)")
 _LIBRARY_TYPES = frozenset({"basetypes", "types", "tftypes", "attr"})
 _WITH = re.compile(r" with (?=\S{1,300}[.\[])")
-_IN_BLOCK = re.compile(r'\bin (resource|data|provider) \\?"([\w-]++)')
+_IN_BLOCK = re.compile(r'\bin (resource|data|provider) "([\w-]++)')
 
 _NAME = re.compile(r"\.?([A-Za-z_][\w-]*+)", re.ASCII)
-_INDEX_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]]')
+_INDEX_TOKEN = re.compile(r'"[^"]*+"|[\[\]]')
 
 
 def read_framework_errors(texts: Iterable[str], provider: Provider, subject: str | None) -> tuple[FrameworkError, ...]:
@@ -98,7 +99,11 @@ def read_framework_errors(texts: Iterable[str], provider: Provider, subject: str
     found: dict[str, FrameworkError] = {}
     for kind, text in islice(_messages(texts), _MAX_READ):
         error = _conversion(text, provider, subject) if kind == "value conversion" else _broken_promise(kind, text)
-        if error and error.place and (error.resource == PROVIDER_BLOCK or _is_ours(error.resource, provider)):
+        if (
+            error
+            and 0 < len(error.place) <= _LONGEST_PLACE
+            and (error.resource == PROVIDER_BLOCK or _is_ours(error.resource, provider))
+        ):
             found.setdefault(error.fingerprint, error)
     return tuple(found.values())[:MAX_FRAMEWORK_ERRORS]
 
@@ -111,7 +116,8 @@ def _messages(texts: Iterable[str]) -> Iterator[tuple[ErrorKind, str]]:
     """What follows each opening, on one line and out of its box. Terraform wraps a message at any space."""
     for text in texts:
         if any(word in text for word in ("produced", "planned", "indicated", "Conversion", "encountered")):
-            line = " ".join(_MARGIN.sub(" ", text).split())
+            unescaped = text.replace('\\"', '"').replace("\\n", " ")  # as a JSON log has it
+            line = " ".join(_MARGIN.sub(" ", unescaped).split())
             if "Value Conversion Error" not in line:
                 line = line.replace(_BARE_CONVERSION, f"Value Conversion Error {_BARE_CONVERSION}")
             for opening in _OPENING.finditer(line):

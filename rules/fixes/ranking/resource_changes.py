@@ -122,15 +122,11 @@ def edits_only_later_code(source: Source, code: ResourceCode, change: ResourceCh
 
 
 @cached(200)
-def go_names_of(source: Source, code: ResourceCode, release: Release | None, attribute: str) -> set[str] | None:
+def go_names_of(source: Source, code: ResourceCode, attribute: str) -> set[str] | None:
     """The constants and model fields that stand for an attribute. None if the code never spells the attribute."""
-    literal = f'"{attribute}"'.encode()
-    befores = (
-        before.rpartition(b"\n")[2]
-        for file in files_at(source, code, release)
-        for before in file.content.split(literal)[:-1]
-    )
-    aliases = [_ALIAS.match(before) for before in befores]
+    files = [file for release, _ in code.paths for file in files_at(source, code, release)]
+    befores = (before for file in files for before in file.content.split(f'"{attribute}"'.encode())[:-1])
+    aliases = [_ALIAS.match(before.rpartition(b"\n")[2]) for before in befores]
     return {alias[1].decode() for alias in aliases if alias} if aliases else None
 
 

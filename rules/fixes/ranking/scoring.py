@@ -108,7 +108,7 @@ def rank(
         elif edit := edit_of(source, each.code, each.change):
             read.add(commit)
             if (same := (each.message.title, edit.size)) not in ranked:  # a change may be applied twice
-                ranked[same] = _ranked(report, release, each, Edit(size=edit.size) if each.is_sweep else edit, source)
+                ranked[same] = _ranked(report, each, Edit(size=edit.size) if each.is_sweep else edit, source)
     return sorted(ranked.values(), key=lambda each: -each.score)
 
 
@@ -170,14 +170,12 @@ def _matching_line(
     return best if fit(best)[0] and change.files else change.message
 
 
-def _ranked(report: ReportTerms, release: Release | None, unread: _Unread, edit: Edit, source: Source) -> RankedChange:
+def _ranked(report: ReportTerms, unread: _Unread, edit: Edit, source: Source) -> RankedChange:
     message, worth = unread.message, unread.worth
     edited = frozenset(worth.keys() & edit.terms)
     stated = report.symptoms.intersection(message.cures)
     symptoms = stated or report.symptoms.intersection(edit.cures)
-    culprit = next(
-        filter(None, (_edited_name(name, edit, unread.code, release, source) for name in report.culprits)), None
-    )
+    culprit = next(filter(None, (_edited_name(name, edit, unread.code, source) for name in report.culprits)), None)
     focus = 1 / max(1, math.log10(edit.size + 1))  # a long edit mentions more by chance
     agreement = (
         MESSAGE * _total(unread.said, worth)
@@ -199,9 +197,9 @@ def _ranked(report: ReportTerms, release: Release | None, unread: _Unread, edit:
     )
 
 
-def _edited_name(culprit: str, edit: Edit, code: ResourceCode, release: Release | None, source: Source) -> str | None:
+def _edited_name(culprit: str, edit: Edit, code: ResourceCode, source: Source) -> str | None:
     """The culprit as the source spells it, if an edited line names it, or the block or helper that the line is in."""
-    aliases = go_names_of(source, code, release, culprit)
+    aliases = go_names_of(source, code, culprit)
     for name in map(plain_name, (culprit, *sorted(aliases or ()))):
         if name in edit.names and (culprit not in _COMMON_NAMES or name in edit.written):
             return edit.names[name] if aliases is None else culprit

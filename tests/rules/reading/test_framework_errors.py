@@ -1,3 +1,4 @@
+import json
 import textwrap
 
 import pytest
@@ -132,3 +133,8 @@ def test_api_members_are_what_the_service_complains_of():
         'Error: .a: was cty.StringVal("myValue"). This is a bug in the provider',
     ]
     assert read_api_members(errors) == ("fastDrain", "depth", "Speed")
+
+
+def test_an_error_in_a_json_log_has_the_same_fingerprint():
+    text = applied('.pump["a"].tags: was cty.StringVal(""), but now null')
+    assert fingerprints(json.dumps({"detail": text.replace(" produced", "\nproduced")})) == fingerprints(text) != []
