@@ -201,7 +201,7 @@ def is_go(path: str) -> bool:
     return path.endswith(".go") and not path.endswith("_test.go")
 
 
-@cached(6 << 20, lambda file: len(file.content) + 1000, lasting=True)  # bytes: the largest packages of azurerm fit
+@cached(4 << 20, lambda file: len(file.content) + 1000, lasting=True)  # bytes; a file takes twice its size
 def go_blob(source: Source, path: str, blob: str) -> GoFile:
     return GoFile(path, source.history.blob(blob))
 
@@ -232,7 +232,7 @@ def _is_path(node: Node) -> bool:
 
 # These three are kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
 # A tree takes some 40 times its text.
-@cachetools.cached(cachetools.LRUCache(200_000, lambda root: root.end_byte), key=lambda body: body, lock=Lock())
+@cachetools.cached(cachetools.LRUCache(150_000, lambda root: root.end_byte), key=lambda body: body, lock=Lock())
 def _parsed(body: bytes) -> Node:
     return parse(body + b"\n")
 

@@ -256,7 +256,7 @@ class _Package:
         return names
 
 
-_package_at = cached(20_000, lambda package: len(package.files) + 1, lasting=True)(_Package)
+_package_at = cached(8_000, lambda package: len(package.files) + 1, lasting=True)(_Package)
 
 
 @cached(500)
@@ -272,7 +272,7 @@ def _last_seen(source: Source, directory: str) -> dict[str, str]:
     return {}
 
 
-@cached(150_000, lambda found: len(found[0]) + 1, lasting=True)
+@cached(60_000, lambda found: len(found[0]) + 1, lasting=True)
 def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bool]:
     """What a file declares, and whether only some builds have it. This outlasts the file's content in the cache."""
     file = go_blob(source, path, blob)

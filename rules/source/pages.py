@@ -37,7 +37,7 @@ class Name(NamedTuple):
     kind: Kind = "resource"
 
 
-@cached(64, lasting=True)
+@cached(32, lasting=True)
 def pages_at(source: Source, revision: str, prefix: str, kind: Kind | None = None) -> dict[Name, str]:
     """The path of each page, by the name that its file's name implies. Those of one kind are quicker to list."""
     known = _known_pages(source, prefix)

@@ -215,7 +215,7 @@ def _likely_paths(module: Module, resource: Resource) -> Iterator[Collection[str
     yield dict.fromkeys([*known, *module.files(resource.package)])
 
 
-@cached(20_000, lasting=True)
+@cached(8_000, lasting=True)
 def _used_by(source: Source, revision: str, path: str, name: str, with_methods: bool) -> list[tuple[str, str, bool]]:
     """The path and name of each declaration that one uses, and whether that is a type whose methods count too.
 
