@@ -60,14 +60,15 @@ class Wording:
         for key, run in _runs(words):
             self._runs.setdefault(key, set()).update(run)
 
+    def keys_for(self, words: frozenset[str]) -> list[str]:
+        """The `keys_of` any name that shares one of these words of the text."""
+        return [key for key, said in self._runs.items() if not words.isdisjoint(said)]
+
     def shares(self, name: Words) -> Shared:
         found = [(run, self._runs[key]) for key, run in _name_runs(name) if key in self._runs]
         if not found:
             return _NOTHING
         return Shared(frozenset().union(*(run for run, _ in found)), frozenset().union(*(said for _, said in found)))
-
-    def has_all(self, name: Words) -> bool:
-        return self.shares(name).of_name.issuperset(name)
 
     def abbreviates(self, name: Words) -> frozenset[str]:
         """Its words that are the initials of three or more of the name's: "SLOs" for `service_level_objective`."""
@@ -76,12 +77,16 @@ class Wording:
 
     def says(self, name: Words) -> bool:
         """Whether it has the name's words in a row."""
-        return _stem("".join(name)) in self._runs or f" {_joined(name)} " in f" {_joined(self.words)} "
+        return stem_of("".join(name)) in self._runs or f" {_joined(name)} " in f" {_joined(self.words)} "
 
 
 @lru_cache(maxsize=20_000)
 def name_words(name: str) -> Words:
     return split_words(name)
+
+
+def keys_of(name: Words) -> set[str]:
+    return {key for key, _ in _name_runs(name)}
 
 
 def split_words(text: str) -> Words:
@@ -91,16 +96,17 @@ def split_words(text: str) -> Words:
 
 def same_words(first: Iterable[str], second: Iterable[str]) -> bool:
     """In any order and any inflection."""
-    return set(map(_stem, first)) == set(map(_stem, second))
+    return set(map(stem_of, first)) == set(map(stem_of, second))
 
 
+@lru_cache(maxsize=20_000)
 def letters(name: str) -> str:
     """What stays the same however a name is cased and joined."""
     return re.sub(r"[^a-z0-9.]", "", name.lower())
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def stem_of(word: str) -> str:
     whole = _ABBREVIATIONS.get(word) or _ABBREVIATIONS.get(word.removesuffix("s"), word)
     # Snowball keeps "autoscaler" apart from "autoscaling", and leaves "skus" and "ids" as they are.
     root = stem(_DOER.sub("e", whole))
@@ -109,7 +115,7 @@ def _stem(word: str) -> str:
 
 @lru_cache(maxsize=64)
 def _joined(words: Words) -> str:
-    return " ".join(map(_stem, words))
+    return " ".join(map(stem_of, words))
 
 
 def _runs(words: Words) -> Iterator[tuple[str, Words]]:
@@ -118,7 +124,7 @@ def _runs(words: Words) -> Iterator[tuple[str, Words]]:
             run = words[start:end]
             if len(run) > 1 and run[-1][0].isdigit() and run[-2][-1].isdigit():
                 break  # "1 2" is not "12"
-            yield _stem("".join(run)), run
+            yield stem_of("".join(run)), run
 
 
 @lru_cache(maxsize=20_000)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from rules.fixes.schema.availability import Availability, Turn
 from rules.fixes.schema.items import Alternatives, SchemaItem
-from rules.fixes.schema.matching import Fit, Match, Matcher
+from rules.fixes.schema.matching import Fit, Matcher, NameMatch
 from rules.fixes.schema.vocabulary import attributes_of, is_alike
 from rules.language.names import letters, name_words
 from rules.reading.requests import CHANGES, READING
@@ -30,7 +30,7 @@ _OF_VALUES = frozenset({"additional", "kinds", "types", "value", "values"})
 
 
 class Choice(NamedTuple):
-    match: Match
+    match: NameMatch
     alternatives: Alternatives  # the match's own item first
     sure: bool  # it is exact, and nothing fits as well that would give another answer
 
@@ -46,7 +46,9 @@ class Chooser:
     def had(self, item: SchemaItem) -> bool:
         """At the baseline. What cannot be told is taken to have been there."""
         if item not in self._had:
-            self._had[item] = self._availability.has(self._baseline.commit, [item]) is not False
+            # Most of what fits is on the page, and then the Go need not be read.
+            at = self._baseline.commit, [item]
+            self._had[item] = self._availability.seems_to_have(*at) or self._availability.has(*at) is not False
         return self._had[item]
 
     def can_be_had(self, item: SchemaItem) -> bool:
@@ -54,25 +56,32 @@ class Chooser:
         later = reversed(self._availability.later_revisions(self._baseline))
         return self.had(item) or any(self._availability.has(each, [replace(item, settable=False)]) for each in later)
 
-    def score(self, match: Match) -> float:
+    def score(self, match: NameMatch) -> float:
         return match.score + NEWNESS * (not self.had(match.item))
 
-    def best(self, matches: Iterable[Match]) -> Choice | None:
+    def best(self, matches: Iterable[NameMatch]) -> Choice | None:
         weighed = sorted(matches, key=lambda each: -each.score)[:MAX_WEIGHED]
-        near = (each for each in weighed if each.score > weighed[0].score - 1 and self.can_be_had(each.item))
-        if not (ranked := sorted(near, key=lambda each: -self.score(each))):
-            return None
-        best: Match | None = ranked[0]
-        if not (self.had(ranked[0].item) and self._was_overlooked(ranked[0])):
-            new = (each for each in ranked if not self.had(each.item))
-            best = next((each for each in new if self._is_plausible(each, ranked[: ranked.index(each)])), None)
-        if not best:
+        near = (each for each in weighed if each.score > weighed[0].score - 1)
+        ranked = sorted(near, key=lambda each: -self.score(each))
+        if not (best := self._first_that_holds(ranked)):
             return None
         tied = [each.item for each in ranked if self.had(each.item) == self.had(best.item) and _is_tied(each, best)]
-        alternatives = tuple(dict.fromkeys([best.item, *tied][:MAX_ALTERNATIVES] + self._former_names(best.item)))
-        return Choice(best, alternatives, self._is_sure(best, tied[:MAX_ALTERNATIVES]))
+        tied = list(filter(self.can_be_had, tied[:MAX_ALTERNATIVES]))
+        alternatives = tuple(dict.fromkeys([best.item, *tied, *self._former_names(best.item)]))
+        return Choice(best, alternatives, self._is_sure(best, tied))
 
-    def _is_plausible(self, match: Match, better: list[Match]) -> bool:
+    def _first_that_holds(self, ranked: list[NameMatch]) -> NameMatch | None:
+        """Of what the reporter had, only the very best match counts."""
+        for index, match in enumerate(ranked):
+            better = ranked[:index]
+            if not self.had(match.item):
+                if self._is_plausible(match, better) and self.can_be_had(match.item):
+                    return match
+            elif not any(self.can_be_had(each.item) for each in better) and self._was_overlooked(match):
+                return match
+        return None
+
+    def _is_plausible(self, match: NameMatch, better: list[NameMatch]) -> bool:
         """Of something that came after the reporter's release."""
         item = match.item
         if CHANGES & match.unexplained and not match.spelled:
@@ -85,9 +94,10 @@ class Chooser:
         if left and any(left.intersection(path[:-1]) for path in attributes_of(self._availability, item.subject)):
             return False  # it is asked for in another block
         # Where something that they had says more of the title, the request is about that.
-        return match.fit == Fit.EXACT or not any(each.unexplained < match.unexplained for each in better)
+        saying_more = (each.item for each in better if each.unexplained < match.unexplained)
+        return match.fit == Fit.EXACT or not any(map(self.can_be_had, saying_more))
 
-    def _was_overlooked(self, match: Match) -> bool:
+    def _was_overlooked(self, match: NameMatch) -> bool:
         """Whether the request is for this, although the reporter had it."""
         item = match.item
         if self._wants_something_else(match):
@@ -107,7 +117,7 @@ class Chooser:
         # Short of an exact match, it must have come later than its resource, as what people ask for does.
         return bool(before and (not item.path or self._availability.has(before.commit, [SchemaItem(item.subject)])))
 
-    def _wants_something_else(self, match: Match) -> bool:
+    def _wants_something_else(self, match: NameMatch) -> bool:
         """Than to have an item that exists."""
         item, request = match.item, self._request
         own = {word for name in (*item.path, item.subject.name, item.value or "") for word in name_words(name)}
@@ -126,7 +136,7 @@ class Chooser:
             or bool(wants_a_value and attribute.values)
         )
 
-    def _is_sure(self, match: Match, tied: list[SchemaItem]) -> bool:
+    def _is_sure(self, match: NameMatch, tied: list[SchemaItem]) -> bool:
         item = match.item
         if self.had(item):
             is_exact = match.fit == Fit.EXACT and match.placed
@@ -169,7 +179,7 @@ class Chooser:
         find = self._availability.since if self.had(item) else self._availability.arrival
         return find((item,), self._baseline)
 
-    def _names_left(self, match: Match) -> list[str]:
+    def _names_left(self, match: NameMatch) -> list[str]:
         """Those that the title spells and the match does not account for."""
         names = (name for item in self._request.items for name in item.names)
         return [name for name in names if match.unexplained.intersection(name_words(name))]
@@ -186,14 +196,15 @@ class Chooser:
             letters(name)
             for subject in subjects
             for path, attribute in attributes_of(self._availability, subject).items()
-            for name in (path[-1], ".".join(path[-2:]), ".".join(path), *attribute.values)
+            for name in (path[-1], *attribute.values)
         }
 
     def unknown_in_prose(self, subjects: list[Subject]) -> list[str]:
         """Names written as code that the title does not have, nor the provider."""
         in_title = {letters(name) for item in self._request.items for name in item.names}
         prefix = self._availability.provider.prefix
-        names = [name for name in self._request.names if name not in IMPLICIT and letters(name) not in in_title]
+        last_steps = (name if name[0].isdigit() else name.rpartition(".")[2] for name in self._request.names)
+        names = [name for name in last_steps if name not in IMPLICIT and letters(name) not in in_title]
         known = self.known_names(subjects) if names else set()
         return [
             name
@@ -202,6 +213,6 @@ class Chooser:
         ]
 
 
-def _is_tied(match: Match, best: Match) -> bool:
+def _is_tied(match: NameMatch, best: NameMatch) -> bool:
     same_kind = (match.item.value is None, bool(match.item.path)) == (best.item.value is None, bool(best.item.path))
     return same_kind and match.unexplained == best.unexplained and abs(match.score - best.score) < TIE

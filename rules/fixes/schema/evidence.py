@@ -45,8 +45,11 @@ def _may_be_request(report: Report) -> bool:
     """Many requests come on no form or on the one for bugs, and say only what is missing."""
     if not report.kind or report.is_request:
         return True
-    has_failed = bool(report.errors or report.planned_changes)
-    return not has_failed and (report.kind.value == "question" or (_is_bug(report) and report.request.asks))
+    if report.errors or report.planned_changes:
+        return False
+    if report.kind.value == "question":  # "Is there a way to …" asks for something, and "How does …" does not
+        return {"how", "what", "why", "when", "which"}.isdisjoint(report.request.words[:1])
+    return _is_bug(report) and report.request.asks
 
 
 def _is_bug(report: Report) -> bool:

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from rules.fixes.schema.availability import Availability
 from rules.fixes.schema.choice import MOST, Choice, Chooser
 from rules.fixes.schema.items import Alternatives, SchemaItem, Wanted
-from rules.fixes.schema.matching import Fit, Match, Matcher
+from rules.fixes.schema.matching import Fit, Matcher, NameMatch
 from rules.fixes.schema.subjects import subjects_of
 from rules.fixes.schema.vocabulary import attributes_of, families_of, own_words
-from rules.language.names import Wording, letters, name_words, same_words
+from rules.language.names import letters, name_words, same_words
 from rules.reading.report import Report
 from rules.reading.requests import CHANGES, RequestItem
 from rules.releases import Release
@@ -103,7 +103,7 @@ class _RequestSearch:
         besides = self._sketched_additions(matches) if is_new else []
         return Wanted(tuple(dict.fromkeys([*(choice.alternatives for choice in choices), *besides])), certain, whole)
 
-    def _is_whole(self, chosen: dict[RequestItem, list[Choice]], matches: list[Match]) -> bool:
+    def _is_whole(self, chosen: dict[RequestItem, list[Choice]], matches: list[NameMatch]) -> bool:
         """Whether each item of the title is found, in each resource that the request spells."""
         existing = self._subjects.existing
         # One name may answer two items, as `backup_and_restore` does.
@@ -142,7 +142,8 @@ class _RequestSearch:
         return choice if others.isdisjoint(asked.names) else None
 
     def _resource_for(self, asked: RequestItem) -> Choice | None:
-        matches = list(self._matcher.types(asked, self._proposed))
+        beside = self._subjects.existing if self._subjects.spelled else []
+        matches = list(self._matcher.types(asked, self._proposed, beside))
         # A family is asked for as a whole, so it answers only with its first members, and a part of one never does.
         family = [each for each in matches if each.fit == Fit.LOOSE]
         first = [each for each in family if self._had(each.item)] or family
@@ -150,21 +151,17 @@ class _RequestSearch:
         matches = [each for each in matches if each.fit > Fit.LOOSE or (is_family and each in first)]
         return self._chooser.best(each for each in matches if self._may_be_meant(each, asked))
 
-    def _may_be_meant(self, match: Match, asked: RequestItem) -> bool:
+    def _may_be_meant(self, match: NameMatch, asked: RequestItem) -> bool:
         """Whether a resource can be the thing that is asked for, rather than what it is asked of."""
         existing = self._subjects.existing
         if self._had(match.item):
+            families = families_of(self._availability.source, self._availability.provider)
             # The reporter may have put it in the wrong family. Any other word more makes it another resource.
-            if not match.unexplained <= families_of(self._availability).intersection(self._proposed):
+            if not match.unexplained <= families.intersection(self._proposed):
                 return False
             if existing and not self._proposed and not self._matcher.beyond(asked, self._named):
                 return False  # `_existing_resources` decides
-        if not self._subjects.spelled:
-            return True
-        # What is asked of a resource may ship as a resource of its own, whose name then holds the first one's.
-        own = Wording(name_words(match.item.subject.name))
-        is_beside = any(each != match.item.subject and own.has_all(name_words(each.name)) for each in existing)
-        return is_beside and bool(self._matcher.beyond(asked, existing) - match.unexplained)
+        return not self._subjects.spelled or bool(self._matcher.beyond(asked, existing) - match.unexplained)
 
     @cached_property
     def _sketched(self) -> list[SchemaItem]:
@@ -176,7 +173,7 @@ class _RequestSearch:
             if self._had(SchemaItem(item.subject, item.path[:-1] if item.value is None else item.path))
         ]
 
-    def _sketched_additions(self, matches: list[Match]) -> list[Alternatives]:
+    def _sketched_additions(self, matches: list[NameMatch]) -> list[Alternatives]:
         chosen = [replace(each.item, settable=False) for each in matches]
         return [(item,) for item in self._sketched if item not in chosen and self._chooser.can_be_had(item)]
 
@@ -189,7 +186,7 @@ class _RequestSearch:
         known = self._chooser.known_names(self._subjects.existing) if never else set()
         return [item.value or item.path[-1] for item in never if item.value or letters(item.path[-1]) not in known]
 
-    def _asks_for_more(self, matches: list[Match]) -> bool:
+    def _asks_for_more(self, matches: list[NameMatch]) -> bool:
         """Whether the sketch or the prose spells something that no release has, and that no match stands for."""
         if not any(match.item.path for match in matches):
             return False

@@ -20,9 +20,10 @@ from rules.fixes.schema.vocabulary import (
     attributes_of,
     own_words,
     summary_of,
-    type_names,
+    types_with,
+    wording_of,
 )
-from rules.language.names import Wording, Words, letters, name_words, same_words, split_words
+from rules.language.names import Wording, Words, letters, name_words, same_words, split_words, stem_of
 from rules.provider.provider import Provider
 from rules.reading.arguments import configured_arguments
 from rules.reading.report import Report
@@ -46,7 +47,7 @@ class Fit(IntEnum):
     EXACT = 3  # it spells the name or says its words, and asks for nothing else
 
 
-class Match(NamedTuple):
+class NameMatch(NamedTuple):
     item: SchemaItem
     fit: Fit
     score: float
@@ -63,13 +64,17 @@ class Matcher:
         self.report = report
         self.request = _with_made_up_types(report.request, availability.provider)
         self.title = Wording(self.request.words)
-        self.prose = Wording(split_words(report.prose[:LONGEST_PROSE]))
+        self.source = availability.source
         self._availability = availability
         provider = availability.provider
         # People call azurerm "Azure" and elasticstack "Elastic".
         short = {word for word in self.request.words if len(word) > 3 and provider.name.startswith(word)}
         self._of_provider = self.title.shares(name_words(provider.name)).of_text | short
         self._names_in_prose = {letters(name) for name in self.request.names}
+
+    @cached_property
+    def prose(self) -> Wording:
+        return Wording(split_words(self.report.prose[:LONGEST_PROSE]))
 
     @cached_property
     def sketch(self) -> dict[SchemaItem, bool]:
@@ -112,11 +117,17 @@ class Matcher:
         """An item's words that do more than name the provider and these resources."""
         return self._without_types(asked, subjects) - self._of_provider
 
-    def types(self, asked: RequestItem, proposed: Words) -> Iterator[Match]:
-        """`proposed` are the words of the names that the reporter made up."""
-        wanted, body = self.beyond(asked, []), Wording((*proposed, *self.prose.words))
+    def types(self, asked: RequestItem, proposed: Words, beside: list[Subject]) -> Iterator[NameMatch]:
+        """`proposed` are the words of the names that the reporter made up.
+
+        What is asked of the resources `beside` may ship as a resource of its own, whose name then holds one of theirs.
+        """
+        given = [word for each in beside for word in self._type_words(each)]
+        wanted, body = self.beyond(asked, []), Wording((*given, *proposed, *self.prose.words))
         spelled = {*self.request.types, *self.request.other_types, *(each.value for each in self.report.resources)}
-        for name in type_names(self._availability.source, self._availability.provider):
+        for name in types_with(self._availability, self.title, self.beyond(asked, beside)):
+            if beside and not any(self._is_beside(name, each) for each in beside):
+                continue
             shared = self.title.shares(name.words)
             if not self.seeks(name.subject) or not (hit := shared.of_text & wanted):
                 continue
@@ -124,7 +135,8 @@ class Matcher:
             if left and not unsaid:
                 left -= self.title.shares(split_words(summary_of(self._availability, name.subject))).of_text
             coverage = len(hit) / len(hit | left)
-            if not left and shared.of_name.issuperset(name.words[name.namespace :]):
+            missing = set(name.words[name.namespace :]).difference(shared.of_name, given)
+            if not left and not missing:
                 fit = Fit.EXACT
             elif (not unsaid and coverage > ENOUGH and not any(map(_is_number, left))) or (
                 not left and len(hit) > 2 * unsaid
@@ -135,13 +147,12 @@ class Matcher:
             else:
                 continue
             is_spelled = name.subject.name in spelled
-            missing = set(name.words[name.namespace :]) - shared.of_name
             score = 1.25 + coverage - 0.15 * (unsaid + len(missing)) + 0.2 * is_spelled
             # Of two data sources that differ in an s, the one that the title spells is meant.
             score += 0.12 * (name.subject.data_source and name.words[-1] in self.request.words)
-            yield Match(SchemaItem(name.subject), fit, score, name.words, coverage, left, is_spelled)
+            yield NameMatch(SchemaItem(name.subject), fit, score, name.words, coverage, left, is_spelled)
 
-    def attributes(self, asked: RequestItem, subject: Subject, others: list[Subject]) -> Iterator[Match]:
+    def attributes(self, asked: RequestItem, subject: Subject, others: list[Subject]) -> Iterator[NameMatch]:
         """`others` are the resources that the request names besides."""
         wanted = self._without_types(asked, [subject, *others])
         # Only the summary's proper names are the resource's. Its other words may tell of what it can do.
@@ -183,6 +194,9 @@ class Matcher:
         naming = (self.title.shares(each).of_text | self.title.abbreviates(each) for each in names)
         return frozenset(asked.words).difference(_LOOKING_UP if "data_source" in self.request.sought else (), *naming)
 
+    def _is_beside(self, name: TypeName, subject: Subject) -> bool:
+        return name.subject != subject and set(map(stem_of, self._type_words(subject))) <= set(map(stem_of, name.words))
+
     def _unsaid(self, name: TypeName, body: Wording) -> int:
         """How many of a type's telling words are in neither the title nor the body."""
         said = (text.shares(name.words).of_name for text in (self.title, body))
@@ -205,7 +219,7 @@ class _Comparison:
         self.needed = needed  # those of them that a match must account for
         self._context = context  # the words of the resource's own name
 
-    def of(self, item: SchemaItem, attribute: Attribute, member: str | None) -> Match | None:
+    def of(self, item: SchemaItem, attribute: Attribute, member: str | None) -> NameMatch | None:
         """`member` is a name in the title that the resource's code uses on one line with this attribute."""
         matcher, name = self._matcher, item.path[-1] if item.value is None else item.value
         words = name_words(name)
@@ -254,10 +268,9 @@ class _Comparison:
             is_placed = (
                 bool(spelled_as or (around & self.needed and not left)) or len(own) > 1 or (sketched and len(hit) > 1)
             )
-        if item.value is not None:
             score += 0.1 if around & self.needed else -0.04  # a value is meant sooner where its argument is named too
         partly = hit if said < 1 and anywhere < 1 else frozenset()
-        return Match(item, fit, score, own, coverage, left, bool(spelled_as) or sketched, is_placed, partly)
+        return NameMatch(item, fit, score, own, coverage, left, bool(spelled_as) or sketched, is_placed, partly)
 
     def _names_something_else(self, left: frozenset[str], hit: frozenset[str]) -> bool:
         """A number that a match does not account for is another version, and a name is another argument."""
@@ -286,7 +299,7 @@ class _Comparison:
     def _described(self, words: frozenset[str], attribute: Attribute) -> frozenset[str]:
         if not words:
             return words
-        description = Wording(split_words(attribute.description[:LONGEST_DESCRIPTION]))
+        description = wording_of(self._matcher.source, attribute.description[:LONGEST_DESCRIPTION])
         return frozenset(word for word in words if not _is_number(word) and description.shares((word,)).of_name)
 
     def _block_said(self, blocks: AttributePath) -> float:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rules.fixes.schema.availability import Availability
 from rules.fixes.schema.matching import Matcher
-from rules.fixes.schema.vocabulary import TypeName, own_words, subjects_listing, type_names
-from rules.language.names import Words, name_words
+from rules.fixes.schema.vocabulary import TypeName, own_words, subjects_listing, types_with
+from rules.language.names import Wording, Words, name_words
 from rules.reading.requests import FRAMING, Request
 from rules.source.resources import Subject
 
@@ -43,14 +43,17 @@ def subjects_of(matcher: Matcher, availability: Availability, exists: Callable[[
         return Subjects(existing, later, unknown)
 
     mentioned = [each for fact in report.resources for each in meant_by(fact.value) if exists(each)]
-    names = [each for each in type_names(availability.source, availability.provider) if matcher.seeks(each.subject)]
+    names = [each for each in _named_in(matcher.title, availability) if matcher.seeks(each.subject)]
     said = _best([each for each in names if matcher.says_type(each)], matcher, exists)
     if found := [each for each in said if each in mentioned] or (mentioned if len(mentioned) == 1 else said):
         # "A folder for SLOs" says two resources, and asks for an argument of one of them.
         return Subjects(found, later, unknown, spelled=False, guessed=len({each.name for each in found}) > 1)
     # "Rulesets" may be `repository_ruleset`, and a title that names nothing leaves that to the prose.
     ending = [each for each in names if matcher.title.shares(own_words(each.words)[-1:]).of_text - FRAMING]
-    in_prose = [each for each in names if matcher.prose.says(each.words[each.namespace :])]
+    in_prose = _named_in(matcher.prose, availability)
+    in_prose = [
+        each for each in in_prose if matcher.seeks(each.subject) and matcher.prose.says(each.words[each.namespace :])
+    ]
     longest = max((len(each.words) for each in in_prose), default=0)
     guesses = (
         [each for each in mentioned if any(name.subject == each for name in ending)],
@@ -63,6 +66,10 @@ def subjects_of(matcher: Matcher, availability: Availability, exists: Callable[[
         listing = [each for each in subjects_listing(availability, runs) if matcher.seeks(each)]
         found = list(filter(exists, listing)) if len(listing) <= MAX_GUESSES else []
     return Subjects(found, later, unknown, spelled=False, guessed=True)
+
+
+def _named_in(text: Wording, availability: Availability) -> list[TypeName]:
+    return types_with(availability, text, frozenset(text.words) - FRAMING)
 
 
 def _runs_in(request: Request) -> list[Words]:

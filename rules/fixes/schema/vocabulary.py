@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from rules.fixes.schema.availability import Availability
 from rules.fixes.schema.items import SchemaItem
-from rules.language.names import Words, letters, name_words, same_words, split_words
+from rules.language.names import Wording, Words, keys_of, letters, name_words, same_words, split_words
 from rules.provider.provider import Provider
 from rules.source.dialects.schemas import IMPLICIT
 from rules.source.resources import Resource, Subject, implementation_of
 from rules.source.schema.attribute import Attribute, AttributePath
-from rules.source.schema.from_page import Page
 from rules.source.schema.schemas import schema_at
 from rules.source.source import Source, cached
 
@@ -22,6 +21,8 @@ CONVENTIONAL = frozenset(
     of on option options profile setting settings spec the to type uid use""".split()  # noqa: SIM905
 )
 LONGEST_SUMMARY = 300  # characters of a page's own description; past that, generated ones list every feature
+# Characters. A longer page has thousands of attributes, which are read once, from it alone, to answer in time.
+LONGEST_PAGE = 200_000
 SMALLEST_FAMILY = 5  # types; a resource and its data sources are three
 NAMESPACE_SHARE = 0.2  # a judgement: words that begin this share of a provider's types tell none of them apart
 
@@ -56,9 +57,28 @@ def type_names(source: Source, provider: Provider) -> list[TypeName]:
     ]
 
 
-def families_of(availability: Availability) -> set[str]:
+def types_with(availability: Availability, text: Wording, words: frozenset[str]) -> list[TypeName]:
+    """Those whose names have one of these words of a text, in the provider's order."""
+    names, index = (
+        type_names(availability.source, availability.provider),
+        _type_index(availability.source, availability.provider),
+    )
+    return [names[each] for each in sorted({each for key in text.keys_for(words) for each in index.get(key, ())})]
+
+
+@cached(4)
+def _type_index(source: Source, provider: Provider) -> dict[str, list[int]]:
+    index: dict[str, list[int]] = {}
+    for position, name in enumerate(type_names(source, provider)):
+        for key in keys_of(name.words):
+            index.setdefault(key, []).append(position)
+    return index
+
+
+@cached(4)
+def families_of(source: Source, provider: Provider) -> set[str]:
     """The words that begin the names of several types."""
-    starts = Counter(each.words[0] for each in type_names(availability.source, availability.provider) if each.words)
+    starts = Counter(each.words[0] for each in type_names(source, provider) if each.words)
     return {word for word, count in starts.items() if count >= SMALLEST_FAMILY}
 
 
@@ -70,14 +90,16 @@ def attributes_of(availability: Availability, subject: Subject) -> dict[Attribut
     return _attributes_in(availability.source, resource, revisions)
 
 
-@cached(40_000, lambda found: len(found) + 1)
+# Attributes read from Go keep its syntax trees alive, and one verdict asks about a few resources.
+@cached(8)
 def _attributes_in(source: Source, resource: Resource, revisions: tuple[str, ...]) -> dict[AttributePath, Attribute]:
     schemas = [schema_at(source, resource, revision) for revision in revisions]
-    pages = dict.fromkeys(each.page for each in schemas if each.page)
-    roots = [page.root for page in pages]
+    current = schemas[0]
+    if current.page and current.page.generated and len(current.page.text) > LONGEST_PAGE:
+        return {path: each for path, each in current.page.root.walk() if path[0] not in IMPLICIT}
+    roots = [page.root for page in dict.fromkeys(each.page for each in schemas) if page]
     # A hand-written page leaves things out, and the default branch's may not have been generated yet.
-    if (go := schemas[0].go) and not _is_long(schemas[0].page):
-        roots.append(go.root)
+    roots += [current.go.root] if current.go else []
     found: dict[AttributePath, Attribute] = {}
     for path, attribute in (each for root in roots for each in root.walk()):
         if path[0] not in IMPLICIT:
@@ -85,9 +107,9 @@ def _attributes_in(source: Source, resource: Resource, revisions: tuple[str, ...
     return found
 
 
-def _is_long(page: Page | None) -> bool:
-    """Following the Go of a schema with thousands of attributes takes seconds."""
-    return page is not None and page.generated and len(page.text) > 100_000
+@cached(500)
+def wording_of(source: Source, description: str) -> Wording:
+    return Wording(split_words(description))
 
 
 def summary_of(availability: Availability, subject: Subject) -> str:

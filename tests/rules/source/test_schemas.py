@@ -1,7 +1,9 @@
 import pytest
 
+from rules.source.declarations import GoFile
 from rules.source.pages import Name
 from rules.source.resources import resources_at
+from rules.source.schema.declared import declared_around, declared_in
 from rules.source.schema.schemas import schema_at
 from rules.source.source import Source
 from tests.support.schemas import HEADER, PACKAGE, feature_flag, provider_files
@@ -104,6 +106,7 @@ def test_values_are_followed_through_helpers_into_a_vendored_enum(schema):
         ('validation.All(validation.StringInSlice([]string{"7"}, false), custom)', None, False),
         ('validation.StringInSlice([]string{"7", unvendored.Value}, false)', True, None),
         ("validation.StringIsNotEmpty", True, True),
+        ('validation.StringMatch(regexp.MustCompile(`^[0-7]$`), "")', True, False),
         ("custom", None, None),
     ],
 )
@@ -160,3 +163,64 @@ def test_a_framework_reschema_has_its_blocks_and_values(schema):
 def test_a_reschema_is_found_where_it_stood_before_a_move(builder, schema):
     before = builder.commit("Start", {"acme/app_resource.go": TYPED})
     assert schema({"acme/app_resource.go": None, APP: TYPED}, before).has(("name",))
+
+
+def test_an_attribute_has_its_type_notes_and_place(schema):
+    entry = '{Type: schema.TypeSet, Required: true, Description: "All " + "tags.", Deprecated: "Use labels."}'
+    files = provider_files({"acme_app": {"tags": entry, "tier": 'helpers.Tier("Free")'}})
+    app = schema(files)
+    tags = app.at(("tags",))
+    assert (tags.type, tags.required, tags.description, tags.deprecation) == ("set", True, "All tags.", "Use labels.")
+    path, first, _ = app.declared_at(("tags",))
+    assert '"tags":' in files[path].split("\n")[first - 1]
+    assert app.values(("tier",)) == ("Basic", "Gold", "Free")
+
+
+def test_a_framework_schema_may_be_filled_in_field_by_field(schema):
+    start = FRAMEWORK.index("\tresp.Schema = ")
+    body = '\tresp.Schema.Attributes = map[string]schema.Attribute{"size": schema.Int64Attribute{}}\n}\n'
+    app = schema({APP: FRAMEWORK[:start] + body})
+    assert (app.at(("size",)).type, app.has(("other",))) == ("number", False)
+
+
+def test_a_schema_copied_from_another_is_followed(schema):
+    copier = f"""{HEADER}const keyMore = "more"
+
+type schemaMap map[string]*schema.Schema
+
+func readOnly(all schemaMap) schemaMap {{
+\tmade := make(schemaMap)
+\tfor name, each := range all {{
+\t\tif name == "secret" {{
+\t\t\tcontinue
+\t\t}}
+\t\tmade[name] = &schema.Schema{{Computed: true}}
+\t\tswitch each.Type {{
+\t\tcase schema.TypeSet:
+\t\t\tfallthrough
+\t\tcase schema.TypeList:
+\t\t\tif inner, ok := each.Elem.(*schema.Resource); ok {{
+\t\t\t\tmade[name].Elem = &schema.Resource{{Schema: readOnly(inner.Schema)}}
+\t\t\t}}
+\t\t}}
+\t}}
+\treturn made
+}}
+"""
+    inner = 'map[string]*schema.Schema{"size": {Type: schema.TypeInt}}'
+    patch = (
+        'resource.Schema = readOnly(schemaMap{"secret": {}, '
+        f"keyMore: {{Type: schema.TypeSet, Elem: &schema.Resource{{Schema: {inner}}}}}}})"
+    )
+    app = schema(provider_files({"acme_app": {"more": None}}, patch=patch) | {f"{PACKAGE}/copy.go": copier})
+    assert app.paths() == [("more",), ("more", "size")]
+    assert app.has(("more", "size"), settable=True) is False
+
+
+def test_one_file_shows_its_attributes_without_the_rest_of_the_provider():
+    sdk = provider_files({"acme_app": {"site": {"tier": "{Type: schema.TypeString, ForceNew: true}"}}})[APP]
+    for content in (sdk, FRAMEWORK):
+        site, tier = found = declared_in(Source(None), GoFile(APP, content.encode()))
+        assert (site.path, tier.path, tier.type) == (("site",), ("site", "tier"), "string")
+        assert '"tier":' in content.split("\n")[tier.first_line - 1]
+        assert (declared_around(found, tier.first_line), declared_around(found, 1)) == (tier, None)
