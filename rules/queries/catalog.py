@@ -1,6 +1,7 @@
 """Answering queries over a repository's listings."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
@@ -12,7 +13,10 @@ from rules.queries.matching import Names
 from rules.queries.parser import Filter, Phrase, Query, quoted
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS, Qualifier
 from rules.queries.sightings import with_sightings, with_sightings_of
+from rules.releases import is_version
 from rules.suggestions import meant
+
+MIN_WORDS_OFFERED = 3  # a judgement: "runtime error:" alone is the start of nearly every panic
 
 _Index = defaultdict[str, set[int]]  # the numbers of the issues that have each value
 _ISSUE_NUMBER = re.compile(r"#?([0-9]{1,15})")
@@ -60,9 +64,11 @@ class Catalog:
             numbers = numbers - hits if each.negated else numbers & hits
         issues = [self._listings[number] for number in sorted(numbers, reverse=not query.ascending)]
         for phrase in query.phrases:
-            issues = _with_phrase(issues, phrase, query.searched)
+            issues = _with_phrase(issues, phrase)
         issues.sort(key=SORT_KEYS[query.sort], reverse=not query.ascending)
         notes = [note for each in query.filters for note in self._unknown_names(each, query.text)]
+        if not issues:
+            notes += filter(None, (self._unknown_text(phrase, query.text) for phrase in query.phrases))
         if not query.group:
             return Answer(issues, notes=notes)
         return Answer(issues, query.group.name, self._groups(query.group, {issue.number for issue in issues}), notes)
@@ -107,6 +113,24 @@ class Catalog:
             else:
                 yield QueryNote(message)
 
+    def _unknown_text(self, phrase: Phrase, query: str) -> QueryNote | None:
+        """A pasted message often ends in one reporter's ids or in a mistyped qualifier, so its start is offered."""
+        issues, typed = list(self._listings.values()), phrase.typed
+        if not typed or phrase.negated or _with_phrase(issues, phrase):
+            return None
+        text = phrase.texts[0]
+        message = f"No issue has the text `{text.replace('`', '')}`."
+        before, after = query[: typed.start], query[typed.end :]
+        if is_version(text):
+            return QueryNote(f"{message} Did you mean `provider:{text}`?", f"{before}provider:{text}{after}")
+        words = text.partition('"')[0].split()  # a quote cannot be typed inside quotes
+        starts = [" ".join(words[: count + 1]) for count in range(len(words))]
+        found = bisect_left(starts, True, key=lambda start: not _with_text(issues, start, phrase))
+        if found < MIN_WORDS_OFFERED:
+            return QueryNote(message)
+        start = f"{'panic: ' if phrase.of_panic else ''}{starts[found - 1]}"
+        return QueryNote(f"{message} Did you mean `{start.replace('`', '')}`?", f'{before}"{start}"{after}')
+
     def _index(self, qualifier: Qualifier) -> _Index:
         if qualifier.name not in self._indexes:
             index = self._indexes[qualifier.name] = defaultdict(set)
@@ -120,18 +144,18 @@ def _containing(typed: str, names: list[str]) -> str | None:
     return min((name for name in names if typed.casefold() in name.casefold()), key=len, default=None)
 
 
-def _with_phrase(issues: list[Listing], phrase: Phrase, searched: set[str]) -> list[Listing]:
-    found = [_with_text(issues, text, phrase, searched) for text in phrase.texts]
+def _with_phrase(issues: list[Listing], phrase: Phrase) -> list[Listing]:
+    found = [_with_text(issues, text, phrase) for text in phrase.texts]
     if len(found) == 1 and not phrase.negated:
         return found[0]
     numbers = {issue.number for each in found for issue in each}
     return [issue for issue in issues if (issue.number in numbers) != phrase.negated]
 
 
-def _with_text(issues: list[Listing], text: str, phrase: Phrase, searched: set[str]) -> list[Listing]:
-    if phrase.in_title or searched == {"title"}:
+def _with_text(issues: list[Listing], text: str, phrase: Phrase) -> list[Listing]:
+    if phrase.within == "title":
         return [issue for issue in issues if text in issue.title.casefold()]
-    if searched == {"body"}:
+    if phrase.within == "body":
         return [issue for issue in issues if issue.text.find(text, len(issue.title)) >= 0]
     if phrase.of_panic:
         return [issue for issue in issues if text in issue.text and (issue.panic or "panic" in issue.text)]

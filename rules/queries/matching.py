@@ -1,5 +1,6 @@
 """How what was typed after a qualifier is compared with an issue's values. Each raises ValueError, worded for users."""
 
+import math
 import re
 from calendar import monthrange
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -158,5 +159,5 @@ def changes(typed: str) -> Test:
     """Matches a pull request by its number, or a commit by the start of its id."""
     if _COMMIT.fullmatch(typed):
         return lambda value: value.startswith(typed.lower())
-    is_wanted = NUMBERS(typed)
-    return lambda value: not _COMMIT.fullmatch(value) and is_wanted(value)
+    # A commit has no number, and NaN meets no comparison.
+    return Ordered(_number_span, lambda value: math.nan if _COMMIT.fullmatch(value) else int(value))(typed)

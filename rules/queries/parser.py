@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from rules.queries.listing import searchable
 from rules.queries.matching import VERSIONS, Ordered, Test, any_of, choose
@@ -36,11 +37,13 @@ _SORT_ORDERS = [name + direction for name in SORT_KEYS for direction in ("", "-a
 _SORT_SYNONYMS = {"newest": "created", "oldest": "created-asc", "date": "created", "version": "provider"}
 
 _NAME = re.compile(r"(-?)(?:([A-Za-z][\w-]*):(?!//))?")
-_WORD = re.compile(r"""(?:"[^"]*"|(?<=[:,])'[^']*'|[^\s"])*""")
+# A single quote opens a phrase or a value, and anywhere else it is an apostrophe.
+_WORD = re.compile(r"""'[^']*'(?!\S)|(?:"[^"]*"|(?<=[:,])'[^']*'|[^\s"])*""")
 _VALUE = re.compile(r"""'[^']*'(?=,|$)|(?:"[^"]*"|[^,"])+""")
 # Comparisons may have spaces, as in Terraform's `>= 3.0, < 4.0`.
 _COMPARISONS = re.compile(r"""(?:"[^"]*"|'[^']*'|(?<=[<>=,])\s+(?=v?\d)|\s+(?=(?:[<>]|[!=]=|~>))|[^\s"])*""")
 _COMPARISON = re.compile(r"""(?:[<>=!~]+\s*)?[^\s,"']+""")
+# Only in lower case, since Go prints a struct as `{Type:a State:b}`.
 _NEXT_QUALIFIER = re.compile(rf"\s+-?(?:{'|'.join(_NAMES)}):(?=\S)|\s*$")
 _QUALIFIER_WITH_EQUALS = re.compile(rf"({'|'.join(_NAMES)})=(.+)", re.IGNORECASE)
 _NOT_SPACE = re.compile(r"[^\s│╷╵]")  # Terraform draws a box around its errors
@@ -79,15 +82,15 @@ class Filter(Struct, frozen=True):
 class Phrase(Struct, frozen=True):
     texts: tuple[str, ...]  # case-folded; any of them will do
     negated: bool
-    in_title: bool = False
+    within: str | None = None  # "title" or "body"; None for both
     of_panic: bool = False  # typed after `panic: `, so only crashes match
+    typed: TypedValue | None = None  # None for `title:`, and for what a saved query holds
 
 
 class Query(Struct):
     text: str = ""
     filters: list[Filter] = field(default_factory=list)
     phrases: list[Phrase] = field(default_factory=list)
-    searched: set[str] = field(default_factory=set)  # what `in:` limits the phrases to
     sort: str = "created"
     ascending: bool = False
     group: Qualifier | None = None
@@ -115,7 +118,9 @@ def parse_query(text: str, saved: Mapping[str, str] | None = None) -> Query:
 
 def rewritten(text: str, directive: str, value: str | None, saved: Mapping[str, str]) -> str:
     """A valid query with another `sort:` or `group:`, or with None for no `group:`, whatever its saved queries say."""
-    kept = " ".join(text[term.start : term.end] for term in _terms(text) if term.name != directive)
+    # A pasted message runs to the next qualifier, so it goes last, where it cannot take in another word.
+    terms = sorted((term for term in _terms(text) if term.name != directive), key=lambda term: term.is_message)
+    kept = " ".join(text[term.start : term.end] for term in terms)
     if value is None and parse_query(kept, saved).group:
         value = "none"
     return f"{kept} {directive}:{value}".strip() if value else kept
@@ -136,11 +141,19 @@ def quoted(value: str) -> str:
 
 def _parse_into(query: Query, text: str, saved: Mapping[str, str] | None) -> None:
     terms = list(_terms(text))
+    within = _searched_part(terms)
     for term, following in zip(terms, [*terms[1:], None], strict=False):
         if term.name:
             _add_qualified(query, term, saved)
         elif not _is_and(term, following):
-            _add_phrase(query, term)
+            _add_phrase(query, term, within)
+
+
+def _searched_part(terms: Sequence[_Term]) -> str | None:
+    """What `in:` limits the words to. A saved query's `in:` limits only its own."""
+    limits = (term for term in terms if term.name == "in")
+    parts = {_chosen(("title", "body"), term, value) for term in limits for value in _values(term, None)}
+    return parts.pop() if len(parts) == 1 else None
 
 
 def _terms(text: str) -> Iterator[_Term]:
@@ -177,16 +190,20 @@ def _is_and(term: _Term, following: _Term | None) -> bool:
     return word in ("AND", "&", "&&")
 
 
-def _add_phrase(query: Query, term: _Term) -> None:
+def _add_phrase(query: Query, term: _Term, within: str | None) -> None:
     if mistyped := _QUALIFIER_WITH_EQUALS.fullmatch(term.text):
         advice = f"Did you mean `{mistyped[1]}:{mistyped[2].replace('`', '')}`? Put text in double quotes."
         raise QueryError(f"A qualifier takes a colon. {advice}", term.start)
-    typed = searchable(term.text.replace("│", " ") if term.is_message else term.text.replace('"', ""))
+    typed = searchable(term.text.replace("│", " ") if term.is_message else _unquoted(term.text))
     text = _AROUND_MESSAGE.sub("", typed)
     if term.is_message and text[:1] == text[-1:] == '"':
         text = _AROUND_MESSAGE.sub("", text[1:-1])
-    if text := text if term.text.startswith('"') else _AROUND_WORD.sub("", text):
-        query.phrases.append(Phrase((text,), term.negated, of_panic=typed.startswith("panic:")))
+    text = text or typed  # `"panic:"` is searched for as it is
+    if not term.text.startswith(('"', "'")):
+        text = _AROUND_WORD.sub("", text)
+    if text:
+        place = TypedValue(typed, term.text_start, term.end)
+        query.phrases.append(Phrase((text,), term.negated, within, typed.startswith("panic:"), place))
 
 
 def _add_qualified(query: Query, term: _Term, saved: Mapping[str, str] | None) -> None:
@@ -206,9 +223,9 @@ def _add_qualified(query: Query, term: _Term, saved: Mapping[str, str] | None) -
         test = any_of(_checked(qualifier.matcher, term, value) for value in values)
         query.filters.append(Filter(qualifier, test, term.negated, values))
     elif term.name == "title":
-        query.phrases.append(Phrase(tuple(searchable(it.text.strip("*")) for it in values), term.negated, True))
+        query.phrases.append(Phrase(tuple(searchable(it.text.strip("*")) for it in values), term.negated, "title"))
     elif term.name == "in" and not term.negated:
-        query.searched |= {_chosen(("title", "body"), term, value) for value in values}
+        return  # `_searched_part` has read it
     elif len(values) > 1 or (term.negated and term.name not in ("no", "has")):
         raise QueryError(f"`{term.name}:` takes one plain value.", term.start)
     else:
@@ -252,13 +269,14 @@ def _add_directive(query: Query, term: _Term, value: TypedValue, saved: Mapping[
 
 
 def _add_saved(query: Query, term: _Term, name: str, saved: Mapping[str, str]) -> None:
-    own = len(query.filters)
+    filters, phrases = len(query.filters), len(query.phrases)
     try:
         _parse_into(query, saved[name], None)
     except QueryError as error:
         raise QueryError(f"The saved query `{name}` is broken. {error.message}", term.start) from error
     # Their values were not typed in this query, so no correction of it can be offered.
-    query.filters[own:] = [Filter(each.qualifier, each.test, each.negated) for each in query.filters[own:]]
+    query.filters[filters:] = [replace(each, typed=()) for each in query.filters[filters:]]
+    query.phrases[phrases:] = [replace(each, typed=None) for each in query.phrases[phrases:]]
 
 
 def _chosen(choices: Sequence[str], term: _Term, value: TypedValue, synonyms: Mapping[str, str] | None = None) -> str:

@@ -66,6 +66,8 @@ SAVED = {
     "broken": "lable:x",
     "loop": "saved:loop",
     "counts": "is:open group:service",
+    "titled": "same in:title",
+    "worded": "refresh",
 }
 
 
@@ -137,6 +139,8 @@ def numbers(text, within=None):
         ("refresh(...), crash?", [2, 1]),
         ('"refresh,"', []),
         ("#3", [3]),
+        ('"error:"', [3, 2, 1]),
+        ('"panic:"', []),
         ("resource:module.m.data.acme_disk.main", [1]),
         ("refres* `crash`", [2, 1]),
         # Unknown and zero are no value
@@ -172,11 +176,16 @@ def numbers(text, within=None):
         ("crash in:title", [1]),
         ("same in:body", []),
         ("crash in:title,body", [2, 1]),
+        ("saved:titled refresh", [2]),
+        ("saved:worded disk in:title", [1]),
         # As on GitHub, and in a shell
         ("type:issue is:issue sort:reactions-+1-desc", [2, 1, 4, 3]),
         ("type:bug assignee:@Mona", [1]),
         ("no:assignee no:type", [4, 3, 2]),
         ("label:'v/3.x (legacy)'", [1]),
+        ("'refresh crash'", [2]),
+        ("crash -'every refresh'", [2]),
+        ("'panic: runtime error: index out of range'", [1]),
         ("label:crash and is:open", [1]),
         ("is:crash", [2, 1]),
         ("panic:flattenDisk", [1]),
@@ -184,6 +193,8 @@ def numbers(text, within=None):
         ("has:suspect", [3, 2]),
         ("suspect:1234567", [2]),
         ("suspect:41", [3]),
+        ("suspect:!=41", [2]),
+        ("suspect:>=50,<60", []),
         ('fingerprint:"*: null to empty"', [3]),
         ("fingerprint:acme_net.rule.ports fingerprint:acme_net fingerprint:rule.ports", [3]),
     ],
@@ -231,8 +242,32 @@ def test_a_name_that_no_issue_has_gets_the_nearest_that_exists(text, corrected):
     assert (note.corrected, "Did you mean" in note.message) == (corrected, bool(corrected))
 
 
-def test_a_name_that_exists_gets_no_note_though_nothing_matches():
-    assert catalog().answer(parse_query("service:dns is:closed")) == Answer([])
+@pytest.mark.parametrize(
+    ("text", "corrected"),
+    [
+        ("panic: runtime error: index out of range [3] is:open", '"panic: runtime error: index out of range" is:open'),
+        ("is:open panic: runtime error: index lable:bug", 'is:open "panic: runtime error: index"'),
+        ('Error: creating Disk (Name: "b"): unexpected state', '"creating disk (name:"'),
+        ("v3.9.0 crash", "provider:v3.9.0 crash"),
+        ("panic: runtime error: slice bounds", None),
+        ("disk*crash", None),
+    ],
+)
+def test_text_that_no_issue_has_is_named_with_the_start_of_it_that_one_has(text, corrected):
+    [note] = catalog().answer(parse_query(text)).notes
+    assert note.message.startswith("No issue has the text")
+    assert note.corrected == corrected
+    assert not corrected or numbers(corrected)
+
+
+@pytest.mark.parametrize("text", ["service:dns is:closed", "wish is:closed", "wish -quantum is:closed"])
+def test_what_exists_gets_no_note_though_nothing_matches(text):
+    assert catalog().answer(parse_query(text)) == Answer([])
+
+
+def test_another_order_keeps_a_message_apart_from_the_words_after_it():
+    text = "runtime error: index sort:number disk"
+    assert numbers(rewritten(text, "sort", "reactions", SAVED)) == numbers(text) == [1]
 
 
 def test_is_crash_follows_the_label_and_needs_none():
