@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 from yarl import URL
 
 from rules.actions.markers import text_of
+from rules.backtest import UNRELEASED
 from rules.comment.details import DETAILS_START
 from rules.fixes.verdict import Verdict
 from rules.labels.panic import site_scope
@@ -115,4 +116,6 @@ _templates.filters.update(
     thousands="{:,}".format,
     moment=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC",
 )
-_templates.globals.update(asset=_asset, URL=URL, WORKLISTS=WORKLISTS, QUALIFIERS=QUALIFIERS, SORT_KEYS=SORT_KEYS)
+_templates.globals.update(
+    asset=_asset, URL=URL, WORKLISTS=WORKLISTS, QUALIFIERS=QUALIFIERS, SORT_KEYS=SORT_KEYS, UNRELEASED=UNRELEASED
+)

@@ -74,7 +74,7 @@ def framework_errors(visit: Visit) -> web.Response:
 
 def new_on_release(visit: Visit, worklist: Worklist) -> web.Response:
     versions = visit.overview.versions
-    version = visit.request.query.get("version") or next(iter(versions), None)
+    version = visit.request.query.get("version", "").removeprefix("v") or next(iter(versions), None)
     if version and not is_version(version):
         raise web.HTTPBadRequest(text="`version` takes a release, such as `4.17.0`.")
     query = _first_seen_query(version) if version else worklist.query

@@ -1,13 +1,20 @@
 """The main paths in Chromium."""
 
+import asyncio
 import re
 
 import pytest
+from click.testing import CliRunner
 from playwright.async_api import expect
+from yarl import URL
 
+from bot.cli import backtest
+from bot.store.repositories import update_repository
 from bot.web.hosting import local_dashboard
 from bot.web.pages.paste import MAX_TEXT
-from tests.support.dashboard import HOME, HOSTILE
+from rules.fixes.verdict import Fix
+from rules.reading.report import Crash, Frame, Report
+from tests.support.dashboard import HOME, HOSTILE, change, plant
 from tests.support.proxy import https_proxy
 from tests.support.server import FIXED_CRASH, SAME_CRASH
 
@@ -138,6 +145,75 @@ async def test_panic_sites_sort_and_chart_a_report_without_a_version(tab, world,
     await expect(first.locator(".chart li")).to_have_text(["11.0.0", "11.1.0", "2unknown"])
 
 
+def crash_in(service):
+    file = f"internal/services/{service}/migration/table.go"
+    frame = Frame(function="migration.TableV0ToV1.UpgradeFunc", file=file, line=9, owner="provider")
+    return Report(crash=Crash(message="boom", kind="other", origin="provider", frames=(frame,), where="the body"))
+
+
+async def test_two_services_functions_of_one_name_are_two_sites(tab, world, local_url):
+    plant(world, [("closed", crash_in("storage"), Fix())] * 3 + [("open", crash_in("cosmos"), Fix())])
+    function = "migration.TableV0ToV1.UpgradeFunc"
+    await tab.goto(f"{local_url}{HOME}/panics")
+    sites = tab.get_by_role("link", name=function)
+    await expect(sites).to_have_text([f"cosmos/{function}", f"storage/{function}"])
+    await sites.last.click()
+    await expect(tab.get_by_role("heading", level=1)).to_have_text("3 issues")
+    await tab.goto(f"{local_url}{HOME}/issues?q=panic:{function}")
+    await expect(tab.get_by_role("heading", level=1)).to_have_text("4 issues")
+
+
+async def test_each_group_of_a_saved_query_leads_to_its_issues(tab, world, local_url):
+    change(world, update_repository, settings={"queries": {"counts": "is:open group:fixed-in"}})
+    await tab.goto(local_url + HOME)
+    for group, count in (("1.2.0", 2), ("none", 3)):
+        await tab.get_by_role("link", name="counts").click()
+        await tab.get_by_role("link", name=group, exact=True).click()
+        await expect(tab.locator("li.issue")).to_have_count(count)
+
+
+async def test_activity_counts_no_undo_and_links_no_deleted_issue(tab, world, local_url):
+    world.repository.issues[1].comment("/not-fixed\n/fixed auto")
+    await world.settle()
+    await tab.goto(f"{local_url}{HOME}/activity")
+    await expect(tab.locator(".corrections li")).to_have_text([re.compile(r"/not-fixed 1\s+#1")])
+    links = tab.locator(f"a[href='{HOME}/issues/1']")
+    await expect(links.first).to_be_visible()
+
+    world.repository.issues[1].delete()
+    await world.settle()
+    await tab.reload()
+    await expect(tab.get_by_title("No longer in this repository").first).to_have_text("#1")
+    await expect(links).to_have_count(0)
+
+
+async def test_the_page_of_a_real_backtest_words_each_mistake(tab, world, local_url):
+    issues = world.repository.issues
+    issues[1].comment("/fixed 1.1.0")
+    issues[2].link_pull(57)
+    issues[2].close()
+    issues[3].comment("/fixed 1.2.0")
+    issues[4].label("question")
+    issues[4].unlabel("bug")
+    issues[5].comment("/not-duplicate #3")
+    await world.settle()
+    ran = await asyncio.to_thread(CliRunner().invoke, backtest.command, ["--source", str(world.provider.directory)])
+    assert ran.exit_code == 0, ran.output
+
+    await tab.goto(local_url + HOME)
+    await tab.get_by_role("link", name="Backtest").click()
+    fixes = tab.get_by_role("row", name="Fixed in a release stated").first
+    await expect(fixes.get_by_role("cell")).to_have_text(["1", "1", "1", "50%"])
+    for number, mistake in (
+        (1, "Said fixed in v1.2.0. It was fixed in v1.1.0."),
+        (3, "Said still present. It was fixed in v1.2.0."),
+        (4, "Said bug. People chose question."),
+        (5, "Said a duplicate of #3. A person said that it is not."),
+    ):
+        rows = tab.get_by_role("listitem").filter(has=tab.locator(f"a.title[href$='/{number}']"))
+        await expect(rows.first).to_contain_text(mistake)
+
+
 async def test_a_dry_run_says_what_it_would_leave_on_each_issue(tab, world, serve):
     async with serve(dry_run=True) as server, local_dashboard(server.workspace) as url:
         issue = world.open(FIXED_CRASH)
@@ -164,6 +240,20 @@ async def test_an_account_without_access_cancels_signs_in_and_can_sign_out(tab, 
         assert tab.url == f"{server.url}{HOME}/panics"
         await tab.get_by_role("button", name="Sign out").click()
         await expect(tab.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
+
+
+async def test_two_sign_ins_begun_in_one_browser_both_finish(browser, server, github):
+    context = await browser.new_context()
+    tab, pages = await context.new_page(), [f"{server.url}{HOME}/panics", f"{server.url}{HOME}/activity"]
+    begun = [await context.request.get(f"{server.url}/login?next={URL(each).path}", max_redirects=0) for each in pages]
+    await be_on_github(context, github)
+    for response, asked_for in zip(begun, pages, strict=True):
+        await tab.goto(response.headers["location"])
+        assert tab.url == asked_for
+
+    assert (await tab.goto(f"{server.url}/no/such/page")).status == 404
+    await expect(tab.get_by_role("alert")).to_have_text("There is no such page.")
+    await expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
 
 
 async def test_from_a_query_to_an_issue_by_keyboard(tab, local_url):

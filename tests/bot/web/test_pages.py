@@ -6,12 +6,10 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from bot.analysis.reading import Reading
 from bot.demo.example import REPOSITORY
-from bot.reconcile.memory import forget_issue
 from bot.store.actions import log_action
 from bot.store.backtests import Backtest, save_backtest
-from bot.store.issues import known_since, load_cases, load_triages, save_readings, save_triages
+from bot.store.issues import load_cases, load_triages, save_triages
 from bot.store.repositories import ensure_repository, find_repository, update_repository
 from bot.store.status import save_status
 from bot.web.hosting import local_dashboard
@@ -21,12 +19,10 @@ from rules.actions import actions
 from rules.actions.undo import UNDO
 from rules.backtest import Judgement
 from rules.fixes.verdict import Candidate, Evidence, Fix, Link
-from rules.issue import Case, Issue
 from rules.queries.worklists import WORKLISTS
 from rules.reading.framework_errors import FrameworkError
-from rules.reading.report import Crash, Fact, Frame, Report
-from rules.triage import Triage
-from tests.support.dashboard import HOME, HOSTILE, client, page
+from rules.reading.report import Fact, Report
+from tests.support.dashboard import HOME, HOSTILE, change, client, page, plant, stored_in
 from tests.support.server import FIXED_CRASH, SAME_CRASH
 
 LINE = "blob/v1.0.0/internal/services/compute/server_resource.go#L20"
@@ -38,11 +34,6 @@ def words(markup):
 
 async def text(session, path, status=200, **options):
     return words(await page(session, path, status, **options))
-
-
-def change(world, function, *arguments, **options):
-    with world.server.workspace.database.writing() as connection:
-        function(connection, find_repository(connection, REPOSITORY).id, *arguments, **options)
 
 
 async def test_only_this_machine_is_answered(local, local_url):
@@ -61,6 +52,7 @@ async def test_overview_and_panic_sites(local, server):
     overview = await text(local, "/")
     assert "5 open of 5 issues 2 Already fixed 2 Duplicates" in overview
     assert "Opened since v1.2.0" in overview
+    await page(local, f"{HOME}/panics?sort=colour", 400)
     assert re.search(r"New on v1\.2\.0 1 new problem network\.\w+ 2 reports", overview)
     site = "compute.resourceServerRead 2 reports, 2 open server_resource.go:22 Fixed in v1.2.0"
     assert site in overview
@@ -73,47 +65,11 @@ async def test_overview_and_panic_sites(local, server):
         assert LINE in await page(without_clone, f"{HOME}/issues/1")
 
 
-def stored_in(server):
-    with server.workspace.database.reading() as connection:
-        return find_repository(connection, REPOSITORY)
-
-
 def test_a_chart_keeps_the_first_version_and_the_reports_without_one():
     assert version_bars(["3.10.0", None, "3.9.0", "3.10.0"]) == [("3.9.0", 1), ("3.10.0", 2), ("unknown", 1)]
     bars = version_bars([None, *(f"3.{minor}.0" for minor in range(20))])
     assert (bars[:2], bars[-2:]) == ([("3.0.0", 1), ("3.1.0–3.14.0", 14)], [("3.19.0", 1), ("unknown", 1)])
     assert (len(bars), sum(count for _, count in bars)) == (8, 21)
-
-
-def plant(world, reports):
-    """Stores issues 10, 11 and so on, each with a state, a report and a fix."""
-    for number, (state, report, fix) in enumerate(reports, 10):
-        issue = Issue(number=number, title=f"Planted {number}", state=state)
-        known = world.read(lambda connection: next(known_since(connection, stored_in(world.server).id, 0)))[2]
-        change(world, save_readings, [Reading(Case(issue), report, replace(known, number=number))])
-        change(world, save_triages, [(issue, Triage(report=report, fix=fix))])
-
-
-def crash_in(service):
-    file = f"internal/services/{service}/migration/table.go"
-    frame = Frame(function="migration.TableV0ToV1.UpgradeFunc", file=file, line=9, owner="provider")
-    return Report(crash=Crash(message="boom", kind="other", origin="provider", frames=(frame,), where="the body"))
-
-
-async def card_names(session, path):
-    return re.findall(r'class="function" href="[^"]+" data-row>([^<]+)', await page(session, path))
-
-
-async def test_two_services_functions_of_one_name_are_two_sites_that_sort_by_reports(local, world):
-    plant(world, [("closed", crash_in("storage"), Fix())] * 3 + [("open", crash_in("cosmos"), Fix())])
-    storage, cosmos = (f"{service}/migration.TableV0ToV1.UpgradeFunc" for service in ("storage", "cosmos"))
-    assert (await card_names(local, f"{HOME}/panics"))[2:] == [cosmos, storage]
-    assert (await card_names(local, f"{HOME}/panics?sort=reports"))[0] == storage
-    await page(local, f"{HOME}/panics?sort=colour", 400)
-
-    [link] = re.findall(rf'href="([^"]+)" data-row>{storage}', await page(local, f"{HOME}/panics"))
-    assert "3 issues" in await text(local, html.unescape(link))
-    assert "4 issues" in await text(local, f"{HOME}/issues?q=panic:migration.TableV0ToV1.UpgradeFunc")
 
 
 async def test_framework_errors_stand_beside_panic_sites_and_on_their_release(local, world):
@@ -207,14 +163,6 @@ async def test_queries_saved_mistyped_and_by_number(local, world):
     assert SAME_CRASH.title in await text(local, f"{HOME}/issues", params={"q": "#2"})
 
 
-async def test_every_group_of_a_saved_query_leads_to_its_issues(local, world):
-    change(world, update_repository, settings={"queries": {"counts": "is:open group:fixed-in"}})
-    for query, expected in (("saved:counts", {"1.2.0": 2, "none": 3}), ("group:state", {"open": 5})):
-        links = re.findall(r'href="([^"]+)" data-row>([^<]+)', await page(local, f"{HOME}/issues", params={"q": query}))
-        found = {name: (await page(local, html.unescape(link))).count('<li class="issue">') for link, name in links}
-        assert found == expected
-
-
 async def test_an_issue_shows_its_evidence_and_log(local, world):
     markup = await page(local, f"{HOME}/issues/1")
     assert LINE in markup
@@ -256,17 +204,6 @@ async def test_a_dry_run_shows_what_it_would_leave_now(world, serve, database_ur
         assert f"{FIXED_CRASH.title} #1 Would add bug crash" in shown
         assert (shown.count("Would create"), shown.count("Would comment")) == (1, 2)
         assert shown.partition("Would create")[2].partition("#")[0].count("panic/compute") == 1
-
-
-async def test_activity_does_not_link_a_deleted_issue(local, world):
-    assert f"{HOME}/issues/4" in await page(local, f"{HOME}/activity")
-    change(world, forget_issue, 4)
-    with world.server.workspace.database.writing() as connection:
-        columns = {"repository_id": find_repository(connection, REPOSITORY).id, "number": 4, "login": "bot"}
-        log_action(connection, actions.CreateLabel("outlives", "ffffff", ""), "done", **columns)
-    markup = await page(local, f"{HOME}/activity")
-    assert "#4 Created the label outlives" in words(markup)
-    assert f"{HOME}/issues/4" not in markup
 
 
 async def test_a_broken_settings_file_and_a_repository_without_writes_are_told(world, serve):
@@ -317,9 +254,23 @@ async def test_the_last_backtest_has_a_page(local, world):
     assert "of 2025-03-01 00:00 UTC It replayed 5 issues, 1 of them with no known outcome" in shown
     assert "It has not finished" in shown
     assert re.search("day it opened.* Fixed in a release stated 2 1 1 66% Today.* hinted 0 1 0% Duplicate", shown)
-    assert re.search(
-        r"Wrong statements 2 .* #3 .* said 1\.1\.0 , and it was 1\.2\.0 .* #5 .* said #3 , and it was none", shown
-    )
+    assert re.search(r"Wrong statements 2 .* #3 .* Said fixed in v1\.1\.0 .* #5 .* Said a duplicate of #3", shown)
+
+
+async def test_a_backtest_that_judged_nothing_does_not_claim_no_mistakes(local, world):
+    change(world, save_backtest, Backtest(started_at=datetime.now(UTC), issues=5, without_outcome=5, finished=True))
+    shown = await text(local, f"{HOME}/backtest")
+    assert "Nothing was judged" in shown
+    assert "Wrong statements" not in shown
+
+
+async def test_what_is_new_on_a_release_that_only_its_pre_release_names(world, serve):
+    world.provider.commit("Prepare the next major", {"NOTES.md": "2.0\n"}, tag="v2.0.0-beta1")
+    async with serve() as server, local_dashboard(server.workspace) as url, client(url) as session:
+        world.repository.open_issue("It crashes", FIXED_CRASH.body.replace("1.0.0", "2.0.0-beta1"))
+        await world.settle()
+        shown = await text(session, f"{HOME}/lists/new-on-release?version=v2.0.0")
+        assert re.search(r"New on v2\.0\.0 .* compute\.resourceServerRead 1 report", shown)
 
 
 async def test_several_repositories_stay_apart(local, server):
