@@ -202,7 +202,7 @@ def _numbered(rows: Iterable[str], old: int, new: int) -> Iterator[ExcerptLine]:
         old, new = old + row.startswith(("-", " ")), new + row.startswith(("+", " "))
 
 
-class _Bearing(NamedTuple):
+class _Relevance(NamedTuple):
     """How much a line of a diff has to do with the report. Each field counts for more than those after it."""
 
     is_linked: bool  # by the evidence
@@ -222,8 +222,8 @@ def _closest(
     for hunk in hunks:
         revision, path = hunk.link.revision, hunk.link.path
         is_own_file = any(part in path for part in own_files)
-        bearings = [
-            _Bearing(
+        by_line = [
+            _Relevance(
                 is_linked=line.kind != "removed" and (revision, path, line.number) in linked,
                 has_name=named.search(line.text) is not None,
                 is_in_own_file=is_own_file,
@@ -232,11 +232,11 @@ def _closest(
             )
             for line in hunk.lines
         ]
-        best = max(bearings)
-        ranked.append((best, _around(hunk, bearings.index(best))))
+        best = max(by_line)
+        ranked.append((best, _around(hunk, by_line.index(best))))
     ranked.sort(key=lambda each: each[0], reverse=True)
-    telling = [hunk for bearing, hunk in ranked if bearing.is_linked or bearing.has_name]
-    return (telling or [hunk for _, hunk in ranked])[:MAX_HUNKS]
+    relevant = [hunk for relevance, hunk in ranked if relevance.is_linked or relevance.has_name]
+    return (relevant or [hunk for _, hunk in ranked])[:MAX_HUNKS]
 
 
 def _around(hunk: CodeExcerpt, row: int) -> CodeExcerpt:

@@ -60,10 +60,10 @@ class Overviews:
         with self._lock:
             known = self._known.get(repository.id)
             if not known or known.revision < repository.revision:
-                known = self._known[repository.id] = self._work_out(repository)
+                known = self._known[repository.id] = self._compute(repository)
             return known
 
-    def _work_out(self, repository: Repository) -> Overview:
+    def _compute(self, repository: Repository) -> Overview:
         queries = self._workspace.queries(repository)
         issues = queries.answer(repository, "").issues
         versions = {each.provider_version for each in issues if each.provider_version and not each.version_is_guess}

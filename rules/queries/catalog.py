@@ -12,7 +12,7 @@ from rules.queries.listing import Listing
 from rules.queries.matching import Names
 from rules.queries.parser import Filter, Phrase, Query, quoted
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS, Qualifier
-from rules.queries.sightings import with_sightings, with_sightings_of
+from rules.queries.report_counts import recounted, with_counts_of
 from rules.releases import is_version
 from rules.suggestions import meant
 
@@ -42,22 +42,22 @@ class Catalog:
     def __init__(self) -> None:
         self._listings: dict[int, Listing] = {}
         self._indexes: dict[str, _Index] = {}  # by qualifier
-        self._sightings_are_stale = False
+        self._counts_are_stale = False
 
     def put(self, number: int, listing: Listing | None) -> None:
         """None removes the issue."""
         old = self._listings.get(number)
-        if kept := old and listing and with_sightings_of(old, listing):
+        if kept := old and listing and with_counts_of(old, listing):
             self._replace(number, kept)
         else:
             self._replace(number, listing)
-            self._sightings_are_stale = True
+            self._counts_are_stale = True
 
     def answer(self, query: Query) -> Answer:
-        if self._sightings_are_stale:
-            for listing in list(with_sightings(self._listings)):
+        if self._counts_are_stale:
+            for listing in list(recounted(self._listings)):
                 self._replace(listing.number, listing)
-            self._sightings_are_stale = False
+            self._counts_are_stale = False
         numbers = set(self._listings)
         for each in query.filters:
             hits = set().union(*(held for value, held in self._index(each.qualifier).items() if each.test(value)))

@@ -51,7 +51,7 @@ class Listing(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     duplicate_status: str | None = None  # that issue's: open, fixed, or closed without a known fix
     also_duplicates: tuple[int, ...] = ()  # the other issues that it is stated to repeat
     text: str = ""  # case-folded, starting with the title
-    # These depend on other issues, so they are never stored: `sightings.py` works them out.
+    # These depend on other issues, so they are never stored: `report_counts.py` works them out.
     reports: int = 0  # how many issues have its crash or framework error
     first_report: int | None = None  # the oldest of those
     first_seen: str | None = None  # the lowest provider version among them

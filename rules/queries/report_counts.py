@@ -14,7 +14,7 @@ _INPUTS = attrgetter(
 )
 
 
-def with_sightings(listings: Mapping[int, Listing]) -> Iterator[Listing]:
+def recounted(listings: Mapping[int, Listing]) -> Iterator[Listing]:
     """The listings whose `reports`, `first_report`, `first_seen` or `is_new` is out of date, brought up to date."""
     first_named: dict[str, str] = {}  # the day on which an issue first named each version
     for listing in listings.values():
@@ -31,7 +31,7 @@ def with_sightings(listings: Mapping[int, Listing]) -> Iterator[Listing]:
                 yield replace(each, reports=count, first_report=first, first_seen=first_seen, is_new=is_new)
 
 
-def with_sightings_of(old: Listing, new: Listing) -> Listing | None:
+def with_counts_of(old: Listing, new: Listing) -> Listing | None:
     """A changed listing with what was worked out for it before. None if the change can alter that."""
     if _INPUTS(old) != _INPUTS(new):
         return None
