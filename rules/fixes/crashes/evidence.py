@@ -101,7 +101,7 @@ def _possible_fixes(
     if outcomes:
         fixes += indirect_fixes(outcomes[0], later)
     if not outcomes or not outcomes[0].hazard.is_understood:
-        fixes += declared_fixes([*(() if outcomes else functions), *called_from(trace.site, later)], later)
+        fixes += declared_fixes([*(() if outcomes else functions), *called_from(trace.site)], later)
     if library := library_at_fault(crash):
         updates = list(library_fixes(crash, library, later))
         if is_library_bug(crash):

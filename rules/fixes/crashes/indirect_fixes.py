@@ -32,7 +32,7 @@ NEAR_ROWS = 25  # a judgement: an early return further up is there for the state
 CALL_DEPTH = 2  # a judgement: Create returns Read, which calls a flattener
 
 _TESTS_AN_ERROR = re.compile(r"\w*[eE]rr\w* [!=]= nil")
-_TESTS_PRESENCE = re.compile(r"(?P<value>\S+) [!=]= nil|len\((?P<list>\S+)\) [<>=!]+ \d+|!?ok")
+_TESTS_PRESENCE = re.compile(r"\S+ [!=]= nil|len\(\S+\) [<>=!]+ \d+|!?ok")
 _TESTS_ABSENCE = re.compile(rf"!?(?P<value>\S+)\.(?:{panics.in_any('absence_tests').pattern})\(\)")
 _SAYS_FIX = re.compile(r"\b(?:fix|bug|handle)", re.IGNORECASE)
 
@@ -70,7 +70,7 @@ def declared_fixes(functions: list[Declaration], later: FunctionHistory) -> Iter
                 yield PossibleFix(edit.change, certainty, "described", why, edit.place)
 
 
-def called_from(site: CodeLine, later: FunctionHistory) -> list[Declaration]:
+def called_from(site: CodeLine) -> list[Declaration]:
     """The functions of its own file that a line calls, and those that they call."""
     calls = [call for call in site.function.calls if call.row == site.row]
     found: dict[Declaration, None] = {}
@@ -108,10 +108,12 @@ def _can_matter(condition: Condition, hazard: Hazard, is_claimed: bool) -> bool:
     if _is_after_failure(condition) and all(origin.source != "failed" for origin in hazard.origins):
         return False
     if _TESTS_AN_ERROR.fullmatch(condition.text):
-        # Only a call that is made for its error alone checks something: `if err := validate(id); err != nil`.
-        call = condition.statement.child_by_field_name("initializer")
+        # It counts for a call that is made for its error alone, `if err := validate(id); err != nil`, and for one
+        # whose result goes into another call that then gives the bad value.
+        call = condition.statement.child_by_field_name("initializer") or condition.statement.prev_named_sibling
         is_check = call is not None and len(parts(call.child_by_field_name("left"))) == 1
-        return is_check and not value.words.isdisjoint(words_in(function, text(call)))
+        is_input = call in value.statements and any(origin.is_whole_result for origin in hazard.origins)
+        return is_input or (is_check and not value.words.isdisjoint(words_in(function, text(call))))
     tested = slice_of(function, condition.row + 1, condition.text).words
     is_related = not tested.isdisjoint(value.words)
     if _TESTS_PRESENCE.fullmatch(condition.text) and _is_seen_whole(hazard):

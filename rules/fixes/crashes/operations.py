@@ -24,9 +24,8 @@ class Failure(Struct, frozen=True):
     found: str | None = None  # the dynamic type of a failed assertion
     is_null: bool = False  # the nil is a key's value, so testing for the key is no guard
     member: str | None = None  # where the trace tells it: the asserted type, the index, or the function called
-    predicate: Predicate | None = (
-        None  # what is wrong with a call's receiver or argument, its term being the steps from there
-    )
+    # What is wrong with a call's receiver or argument. Its subject is the steps from there.
+    predicate: Predicate | None = None
 
 
 class Operation(NamedTuple):

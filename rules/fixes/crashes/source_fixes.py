@@ -38,6 +38,7 @@ ROWS_BEFORE_STORE = 12  # a judgement: a call, and the checks of its error and i
 _REPORTS_ERROR = panics.in_any("error_reports")
 _SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has
 _PROVIDER_DATA = panics.in_any("provider_data")
+_UPGRADER = panics.in_any("upgrader_entries")
 _PRIOR_STATE = panics.in_any("prior_states")
 _PRIOR_SCHEMA = panics.in_any("prior_schemas")
 
@@ -197,9 +198,16 @@ def upgrader_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleF
     function = hazard.place.function
     if not _PRIOR_STATE.fullmatch(hazard.subject[-1]) or b"UpgradeStateRequest" not in function.text:
         return
-    for registrar in (function, *later.module().users(function, anywhere=True)):
+    module, packages = later.module(), function.file.directory.split("/")
+    # The registering code is in the upgrader's own package, or in the resource's above it.
+    above = ["/".join(packages[:depth]) for depth in range(len(packages), 1, -1)] or [function.file.directory]
+    registrars = (each for directory in above for each in module.find_all(directory, panics.UPGRADE_STATE))
+    for registrar in (each for each in registrars if each == function or function.short_name.encode() in each.text):
         for edit in later.walk(registrar):
-            if _count(_PRIOR_SCHEMA, edit.after) > _count(_PRIOR_SCHEMA, edit.before):
+            schemas, upgraders = (
+                _count(each, edit.after) - _count(each, edit.before) for each in (_PRIOR_SCHEMA, _UPGRADER)
+            )
+            if schemas > max(upgraders, 0):  # rather than one more upgrader, with its own
                 certainty = supported(Certainty.LIKELY, edit.change)
                 yield PossibleFix(edit.change, certainty, "source", "It declares a prior schema.", edit.place)
 

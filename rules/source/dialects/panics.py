@@ -28,6 +28,7 @@ class PanicDialect(NamedTuple):
     state_upgraders: tuple[str, ...] = ()  # paths and names of code that reads old state, which no schema change mends
     prior_states: tuple[str, ...] = ()  # the field of an upgrader's request that is nil without a prior schema
     prior_schemas: tuple[str, ...] = ()  # how that schema is declared
+    upgrader_entries: tuple[str, ...] = ()  # how an upgrader is registered
     feature_flags: tuple[str, ...] = ()  # conditions that switch code off releases before it is deleted
     panics_by_design: tuple[str, ...] = ()  # packages that panic on what they are handed, so the fault is at the call
 
@@ -71,6 +72,7 @@ FRAMEWORK = PanicDialect(
     provider_data=(r"\.(?:Resource|DataSource|EphemeralResource|Action|ListResource)Data =",),
     config_checks=(r"\) (?:ValidateConfig|ConfigValidators|ModifyPlan)\(",),
     attribute_tags=("tfsdk",),
+    upgrader_entries=("StateUpgrader:",),
     prior_states=(r"\.State",),
     prior_schemas=(r"PriorSchema: +[^n ]",),
     stricter_settings=("Required", "Default", "Validators"),
@@ -107,6 +109,7 @@ SDKV2_GO_TYPES = {
 # By a word of go-cty's panic: the test that should have come first, and what it would have answered.
 ABSENCE_IN_MESSAGES = {"null": (".IsNull()", True), "known": (".IsKnown()", False)}
 
+UPGRADE_STATE = "UpgradeState"  # the method that registers a framework resource's upgraders
 CONFIGURE = "Configure"  # the method that hands a framework resource the provider's clients
 
 DIALECTS = (GO, SDKV2, FRAMEWORK, AZURE, GENERATED_CLIENTS, VSPHERE)

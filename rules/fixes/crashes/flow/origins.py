@@ -1,7 +1,7 @@
-"""Whether a fact can hold at an expression, found by walking back from it to the top of its function.
+"""Whether a predicate can hold at an expression, found by walking back from it to the top of its function.
 
-Every branch adds its condition, every assignment restates the facts in terms of the value assigned, and a path that
-contradicts itself is dropped. What is left says where a bad value could come from; nothing left means it is guarded.
+Every branch adds its condition, every assignment restates what is known as being about the value assigned, and a path
+that contradicts itself is dropped. What is left says where a bad value could come from. Nothing left means a guard.
 """
 
 import re
@@ -51,7 +51,7 @@ def origins(expression: Node, goal: Predicate) -> frozenset[Origin]:
 
 
 def origins_of_value(expression: Node, predicate: Predicate) -> frozenset[Origin]:
-    """The same, for a predicate about the expression's own value. The predicate's term is the steps from there."""
+    """The same, for a predicate about the expression's own value. Its subject is the steps from there."""
     paths = frozenset([FlowPath(predicate.about((*_VALUE, *predicate.subject)))])
     return _origins(expression, rewritten(paths, _VALUE, value_of(expression)))
 

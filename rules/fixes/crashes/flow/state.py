@@ -114,7 +114,7 @@ def renamed(paths: FlowPaths, names: dict[str, str]) -> FlowPaths:
 
 
 def rewritten(paths: FlowPaths, target: AccessPath, rewrite: Rewrite) -> FlowPaths:
-    """Steps back over a write to `target`. `rewrite` gets the predicates about it, with the steps beyond it as term."""
+    """Steps back over a write to `target`. `rewrite` gets the predicates about it, each with the steps beyond it."""
     size = len(target)
     result: set[FlowPath] = set()
     for path in paths:
