@@ -12,13 +12,19 @@ from rules.fixes.schema.subjects import subjects_of
 from rules.fixes.schema.vocabulary import attributes_of, families_of, own_words
 from rules.language.names import letters, name_words, same_words
 from rules.reading.report import Report
-from rules.reading.requests import CHANGES, RequestItem
+from rules.reading.requests import CHANGES, FRAMING, RequestItem
 from rules.releases import Release
 from rules.source.resources import Subject
 
 MAX_LISTED = 8  # a judgement: a request that lists more resources or wishes is about none of them
 
 _IMPORT = frozenset({"import", "imports", "imported", "importing", "importer", "importable"})
+# A title that asks for a whole resource needs no other words than these and the resource's.
+_OF_A_RESOURCE = frozenset(
+    """a ability add added adding adds all allow an and as create creating creation data datasource datasources feature
+    for implement list manage management managing missing need new of please provide provider request resource resources
+    source sources support supporting terraform the to via with""".split()  # noqa: SIM905
+)
 _OF_AN_ARGUMENT = frozenset({"argument", "attribute", "field", "import", "option", "parameter", "property"})
 
 
@@ -73,12 +79,12 @@ class _RequestSearch:
     def _existing_resources(self) -> Wanted | None:
         """The title names a resource that the reporter had, and nothing more. The wish may be in the prose."""
         request, existing = self._request, self._subjects.existing
-        wants_more = request.tried or "argument" in request.sought or CHANGES.intersection(request.words)
+        own = (self._matcher.title.shares(name_words(each.name)).of_text for each in existing)
+        wants_more = request.tried or (FRAMING | CHANGES).intersection(request.words).difference(_OF_A_RESOURCE, *own)
         # Words beside a spelled type are about something in it, even where its name has them too.
         if not existing or not request.asks or wants_more or (request.types and request.items):
             return None
-        # "Add a resource for …", but not "Add … to the resource".
-        says_so = bool(request.sought) and {"in", "on", "to"}.isdisjoint(request.words)
+        says_so = bool(request.sought)
         in_prose = _OF_AN_ARGUMENT.intersection(self._matcher.prose.words) or self._chooser.unknown_in_prose(existing)
         # One argument that does not exist is the wish. Several are a guess at a resource that was never seen.
         if not says_so and (in_prose or len(self._unknown_in_sketch) == 1):
@@ -159,7 +165,8 @@ class _RequestSearch:
             # The reporter may have put it in the wrong family. Any other word more makes it another resource.
             if not match.unexplained <= families.intersection(self._proposed):
                 return False
-            if existing and not self._proposed and not self._matcher.beyond(asked, self._named):
+            is_its_subject = match.item.subject in self._named or not self._matcher.beyond(asked, self._named)
+            if existing and is_its_subject and not self._proposed:
                 return False  # `_existing_resources` decides
         return not self._subjects.spelled or bool(self._matcher.beyond(asked, existing) - match.unexplained)
 

@@ -1,7 +1,7 @@
 """How well each name in a provider fits one of the things that a request's title lists.
 
 A fit goes both ways: the request should say the name's words, and the name, its blocks and its description should
-account for the words of the request. The shares and weights were set on public requests to six providers.
+account for the words of the request. The shares and weights were set on public requests to a dozen providers.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from rules.fixes.schema.vocabulary import (
     TypeName,
     attributes_beside,
     attributes_of,
+    known_as,
     own_words,
     summary_of,
     types_with,
@@ -35,6 +36,7 @@ from rules.source.schema.attribute import Attribute, AttributePath
 DESCRIBED = 0.65  # what a word of the title counts for when only the description has it
 IN_PROSE = 0.5  # what a word of a name counts for when only the prose has it
 ENOUGH = 0.5  # the share of the title that any match must account for
+MAX_SKETCHED = 200  # arguments, each of which is looked up; a longer configuration is no sketch
 LONGEST_DESCRIPTION = 400  # characters; notes and caveats follow, which speak of other things
 
 _LISTING = frozenset({"all", "list", "listing", "multiple"})  # said of a data source, these ask for a plural one
@@ -81,9 +83,9 @@ class Matcher:
         """The arguments and values in the configuration, and whether each may be only the key of a map."""
         return {
             SchemaItem(Subject(each.resource, each.data_source), each.path, value): each.in_object
-            for each in configured_arguments(self.report)
+            for each in configured_arguments(self.report)[:MAX_SKETCHED]
             if each.path[0] not in IMPLICIT and ".".join(each.path) not in HABITUAL
-            for value in (None, *each.values)
+            for value in (None, *each.values[:MAX_SKETCHED])
             if value not in ("true", "false")
         }
 
@@ -96,7 +98,7 @@ class Matcher:
 
     @cached_property
     def _wants_a_list(self) -> bool:
-        """ "A data source for dashboards" may want one dashboard, but not if it should fetch them all."""
+        """A plural in the title may still mean one at a time, but not if the data source should fetch them all."""
         plurals = [word for item in self.request.items for word in item.words[-1:] if word.endswith("s")]
         said = self.request.words + (self.prose.words if plurals else ())
         return "argument" not in self.request.sought and not _LISTING.isdisjoint(said)
@@ -132,15 +134,16 @@ class Matcher:
             if not self.seeks(name.subject) or not (hit := shared.of_text & wanted):
                 continue
             unsaid, left = self._unsaid(name, body), wanted - hit - (_LISTING if name.subject.data_source else set())
+            described: frozenset[str] = frozenset()
             if left and not unsaid:
-                left -= self.title.shares(split_words(summary_of(self._availability, name.subject))).of_text
-            coverage = len(hit) / len(hit | left)
+                left -= self.title.shares(known_as(self._availability, name.subject)).of_text
+                described = left & self.title.shares(split_words(summary_of(self._availability, name.subject))).of_text
+            coverage = (len(hit) + DESCRIBED * len(described)) / len(hit | left)
             missing = set(name.words[name.namespace :]).difference(shared.of_name, given)
+            is_said_among_others = not unsaid and coverage > ENOUGH and not any(map(_is_number, left))
             if not left and not missing:
                 fit = Fit.EXACT
-            elif (not unsaid and coverage > ENOUGH and not any(map(_is_number, left))) or (
-                not left and len(hit) > 2 * unsaid
-            ):
+            elif is_said_among_others or (not left and len(hit) > 2 * unsaid):
                 fit = Fit.CLOSE
             elif not left and unsaid <= 2 and name.words[name.namespace] in shared.of_name:
                 fit = Fit.LOOSE  # one of a family, as in "Support on-call"
@@ -155,9 +158,7 @@ class Matcher:
     def attributes(self, asked: RequestItem, subject: Subject, others: list[Subject]) -> Iterator[NameMatch]:
         """`others` are the resources that the request names besides."""
         wanted = self._without_types(asked, [subject, *others])
-        # Only the summary's proper names are the resource's. Its other words may tell of what it can do.
-        proper = " ".join(word for word in summary_of(self._availability, subject).split() if not word.islower())
-        summary = self.title.shares(split_words(proper)).of_text
+        summary = self.title.shares(known_as(self._availability, subject)).of_text
         comparison = _Comparison(self, asked, wanted, wanted - self._of_provider - summary, self._type_words(subject))
         attributes = attributes_of(self._availability, subject)
         known = {letters(path[-1]) for path in attributes}
@@ -181,7 +182,7 @@ class Matcher:
         values, description = [*attribute.values], attribute.description.lower()
         is_pointed_to = (
             item in self.sketch
-            or bool(self.title.shares(own_words(name_words(item.path[-1]))).of_text & (needed or set()))
+            or bool(self.title.shares(own_words(name_words(item.path[-1]))).of_text & needed)
             or self.names_in_prose(item.path[-1])
             or (bool(needed) and all(word in description for word in needed))
         )

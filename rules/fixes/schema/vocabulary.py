@@ -20,7 +20,6 @@ CONVENTIONAL = frozenset(
     """a allow an and by config configuration configs configurations definition enable enabled features for id ids in is
     of on option options profile setting settings spec the to type uid use""".split()  # noqa: SIM905
 )
-LONGEST_SUMMARY = 300  # characters of a page's own description; past that, generated ones list every feature
 # Characters. A longer page has thousands of attributes, which are read once, from it alone, to answer in time.
 LONGEST_PAGE = 200_000
 SMALLEST_FAMILY = 5  # types; a resource and its data sources are three
@@ -113,9 +112,13 @@ def wording_of(source: Source, description: str) -> Wording:
 
 
 def summary_of(availability: Availability, subject: Subject) -> str:
-    """What the page says the resource is, which has the names by which people know it: "AKS"."""
     schema = availability.schema(subject, availability.head)
-    return schema.page.summary[:LONGEST_SUMMARY] if schema and schema.page else ""
+    return schema.page.summary if schema and schema.page else ""
+
+
+def known_as(availability: Availability, subject: Subject) -> Words:
+    """The proper names in its page's summary, such as "AKS". The other words there may tell of what it can do."""
+    return split_words(" ".join(word for word in summary_of(availability, subject).split() if not word.islower()))
 
 
 def subjects_listing(availability: Availability, names: list[Words]) -> list[Subject]:

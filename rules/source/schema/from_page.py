@@ -68,9 +68,9 @@ class Page:
 
     @cached_property
     def summary(self) -> str:
-        """The front matter's description and the first paragraph, which often differ."""
+        """The first sentences of the front matter's description and of the text, which often differ."""
         found = (pattern.search(self.text, 0, _INTRODUCTION_ENDS) for pattern in _SUMMARIES)
-        return " ".join(dict.fromkeys(each[1].strip() for each in found if each))
+        return " ".join(dict.fromkeys(each[1].strip().partition(". ")[0] for each in found if each))
 
     @cached_property
     def shows_import(self) -> bool:
