@@ -96,7 +96,7 @@ def run_backtest(
 
 
 def _begin(workspace: Workspace, repository: Repository, snapshot: Snapshot, since: date | None) -> Backtest:
-    new = Backtest(started_at=datetime.now(UTC), since=since, clone=snapshot.clone and str(snapshot.clone))
+    new = Backtest(started_at=datetime.now(UTC), since=since, clone=str(snapshot.clone) if snapshot.clone else None)
     with workspace.database.writing() as connection:
         last = load_backtest(connection, repository.id)
         is_recent = last and not last.finished and new.started_at - last.started_at < RESUMED_WITHIN

@@ -2,19 +2,19 @@
 
 import json
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
-from click.testing import CliRunner
 from msgspec.structs import replace
 
 from bot.backlog import backtest
-from bot.cli.backtest import command
 from bot.demo.example import REPOSITORY, build_provider, example_issues
 from bot.environment import read_environment
 from bot.store.repositories import ensure_repository, update_repository
 from bot.workspace import Workspace
 from rules.issue import Comment, LabelChange, Pull
+from tests.support.command_line import tftriage
 
 SERVER_CRASH, SAME_CRASH, FIREWALL_CRASH, PLAIN_BUG = example_issues()
 
@@ -72,8 +72,7 @@ def run(provider):
                 repository = ensure_repository(connection, REPOSITORY)
                 update_repository(connection, repository.id, synced_at=1.0)
             list(workspace.tracker(repository).record(workspace.pipeline_from(repository, None), issues))
-        result = CliRunner().invoke(command, ["--source", str(provider.directory), *options], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
+        result = tftriage("backtest", "--source", provider.directory, *options)
         return [json.loads(line) for line in result.stdout.splitlines()] if "--json" in options else result.stdout
 
     return run_
@@ -134,7 +133,8 @@ def test_the_report_counts_and_links_each_wrong_statement(run):
     assert "| today | duplicate | 1 | 2 | [#6](" in markdown
 
 
-def test_goes_on_after_a_stop(run, monkeypatch):
+@pytest.mark.parametrize(("hours", "then_saved"), [(8, [5, 6, 6]), (72, [1, 2, 3, 4, 5, 6, 6])])
+def test_goes_on_after_a_stop_unless_days_have_passed(run, monkeypatch, hours, then_saved):
     monkeypatch.setattr(backtest, "PART", 3)
     whole = run(PLANTED, "--json")
     save, saved = backtest.save_backtest, []
@@ -149,5 +149,6 @@ def test_goes_on_after_a_stop(run, monkeypatch):
     monkeypatch.setattr(backtest, "save_backtest", save_or_stop)
     with pytest.raises(InterruptedError):
         run([])
+    monkeypatch.setattr(backtest, "datetime", Mock(now=lambda zone: datetime.now(zone) + timedelta(hours=hours)))
     assert run([], "--json") == whole
-    assert saved == [1, 2, 3, 4, 5, 5, 6, 6]
+    assert saved == [1, 2, 3, 4, 5, *then_saved]

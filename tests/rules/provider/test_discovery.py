@@ -45,7 +45,10 @@ def discovered(builder, open_history):
 
 @pytest.mark.parametrize(
     "files",
-    [registered("disk"), {"docs/resources/disk.md": 'resource "acme_disk" "example" {}'}],
+    [
+        registered("disk"),
+        {"docs/resources/disk.md": 'resource "acme_disk" "example" {}', "docs/resources/about.md": "No example"},
+    ],
     ids=["code", "pages"],
 )
 def test_name_and_prefix_come_from_the_source(discovered, files):

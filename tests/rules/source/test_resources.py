@@ -142,7 +142,7 @@ def test_constants_that_refer_to_each_other_end(placed):
 def test_pages_complete_names_that_are_joined_at_run_time(placed):
     files = {
         "a.go": go(made("NewA", 'base.New("garden_gate", 1)')),
-        "water/b.go": go(made("NewB", 'base.New("pump")')),
+        "water/b.go": go(made("NewB", "base.New(own())"), 'func own() Options {\n    return Options{Name: "pump"}\n}'),
         "air/c.go": go(made("NewC", 'base.New("pump")')),
         "d.go": go(made("NewTreeResource", "base.New(trees.Kind())"), made("NewTreeRingResource", "base.New(other)")),
         "e.go": go(metadata('fmt.Sprintf("garden_%s_fence", r.height)', owner="fence")),
@@ -277,6 +277,12 @@ def test_dates_a_removal(builder, open_history, steps, expected):
         builder.commit("Work", files, tag)
     tape = discover("example/terraform-provider-garden", Source(open_history())).resources["garden_tape"]
     assert (tape.last_release, tape.removed_in) == expected
+
+
+def test_finds_a_resource_that_lasted_one_release(builder, source):
+    for minor, files in enumerate([KEPT | WITHOUT_TAPE, TAPE | WITH_TAPE, REMOVAL, {}, {}, {}]):
+        builder.commit("Work", files, f"v1.{minor}.0")
+    assert discover("example/terraform-provider-garden", source({})).resources["garden_tape"].removed_in == "1.2.0"
 
 
 def test_a_page_alone_was_never_a_resource(builder, source):
