@@ -1,9 +1,10 @@
 import json
 import re
+import tracemalloc
 
 import pytest
 
-from bot.inputs import InputError, read_issues
+from bot.inputs import InputError, files, read_issues
 from rules.issue import Comment, Pull
 
 
@@ -77,13 +78,31 @@ def test_half_a_surrogate_pair_does_not_spoil_an_issue(read):
         (b'{"title":\n"caf\xe9"}', "issues.json:2: not UTF-8"),
         ('{"title": "a"}'.encode("utf-16-le"), "issues.json:1: not UTF-8"),
         (" \n", "issues.json:1: it is empty"),
-        ("[" * 100_000, "issues.json:1: too deep"),
+        ('{"a":' * 100_000, "issues.json:1: too deep"),
+        ('[{"title": "a"},\n{"title": "b"}', "issues.json:2: not valid JSON: it ends inside an array"),
+        ('{"title": "a"}\n]', "issues.json:2: not valid JSON"),
+        (b'{"title": "a"}\n\xf0\x9f', "issues.json:2: not UTF-8"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
-def test_bad_input_names_its_file_and_line(read, content, message):
+@pytest.mark.parametrize("chunk", [5, files.CHUNK])
+def test_bad_input_names_its_file_and_line(read, monkeypatch, content, message, chunk):
+    monkeypatch.setattr(files, "CHUNK", chunk)
     with pytest.raises(InputError, match=re.escape(message)):
         read(content, "issues.json")
+
+
+@pytest.mark.parametrize("write", [lambda lines: "\n".join(lines), lambda lines: f"[{','.join(lines)}]"])
+def test_an_export_is_never_in_memory_whole(tmp_path, monkeypatch, write):
+    monkeypatch.setattr(files, "CHUNK", 10_007)
+    lines = [f'{{"number": {number}, "title": "👍👍👍", "unused": "{"👍" * 1000}"}}' for number in range(1, 1001)]
+    size = (tmp_path / "all.json").write_bytes(write(lines).encode())
+    tracemalloc.start()
+    issues = read_issues([str(tmp_path / "all.json")])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [(issue.number, issue.title) for issue in issues] == [(number, "👍👍👍") for number in range(1, 1001)]
+    assert peak < size / 2
 
 
 def test_a_missing_file_is_named():
