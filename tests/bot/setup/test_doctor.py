@@ -2,6 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli import main
+from bot.history.builder import HistoryBuilder
 from bot.store.database import Database
 from bot.store.repositories import all_repositories
 
@@ -27,6 +28,7 @@ def test_a_sound_installation_passes_and_nothing_is_written(world, postgres, tmp
         ({"TFTRIAGE_APP_ID": "1"}, "Check TFTRIAGE_APP_ID"),
         ({"TFTRIAGE_PRIVATE_KEY": "app.pem"}, "not its path"),
         ({"DATABASE_URL": "mysql:///triage"}, "Check DATABASE_URL"),
+        ({"TFTRIAGE_GIT_URL": "/nowhere"}, "its settings are not known yet, so nothing is written to it"),
         ({"TFTRIAGE_GIT_URL": "/nowhere"}, "Check TFTRIAGE_GIT_URL"),
         ({"TFTRIAGE_REPOS": "example/misspelt"}, "/installations/new"),
         ({"TFTRIAGE_REPOS": "nobody"}, "on none of its repositories"),
@@ -67,3 +69,11 @@ def test_a_broken_settings_file_is_named_and_inspect_is_pointed_to(world):
     result = doctor(world)
     assert (result.exit_code, "Mend .github/tftriage.yml" in result.output) == (1, True)
     assert f"tftriage inspect --repo {world.repository.name}" in result.output
+
+
+@pytest.mark.parametrize(("repos", "status"), [("example/website", 1), ("example", 0)])
+def test_a_repository_that_is_no_provider_is_a_fault_only_where_it_was_named(world, repos, status):
+    HistoryBuilder(world.git_root / "example/website").commit("Start", {"index.html": "Hello"})
+    world.github.add_repository("example/website")
+    result = doctor(world, TFTRIAGE_REPOS=repos)
+    assert (result.exit_code, "not a Terraform provider" in result.output) == (status, True), result.output
