@@ -20,7 +20,7 @@ from bot.history.refs import Refs, read_refs
 from rules.history import Change, FileChange, HistoryError, Line
 from rules.releases import Release, Releases, is_prerelease
 
-BLOB_CACHE_BYTES = 12 << 20  # every revision of a much-edited resource file, which one verdict reads several times
+BLOB_CACHE_BYTES = 8 << 20  # every revision of a much-edited resource file, which one verdict reads several times
 SWEEP_FILES = 200  # a change this large lies in the past of many files, and is slow to list
 TOUCHED_CACHE_FILES = 25_000  # some 9 MB
 MAX_DEPTH = 40  # of a path; azurerm's deepest vendored file is not half as deep

@@ -16,7 +16,7 @@ _PULL = re.compile(r"\(#(\d{1,9})\)\s*$")
 _WORD = re.compile(r"[a-z0-9]+")
 
 
-@cached(30_000, lambda revisions: len(revisions) + 1)
+@cached(8_000, lambda revisions: len(revisions) + 1)
 def file_history(source: Source, path: str, release: Release | None = None) -> list[Revision]:
     """The successive contents of the file that a release, or the default branch, has at a path; oldest first."""
     history = source.history
