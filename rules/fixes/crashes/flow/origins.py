@@ -175,7 +175,7 @@ def _before_closures(statement: Node, paths: FlowPaths) -> FlowPaths:
     """A function literal, such as one that is retried, may or may not have assigned to the variables around it."""
     for closure in (each for each in walk(statement) if each.type == "func_literal"):
         for assignment in (each for each in walk(closure) if each.type == "assignment_statement"):
-            value = parts(field(assignment, "right"))[0]
+            value = (parts(field(assignment, "right")) or [assignment])[0]
             origin = Origin("result", callee(value) if value.type == "call_expression" else "")
             for position, target in enumerate(parts(field(assignment, "left"))):
                 paths |= before_opaque_write(paths, access_path(target), origin._replace(position=position))
