@@ -64,9 +64,10 @@ def newest_stable(provider: Provider, moment: datetime | None = None) -> str | N
 
 
 def _stable_release_of(fix: Fix, situation: Situation) -> str | None:
-    """A merged pull request that closed the issue counts even when the reporter's version is only a guess."""
+    """A hint or a partial fix counts only when its pull request closed the issue, which is a maintainer's word."""
     closed_by = {pull.number for pull in situation.issue.closing_pulls if pull.state == "merged"}
-    is_fixed = fix.verdict == "fixed" or (fix.verdict == "possibly_fixed" and fix.pr in closed_by)
+    is_proved = fix.verdict == "fixed" and not any(evidence.partial for evidence in fix.evidence)
+    is_fixed = is_proved or (fix.verdict in ("fixed", "possibly_fixed") and fix.pr in closed_by)
     return fix.release if is_fixed and fix.release and not is_prerelease(fix.release) else None
 
 

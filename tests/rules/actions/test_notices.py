@@ -8,7 +8,7 @@ from rules.actions.markers import CLOSING, TRIAGE, marked, marker_of
 from rules.actions.plan import plan
 from rules.actions.recorded import first_known_release
 from rules.actions.situation import Situation
-from rules.fixes.verdict import Fix
+from rules.fixes.verdict import Evidence, Fix
 from rules.issue import Comment, Corrections, DeletedComment, Issue, Pull
 from rules.provider.provider import Provider
 from rules.provider.settings import Behaviours, Settings
@@ -101,9 +101,13 @@ def test_an_issue_that_the_repositorys_automation_misses_is_told(details):
     assert posted(fixed("4.3.0"), **details) == ["released 4.3.0"]
 
 
-def test_a_hint_gets_a_notice_only_when_its_pull_request_closed_the_issue():
-    assert posted(fixed("4.3.0", "possibly_fixed")) == []
-    assert posted(fixed("4.3.0", "possibly_fixed"), issue={"closing_pulls": MERGED}) == ["released 4.3.0"]
+@pytest.mark.parametrize(
+    "fix",
+    [fixed("4.3.0", "possibly_fixed"), fixed("4.3.0", evidence=(Evidence(kind="shipped", why="", partial=True),))],
+)
+def test_a_hint_or_a_partial_fix_gets_a_notice_only_when_its_pull_request_closed_the_issue(fix):
+    assert posted(fix) == []
+    assert posted(fix, issue={"closing_pulls": MERGED}) == ["released 4.3.0"]
 
 
 def test_a_first_comment_that_names_the_release_is_the_notice_too():
