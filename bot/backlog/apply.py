@@ -96,7 +96,7 @@ class SweepWriter:
         return failed
 
     def _planned(self, connection: Connection, number: int, part: Part, login: str) -> tuple[list[Action], bool]:
-        """And whether an earlier write still waits to be settled."""
+        """Returns the writes, and whether an earlier one is still without an answer from GitHub."""
         state = load_issue_state(connection, self._repository, number, dry_run=False)
         case = load_cases(connection, self._repository.id, [number]).get(number)
         triage = load_triages(connection, self._repository.id, [number]).get(number)

@@ -98,7 +98,7 @@ class Commands:
         return issue
 
     async def answer(self, issue: Issue) -> None:
-        """Then raises what kept a command from being decided, so that the job is tried again."""
+        """Reacts and replies. If GitHub kept a command from being decided, raises that error, so the job is retried."""
         together = defaultdict(list)
         for record, outcome in self._acted:
             together[record.comment_id, record.recorded_at].append((record, outcome))

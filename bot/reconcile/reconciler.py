@@ -95,7 +95,7 @@ class Reconciler:
             try:
                 return await self._attempt(context, parts) + again
             except AnswerLost:
-                again = [number]  # should it land after all, beside its repeat, the next time removes the double
+                again = [number]  # the lost write may still land beside its repeat; another pass removes the double
                 await asyncio.sleep(wait)
         return await self._attempt(context, parts) + again
 
@@ -149,7 +149,7 @@ class Reconciler:
             situation = replace(situation, done=forgetting_undos(situation.done))
         if "comments" in state.parts and situation.managed_since != state.managed_since:
             await self._database.write(save_managed_since, repository.id, number, situation.managed_since)
-        # Only a sweep asks to close, and each time anew.
+        # "close" is never among the parts that the bot looks after: it counts only while a sweep asks for it.
         may_write = can_write(pipeline) and not commands.hold_writes
         writable = [part for part in parts if part in state.parts or part == "close"] if may_write else []
         actions = plan(await self._with_original(situation, context, pipeline, writable), writable)
@@ -197,7 +197,7 @@ class Reconciler:
     async def _linked_logs(
         self, context: WriteContext, issue: Issue, pipeline: Pipeline
     ) -> tuple[list[LinkedLog], float | None]:
-        """And the seconds after which to try again for those that could not be read just now."""
+        """Returns the logs, and the seconds to wait before trying again if one could not be read just now."""
         follow = pipeline.provider.is_provider and pipeline.provider.settings.behaviours.follow_links
         logs = await self._logs.fetch(log_links(issue)) if follow else ()
         read = [log for log in logs if not isinstance(log, DelayedLog)]
@@ -209,7 +209,7 @@ class Reconciler:
         return list(logs), None
 
     async def _outdated(self, context: WriteContext, issue: Issue, state: IssueState) -> list[int]:
-        """Only later reports are ever named, so that two issues cannot keep asking for each other."""
+        """The later reports of this crash that need a new triage. Never earlier ones, or two would loop."""
         repository, number = context.repository, context.number
         same = await asyncio.to_thread(self._workspace.tracker(repository).same_crash, number)
         later = [other for other in same if other > number]

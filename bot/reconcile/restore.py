@@ -93,7 +93,7 @@ def restore_writes_to(connection: Connection, repository_id: int, issue: Issue, 
         at = change.at.timestamp() if change.at else time.time()
         columns = {"repository_id": repository_id, "number": number, "login": login, "at": at}
         log_action(connection, AddLabels((change.name,)), "done", **columns)
-    # A database that logged our writes knows what we look after, and an undo may have ended that.
+    # If the log has writes of our own, the database already knows what we look after. An undo may have ended that.
     if all(entry.asked_by for entry in entries) and (parts := parts_written(issue, login, labels)):
         tend(connection, repository_id, number, parts, dry_run=False, run=None)
 

@@ -29,7 +29,7 @@ class SourceFetcher:
         self._failing: dict[int, tuple[float, float]] = {}  # by repository: the first and the latest failure
 
     async def pipeline(self, repository: Repository, max_age: float = MAX_AGE) -> tuple[Pipeline, bool]:
-        """And whether it is up to date."""
+        """Returns the pipeline, and whether its clone is up to date."""
         first, latest = self._failing.get(repository.id, (None, 0.0))
         if first is None or latest - first < self._patience or monotonic() - latest > TRY_AGAIN_LATER:
             token = await self._github.git_token(repository)

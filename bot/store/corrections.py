@@ -1,4 +1,4 @@
-"""What people have told the bot about each issue. Unlike a triage, this cannot be worked out again."""
+"""What people have told the bot about each issue."""
 
 from collections.abc import Collection
 

@@ -5,9 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 Part = Literal["labels", "comments", "close"]  # an issue's type goes with its labels
-MANAGED_PARTS: frozenset[Part] = frozenset(
-    ("labels", "comments")
-)  # those that the bot keeps up to date once it has begun
+# Those that the bot keeps up to date once it has begun.
+MANAGED_PARTS: frozenset[Part] = frozenset(("labels", "comments"))
 
 
 class Awaited(Struct, frozen=True, omit_defaults=True):

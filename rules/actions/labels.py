@@ -56,12 +56,12 @@ def plan_type(situation: Situation) -> Iterator[Action]:
 
 def our_labels(issue: Issue, done: Iterable[Done]) -> set[str]:
     """Those on the issue that we added of our own accord. One that someone took off and put back is theirs."""
-    return _our_last_word(issue, _last_done(done), AddLabels) & _keys(issue.labels)
+    return _last_changed_by_us(issue, _last_done(done), AddLabels) & _keys(issue.labels)
 
 
 def declined_labels(issue: Issue, done: Sequence[Done]) -> set[str]:
     """Those that were on the issue, whoever put them there, until someone else took them off."""
-    removed_by_us = _our_last_word(issue, _last_done(done), RemoveLabel)
+    removed_by_us = _last_changed_by_us(issue, _last_done(done), RemoveLabel)
     return labels_ever_there(issue, done) - _keys(issue.labels) - removed_by_us
 
 
@@ -80,7 +80,7 @@ def _last_done(done: Iterable[Done]) -> dict[str, Done]:
     return last
 
 
-def _our_last_word(issue: Issue, last: dict[str, Done], kind: type[Action]) -> set[str]:
+def _last_changed_by_us(issue: Issue, last: dict[str, Done], kind: type[Action]) -> set[str]:
     changes = {change.name.casefold(): change for change in issue.label_changes}
     return {
         key

@@ -29,6 +29,7 @@ class Situation(Struct, frozen=True, kw_only=True):
 
     @property
     def may_take_away(self) -> bool:
+        """Whether the triage had all its inputs, so that it may edit or remove what an earlier one wrote."""
         return not (self.incomplete or self.triage.degraded or self.provider.problem)
 
     @property

@@ -29,11 +29,11 @@ def plan_waiting_label(situation: Situation, is_posting: bool) -> Iterator[Actio
 
 
 def _is_unanswered(comment: Comment, situation: Situation) -> bool:
-    """About what the comment asked when it was posted: nobody is notified of what an edit asks."""
+    """Only what the comment asked when it was posted counts, since nobody is notified of an edit."""
     issue, asked = situation.issue, notes_of(comment.body).get("asks")
     if asked is None or asked != asks_for(situation):
         return False
-    if asked == "upgrade":  # an answer changes what is asked, and a promise to try is none
+    if asked == "upgrade":  # an answer would have changed `asks_for`; any other reply is no answer
         return True
     later = issue.comments[issue.comments.index(comment) + 1 :]
     return not any(each.author == issue.author and not each.by_bot for each in later)
