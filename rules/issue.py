@@ -61,7 +61,9 @@ class Issue(Struct, frozen=True, kw_only=True, omit_defaults=True):
     created_at: datetime | None = None
     updated_at: datetime | None = None
     edited_at: datetime | None = None  # when its body was last edited
+    retitled_at: datetime | None = None
     closed_at: datetime | None = None
+    reopened_at: datetime | None = None  # the last time
     transferred_at: datetime | None = None  # when it last came from another repository
     comments: tuple[Comment, ...] = ()
     unread_comments: int = 0  # those that a file counts and does not hold

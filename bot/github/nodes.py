@@ -18,7 +18,7 @@ def nodes_of(connection: Node | None) -> list[Node]:
 
 def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
     events = nodes_of(node["timelineItems"])
-    transfers, state_changes = _of_type(events, "TransferredEvent"), _of_type(events, "ClosedEvent", "ReopenedEvent")
+    state_changes = _of_type(events, "ClosedEvent", "ReopenedEvent")
     closed_as = _number_here(node["duplicateOf"], repository_id) if node["stateReason"] == "DUPLICATE" else None
     return Issue(
         number=node["number"],
@@ -40,8 +40,10 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
         created_at=_moment(node["createdAt"]),
         updated_at=_moment(node["updatedAt"]),
         edited_at=_moment(node["lastEditedAt"]),
+        retitled_at=_last_time(events, "RenamedTitleEvent"),
         closed_at=_moment(node["closedAt"]),
-        transferred_at=_moment(transfers[-1]["createdAt"]) if transfers else None,
+        reopened_at=_last_time(events, "ReopenedEvent"),
+        transferred_at=_last_time(events, "TransferredEvent"),
         comments=tuple(map(_comment, comments)),
         deleted_comments=tuple(
             DeletedComment(author=_login(event["deletedCommentAuthor"]), actor=_login(event["actor"]))
@@ -58,6 +60,11 @@ def issue_of(node: Node, comments: list[Node], repository_id: int) -> Issue:
 
 def _of_type(events: list[Node], *types: str) -> list[Node]:
     return [event for event in events if event["__typename"] in types]
+
+
+def _last_time(events: list[Node], of_type: str) -> datetime | None:
+    found = _of_type(events, of_type)
+    return _moment(found[-1]["createdAt"]) if found else None
 
 
 def _comment(node: Node) -> Comment:

@@ -28,14 +28,16 @@ fragment issue on Issue {
   timelineItems(
     last: 100
     itemTypes: [LABELED_EVENT, UNLABELED_EVENT, MARKED_AS_DUPLICATE_EVENT, UNMARKED_AS_DUPLICATE_EVENT,
-      TRANSFERRED_EVENT, CLOSED_EVENT, REOPENED_EVENT, COMMENT_DELETED_EVENT, ISSUE_TYPE_REMOVED_EVENT]
+      TRANSFERRED_EVENT, CLOSED_EVENT, REOPENED_EVENT, COMMENT_DELETED_EVENT, ISSUE_TYPE_REMOVED_EVENT,
+      RENAMED_TITLE_EVENT]
   ) {
     nodes {
       __typename
       ... on LabeledEvent { createdAt label { name } actor { __typename login } }
       ... on UnlabeledEvent { createdAt label { name } actor { __typename login } }
       ... on ClosedEvent { actor { __typename login } }
-      ... on ReopenedEvent { actor { __typename login } }
+      ... on ReopenedEvent { createdAt actor { __typename login } }
+      ... on RenamedTitleEvent { createdAt }
       ... on CommentDeletedEvent { actor { __typename login } deletedCommentAuthor { __typename login } }
       ... on TransferredEvent { createdAt }
       ... on MarkedAsDuplicateEvent { duplicate { ...reference } canonical { ...reference } }

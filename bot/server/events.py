@@ -60,7 +60,7 @@ def _comment(connection: Connection, repository: Repository, payload: Payload) -
     _record_commands(connection, repository, payload)
     author = payload.issue.user
     from_reporter = author is not None and payload.comment.user == author and payload.action != "deleted"
-    prompted = from_reporter and _brings_a_log(payload.comment.body or "")
+    prompted = from_reporter and brings_a_log(payload.comment.body or "")
     return [work.look(repository.id, payload.issue.number, Lane.LIVE, prompted)]
 
 
@@ -80,7 +80,7 @@ def _record_commands(connection: Connection, repository: Repository, payload: Pa
     record_commands(connection, repository.id, issue.number, comment.id, lines, actor=sender.login, written_at=at)
 
 
-def _brings_a_log(text: str) -> bool:
+def brings_a_log(text: str) -> bool:
     text_alone = plain(text)
     return any(trace_windows(text_alone)) or bool(panic_windows(text_alone) or log_links(Issue(title="", body=text)))
 

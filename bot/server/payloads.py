@@ -31,6 +31,7 @@ class EventRepository(_Object, frozen=True):
 class EventIssue(_Object, frozen=True):
     number: Id
     user: EventAccount | None = None
+    locked: bool = False
     pull_request: _Object | None = None
 
 

@@ -102,6 +102,8 @@ class Issue:
         vars(self).update(news)
         if body is not None:
             self.edited_at = int(self.github.now())
+        if title is not None:
+            self.note("RenamedTitleEvent", by or self.author)
         self.emit("edited", by or self.author, changes=changes)
 
     @locked
