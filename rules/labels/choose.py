@@ -138,7 +138,7 @@ def _version(case: Case, report: Report, provider: Provider, spelling: Spelling)
 
 
 def _panic(crash: Crash, spelling: Spelling) -> Iterator[Label]:
-    if site := crash.site:
+    if (site := crash.site) and crash.in_source is not False:
         growth = len(spelling.spell("panic/")) - len("panic/")
         yield Label(
             name=spelling.spell(panic_label(site, room=MAX_NAME - max(growth, 0))),

@@ -81,6 +81,10 @@ def test_another_programs_crash_is_not_our_bug(origin):
     assert chosen(crash=crash(origin=origin), kind=Fact("bug", "the form"), existing=("bug", "crash")) == {}
 
 
+def test_a_frame_that_the_source_contradicts_names_no_label():
+    assert not [name for name in chosen(crash=crash("internal/x.go", in_source=False)) if name.startswith("panic/")]
+
+
 @pytest.mark.parametrize("in_source", [False, None])
 def test_an_unconfirmed_trace_creates_no_label_of_its_own(in_source):
     labels = chosen(crash=crash("internal/services/invented/x.go", in_source=in_source))
