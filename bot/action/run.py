@@ -22,7 +22,7 @@ from bot.server.events import EVENTS, concerns_us, is_our_own
 from bot.server.payloads import Payload
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.clock import mend_future_times
-from bot.store.issues import issue_numbers, load_cases
+from bot.store.issues import changed_since, issue_numbers, load_cases
 from bot.store.jobs import (
     Job,
     Lane,
@@ -44,7 +44,7 @@ from bot.store.repositories import (
     save_labels,
     update_repository,
 )
-from bot.store.tended import tended_numbers
+from bot.store.tended import tended, tended_numbers
 from bot.workspace import Workspace
 from rules.actions.markers import our_comments
 from rules.history import HistoryError
@@ -66,6 +66,7 @@ class WorkflowEvent(Struct, frozen=True, kw_only=True):
     payload: Payload
     repository: str
     repository_id: int | None
+    is_rerun: bool
 
     @property
     def is_about_an_issue(self) -> bool:
@@ -75,6 +76,12 @@ class WorkflowEvent(Struct, frozen=True, kw_only=True):
     def is_ignored(self) -> bool:
         """A pull request's comment, for one. Events that the server does not get, such as `schedule`, are not."""
         return self.name in EVENTS and not concerns_us(self.name, self.payload)
+
+    @property
+    def may_repeat_a_command(self) -> bool:
+        """An earlier attempt may have run it, and neither an edited comment nor a locked issue would show that."""
+        issue, comment = self.payload.issue, self.payload.comment
+        return self.is_rerun and bool(issue and comment and (self.payload.action == "edited" or issue.locked))
 
 
 class WorkflowRun:
@@ -116,9 +123,10 @@ class WorkflowRun:
         mend_future_times(connection)
         note_push(connection, repository.id)  # a push's own run may have been cancelled, or saved nothing
         request_jobs(connection, [job for job in troubled_jobs(connection) if job.run_at])  # no need to wait any more
-        if since is not None and since != repository.served_since:
+        ends_dry_run = not self._workspace.environment.dry_run and _forget_dry_run(connection, repository.id)
+        if since is not None and (since != repository.served_since or ends_dry_run):
             update_repository(connection, repository.id, served_since=since, caught_up_at=since)
-        if event.is_about_an_issue and not is_our_own(event.payload, login):
+        if event.is_about_an_issue and not is_our_own(event.payload, login) and not event.may_repeat_a_command:
             handle = EVENTS[event.name].handle
             assert handle
             request_jobs(connection, handle(connection, repository, event.payload))
@@ -161,7 +169,7 @@ class WorkflowRun:
         """The sync goes from the oldest change to the newest, so it has not come to what this run is here for."""
         reads, tracker = self._github.reads(repository, page_size=RECENT_PAGE), self._workspace.tracker(repository)
         await self._store.write(save_labels, self._id, await reads.labels())
-        since, cursor = datetime.fromtimestamp(repository.caught_up_at or self._started, UTC), None
+        since, cursor = datetime.fromtimestamp(repository.caught_up_at or self._started - CATCH_UP, UTC), None
         for _ in range(RECENT_PAGES):
             page = await reads.changed_issues(since, cursor)
             await asyncio.to_thread(list, tracker.record(pipeline, page.issues))
@@ -179,7 +187,8 @@ class WorkflowRun:
     def _first_seen_at(self, connection: Connection, login: str) -> float:
         """With no cache and no `since`, only our own comments show that the workflow ran before today."""
         times = [self._started]
-        for batch in batches(tended_numbers(connection, self._id)):
+        recent = changed_since(connection, self._id, self._started - CATCH_UP)  # while no sync has found the others
+        for batch in batches({*tended_numbers(connection, self._id), *recent}):
             for case in load_cases(connection, self._id, batch).values():
                 ours = (comments[0] for comments in our_comments(case.issue, login).values())
                 times += [comment.created_at.timestamp() for comment in ours if comment.created_at]
@@ -232,3 +241,11 @@ class WorkflowRun:
                 await self._store.write(finish_job, job)
                 await self._store.write(request_jobs, [work.look(self._id, number, job.lane) for number in further])
             return
+
+
+def _forget_dry_run(connection: Connection, repository_id: int) -> bool:
+    """Says whether a dry run had passed over any issue that a real one would have written to."""
+    return (
+        connection.execute(tended.delete().where(tended.c.repository_id == repository_id, tended.c.dry_run)).rowcount
+        > 0
+    )

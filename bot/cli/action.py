@@ -109,6 +109,7 @@ def _event() -> WorkflowEvent:
         payload=payload,
         repository=repository,
         repository_id=int(repository_id) if repository_id.isdecimal() else None,
+        is_rerun=os.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1",
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,8 +38,10 @@ class Runner:
         delivery = self.github.hooks.take()[-1]
         return delivery.event, {name: value for name, value in delivery.payload.items() if name != "installation"}
 
-    def lose_cache(self):
+    def lose_cache(self, back_to=None):
         self.home = Path(tempfile.mkdtemp(dir=self.directory))
+        if back_to:
+            shutil.copytree(back_to, self.home, dirs_exist_ok=True)
 
     def run(self, event=("schedule", {"schedule": "17 * * * *"}), status=0, **variables):
         ours = {"TFTRIAGE_HOME": str(self.home), "TFTRIAGE_GITHUB_TOKEN": self.github.workflow_token}

@@ -2,12 +2,14 @@
 
 import re
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
 from bot.action import run
+from bot.action.summary import JobSummary
 from bot.cli import main
 from rules.actions.markers import text_of
 from tests.support.fake_github import FakeGitHub
@@ -41,8 +43,8 @@ def story(world):
     yield
 
 
-@pytest.mark.parametrize("keeps_cache", [True, False])
-async def test_maintainers_see_what_they_would_with_the_server(world, runner, pool, tmp_path, keeps_cache):
+@pytest.mark.parametrize("cache", ["current", "old", "empty"])
+async def test_maintainers_see_what_they_would_with_the_server(world, runner, pool, tmp_path, cache):
     with FakeGitHub() as other:
         served = World(other, tmp_path / "served", pool)
         steps = story(served)
@@ -53,11 +55,13 @@ async def test_maintainers_see_what_they_would_with_the_server(world, runner, po
 
     steps, events = story(world), []
     next(steps)
+    runner.run()
+    saved = runner.home  # on GitHub an issue's run cannot save the cache
     for _ in steps:
         events.append(runner.event())
         for is_rerun in (False, True):
-            if not keeps_cache:
-                runner.lose_cache()
+            if cache != "current":
+                runner.lose_cache(back_to=saved if cache == "old" else None)
             assert not (runner.run(events[-1]).writes and is_rerun)
     assert seen(world) == seen(served)
     assert "#2" in world.repository.issues[3].bot_comments[0].body
@@ -83,7 +87,42 @@ def test_the_next_run_makes_up_for_those_that_were_dropped(world, runner):
     assert (untouched.labels, untouched.bot_comments) == (set(), [])
 
 
-def test_without_a_cache_its_own_comments_show_when_it_began(world, runner):
+def test_the_next_run_makes_up_for_whatever_would_have_started_an_old_issues_triage(world, runner):
+    def old(body=FIXED_CRASH.body, **how):
+        return world.repository.add_old_issue(FIXED_CRASH.title, body, **how)
+
+    reopened, undone, retitled, given_a_log = old(state="closed"), old(state="closed"), old(), old("It crashes.")
+    runner.run()
+    world.github.advance(5)
+    reopened.reopen()
+    undone.reopen(by=world.github.workflow_login)
+    retitled.edit(title="A better title")
+    given_a_log.comment(FIXED_CRASH.body, author=given_a_log.author)
+    world.open(PLAIN_BUG)
+    runner.run(runner.event())
+    assert ["crash" in it.labels for it in (reopened, retitled, given_a_log, undone)] == [True, True, True, False]
+
+
+@pytest.mark.parametrize("how", ["edited", "locked"])
+def test_a_rerun_does_not_repeat_a_command_whose_answer_github_cannot_show(world, runner, how):
+    issue = world.repository.add_old_issue(PLAIN_BUG.title, PLAIN_BUG.body)
+    world.repository.create_label("upstream")
+    if how == "edited":
+        issue.comment("Hm.").edit("/label upstream")
+    else:
+        issue.locked = True
+        issue.comment("/label upstream")
+    event = runner.event()
+    runner.run(event)
+    issue.unlabel("upstream")
+    runner.lose_cache()
+    assert runner.run(event, GITHUB_RUN_ATTEMPT="2").writes == []
+
+
+@pytest.mark.parametrize("closed_issues", [0, run.SYNC_IN_ISSUE_RUN.issues + 1])
+def test_without_a_cache_its_own_comments_show_when_it_began(world, runner, closed_issues):
+    for number in range(closed_issues):
+        world.repository.add_old_issue(f"Question {number}", state="closed")
     world.github.advance(-7200)
     before = world.open(PRESENT_CRASH)
     world.github.advance(3000)
@@ -93,7 +132,8 @@ def test_without_a_cache_its_own_comments_show_when_it_began(world, runner):
     dropped = world.open(SAME_CRASH)
     world.github.advance(1200)
     runner.lose_cache()
-    runner.run()
+    world.open(PLAIN_BUG)
+    runner.run(runner.event())
     assert (before.labels, len(dropped.bot_comments)) == (set(), 1)
 
 
@@ -103,6 +143,19 @@ def test_since_says_where_the_backlog_ends(world, runner):
     runner.run()
     runner.run(TFTRIAGE_SINCE="2020-01-03")
     assert (earlier.labels, len(later.bot_comments)) == (set(), 1)
+
+
+def test_an_early_since_costs_no_request_for_each_closed_issue(world, runner):
+    for number in range(40):
+        world.repository.add_old_issue(f"Question {number}", state="closed")
+    assert len(runner.run(TFTRIAGE_SINCE="2019-01-01").requests) <= 15
+
+
+def test_since_still_holds_when_the_dry_run_ends(world, runner):
+    issue = world.repository.add_old_issue(FIXED_CRASH.title, FIXED_CRASH.body)
+    assert "post a comment" in runner.run(TFTRIAGE_SINCE="2019-01-01", TFTRIAGE_DRY_RUN="true").summary
+    runner.run(TFTRIAGE_SINCE="2019-01-01")
+    assert len(issue.bot_comments) == 1
 
 
 def test_a_push_and_a_release_reach_an_issue_whose_text_the_cache_lacks(world, runner):
@@ -162,6 +215,15 @@ def test_neither_the_cache_nor_the_summary_holds_a_token_or_a_reports_text(world
     body = FIXED_CRASH.body.replace("nil pointer dereference", f"nil pointer dereference {secret}")
     body += f'\nMy password is {secret}\n```hcl\nresource "nimbus_server" "a" {{\n  password = "{secret}"\n}}\n```\n'
     body += f"```\nError: creating the server: the key {secret} is not valid for this account\n```\n"
+    body += (
+        "```\nError: Provider produced inconsistent result after apply\n\nWhen applying changes to "
+        f'nimbus_server.{secret}["{secret}"], provider "provider[\\"registry.terraform.io/example/nimbus\\"]" produced '
+        f'an unexpected new value: .tags["{secret}"]: was cty.StringVal("{secret}"), but now null.\n```\n'
+        f'```\n  # nimbus_server.a must be replaced\n  ~ name = "{secret}" -> "b" # forces replacement\n```\n'
+    )
+    own_panic = re.sub("panic: .*", f"panic: the key {secret} is wrong", FIXED_CRASH.body)
+    world.repository.open_issue("Another", own_panic)
+    world.repository.open_issue("Support for a key", f"Please add `{secret}_key` to `nimbus_server`: `{secret}`.")
     world.repository.add_old_issue("Old", body, comments=[("reporter", body)])
     issue = world.repository.open_issue("New", body)
     jobs = [runner.run(runner.event())]
@@ -174,7 +236,7 @@ def test_neither_the_cache_nor_the_summary_holds_a_token_or_a_reports_text(world
     for word in (secret[:11], world.github.workflow_token, "dereference hunter"):
         assert [where for where, text in texts.items() if word.encode() in text] == []
     with closing(sqlite3.connect(runner.home / "tftriage.sqlite")) as cached:
-        assert cached.execute("SELECT count(*) FROM issues WHERE triage IS NOT NULL").fetchone() == (2,)
+        assert cached.execute("SELECT count(*) FROM issues WHERE triage IS NOT NULL").fetchone() == (4,)
 
 
 def test_a_dry_run_shows_what_it_would_write_each_time(world, runner):
@@ -196,6 +258,27 @@ def test_a_manual_run_sweeps_and_another_undoes_it(world, runner):
     runner.run(MANUAL, TFTRIAGE_COMMAND=re.search(r"undo [\w-]+", swept.summary)[0])
     assert old.labels == set()
     assert "No such option" in runner.run(MANUAL, status=1, TFTRIAGE_COMMAND="sweep --nonsense").summary
+
+
+def test_a_command_that_takes_too_long_is_stopped_and_the_job_succeeds(world, runner):
+    old = world.repository.add_old_issue(FIXED_CRASH.title, FIXED_CRASH.body)
+    impatient = "from bot.cli import action, main; action.COMMAND_TIME = 0; main(['action'])"
+    variables = {"TFTRIAGE_HOME": str(runner.home), "TFTRIAGE_GITHUB_TOKEN": world.github.workflow_token}
+    job = runner.step(
+        [sys.executable, "-c", impatient], MANUAL, variables | {"TFTRIAGE_COMMAND": "sweep --apply labels"}
+    )
+    assert (job.status, job.outputs, old.labels) == (0, {"cache-ready": "true"}, set())
+    assert "The command was stopped" in job.summary
+
+
+def test_a_summary_is_cut_between_lines_to_what_github_accepts():
+    summary, row = JobSummary("workflow_dispatch", dry_run=False), "| 👍 | a title |"
+    summary.fail("#7: refused")
+    summary.note_command("query", f"{row}\n" * 100_000, "")
+    text = summary.markdown()
+    assert 900_000 < len(text.encode()) <= 2**20
+    assert "refused" in text
+    assert text.endswith(f"\n{row}\n\nThe rest is past GitHub's limit for a summary.\n")
 
 
 def test_a_manual_backtest_has_the_text_that_the_cache_lacks(world, runner):
