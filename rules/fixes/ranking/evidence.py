@@ -11,8 +11,15 @@ from itertools import product
 from msgspec.structs import replace
 
 from rules.fixes.claims import is_reverted
+from rules.fixes.ranking.edits import plain_name
 from rules.fixes.ranking.messages import Message
-from rules.fixes.ranking.resource_changes import code_of, edits_only_later_code, files_at
+from rules.fixes.ranking.resource_changes import (
+    code_of,
+    edits_only_later_code,
+    edits_only_validators,
+    files_at,
+    text_around,
+)
 from rules.fixes.ranking.scoring import RankedChange, rank
 from rules.fixes.ranking.terms import ReportTerms, report_terms, resources_of, terms_of
 from rules.fixes.verdict import MAX_CANDIDATES, Candidate, Evidence, Link, Question, candidate_of
@@ -21,6 +28,7 @@ from rules.issue import Issue
 from rules.provider.provider import Provider
 from rules.reading.arguments import rejected_values, unsupported
 from rules.reading.framework_errors import FrameworkError
+from rules.reading.report import Report
 from rules.releases import Release, version_key
 from rules.source.resources import Resource
 from rules.source.schema.declared import declared_in
@@ -29,7 +37,7 @@ from rules.source.source import Source, cached
 
 # In the points of `scoring`, and chosen on the same reports.
 DISTANCE = 0.75  # lost for each e-fold of releases: most fixes that come at all come within a few
-PURPOSE = {"fix": 1.0, "feature": 0.0, "other": 0.0, "chore": -1.0}
+PURPOSE = {"fix": 1.0, "feature": 0.0, "revert": 0.0, "other": 0.0, "chore": -1.0}
 CLAIM = 10.0  # for naming this issue as fixed, which outweighs any likeness of words
 MIN_AGREEMENT = 1.0  # being the next fix to the resource is not enough
 MIN_SCORE = 0.75  # which a distant change reaches only on a close match
@@ -58,7 +66,7 @@ def ranked_fix_evidence(question: Question, provider: Provider, source: Source) 
     yield Evidence(
         kind="ranked",
         verdict="possibly_fixed",
-        why=_reason(matches[0], question.issue, source),
+        why=_reason(matches[0], terms, question.issue, source),
         release=candidates[0].release,
         pr=candidates[0].pr,
         commit=candidates[0].commit,
@@ -178,8 +186,7 @@ def _deserves_hint(
     if any(other < shipped or (other > shipped and not best.culprit) for other in close):
         return False
     is_likely = _claims_to_fix(best.message, question.issue, source) or (
-        # The kind of bug is not enough, as each is cured many times over.
-        bool(best.said or best.edited or best.culprit)
+        _shares_a_subject(best, terms)
         and best.agreement >= MIN_AGREEMENT
         and not best.is_sweep
         and not _is_about_other_attributes(best, terms)
@@ -188,13 +195,55 @@ def _deserves_hint(
         and _is_bug(question, terms)
         and not (unsupported(report) or rejected_values(report))  # the schema answers these exactly
         and (bool(best.culprit) or not edits_only_later_code(source, best.code, best.change, baseline))
+        and not _only_validates(best, report, source)
+        and not _edits_a_namesake(best, report, terms, baseline, source)
     )
     return is_likely and not is_reverted(change, history)
 
 
+def _shares_a_subject(match: RankedChange, terms: ReportTerms) -> bool:
+    """Each kind of bug is cured many times over, and most configured arguments are innocent, so neither does alone."""
+    shared = match.said | match.edited
+    return bool(match.culprit or shared - terms.only_configured or (shared and match.says_so))
+
+
+def _only_validates(match: RankedChange, report: Report, source: Source) -> bool:
+    """A validator changes no planned or stored value, so it is no cure for a wrong one unless the change says so."""
+    return bool(_wrong_values(report)) and not match.says_so and edits_only_validators(source, match.code, match.change)
+
+
+def _wrong_values(report: Report) -> list[FrameworkError]:
+    """The other errors are conversions. Their fault is in a Go type, which validators read and blocks share."""
+    return [error for error in report.framework_errors if error.kind != "value conversion"]
+
+
+def _edits_a_namesake(
+    match: RankedChange, report: Report, terms: ReportTerms, baseline: Release, source: Source
+) -> bool:
+    """Whether the change better fits an attribute that has the culprit's name, in another block."""
+    paths = (each.path for each in _wrong_values(report) or report.planned_changes)
+    blamed = {path for path in paths if path and path[-1] == match.culprit}
+    resource = next((each for each in terms.resources if each and each.name == match.code.name), None)
+    if not (blamed and resource and match.culprit):
+        return False
+    namesakes = {path for path in schema_at(source, resource, baseline.commit).paths() if path[-1] == match.culprit}
+    text = f"{plain_name(match.message.title)}\n{text_around(source, match.code, match.change, match.culprit)}"
+
+    def fit(path: tuple[str, ...]) -> int:
+        """A change to a nested attribute names its block, often in the singular."""
+        if len(path) == 1 or path[-2] in resource.name:  # all the resource's code has its name
+            return 0
+        return 1 if plain_name(path[-2]).removesuffix("s") in text else -1
+
+    return max(map(fit, namesakes | blamed)) > max(map(fit, blamed))
+
+
 def _is_meant_as_a_cure(match: RankedChange, terms: ReportTerms) -> bool:
-    """A feature edits the attributes that it builds on, and so may a change whose message does not say what it is."""
-    if match.message.purpose == "feature":
+    """A feature edits the attributes that it builds on, and so may a change whose message does not say what it is.
+
+    A revert has the words and the lines of what it undoes, which may be the very fix.
+    """
+    if match.message.purpose in ("feature", "revert"):
         return match.says_so
     return match.message.purpose == "fix" or bool(match.said or match.says_so or (match.symptoms and terms.is_pinned))
 
@@ -238,7 +287,7 @@ def _shipped(source: Source, change: Change) -> int:
     return next(holding, len(releases))
 
 
-def _reason(match: RankedChange, issue: Issue, source: Source) -> str:
+def _reason(match: RankedChange, terms: ReportTerms, issue: Issue, source: Source) -> str:
     """In our own words and the provider's names, never the reporter's text."""
     if _claims_to_fix(match.message, issue, source):
         return "The change says that it fixes this issue."
@@ -246,10 +295,12 @@ def _reason(match: RankedChange, issue: Issue, source: Source) -> str:
     clues = [f"deals with {min(match.symptoms)}"] if match.says_so else []
     if match.culprit:
         clues.append(f"edits the code for `{match.culprit}`")
-    elif match.said:
+    elif match.said - terms.only_configured:
         clues.append("is described in the same terms as this report")
-    else:
+    elif match.edited - terms.only_configured:
         clues.append("edits the code that this report mentions")
+    else:
+        clues.append("concerns an argument that this report sets")
     return f"{what} to {f'`{match.code.name}`' if match.code.name else 'the provider block'} {' and '.join(clues)}."
 
 

@@ -15,13 +15,13 @@ from rules.provider.provider import Provider
 from rules.source.changes import squashed_commits
 from rules.source.source import Source, cached
 
-Purpose = Literal["fix", "feature", "chore", "documentation", "other"]
+Purpose = Literal["fix", "feature", "chore", "documentation", "revert", "other"]
 
 BODY_LENGTH = 400  # characters; past its first lines a squashed body is a list of review rounds
 
 # The first that matches the subject decides, so a conventional commit's prefix outranks the words after it.
 _PURPOSES: tuple[tuple[Purpose, re.Pattern[str]], ...] = (
-    ("other", re.compile(r'^revert "')),
+    ("revert", re.compile(r'^revert:? "')),
     ("fix", re.compile(r"^(?:bug)?fix(?:\(.*?\))?!?:")),
     ("feature", re.compile(r"^feat(?:\(.*?\))?!?:")),
     ("documentation", re.compile(r"^docs?(?:\(.*?\))?:")),
@@ -34,6 +34,7 @@ _CLOSES = re.compile(
     r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? {1,3}(?:issue )?(?:#|https://\S{1,120}?/issues/)(\d{1,9})\b"
 )
 _NOISE = re.compile(r"^(?:co-authored|signed-off)-by:.*|^merge pull request.*|https?://\S+", re.I | re.M)
+_UNDONE = re.compile(r'[Rr]evert:? ".*"')  # what it quotes is what the undone change claimed
 _TYPE = re.compile(r"\b(?:([rd])/)?([a-z][a-z0-9_]++)")
 _SCOPE = re.compile(r"(?:\w+\(|[*-] +\*\*)([\w-]+)(?:\)|:\*\*)")  # in a commit, and as release-please lists it
 
@@ -69,7 +70,7 @@ def message_of(source: Source, provider: Provider, change: Change) -> Message:
     is_merge = change.subject.startswith("Merge pull request") and change.body
     title = change.body.partition("\n")[0] if is_merge else change.subject
     body = "" if squashed_commits(change) else change.body  # a release's list of commits speaks of everything
-    closes = tuple(map(int, _CLOSES.findall(f"{change.subject}\n{body}".lower())))
+    closes = tuple(map(int, _CLOSES.findall(_UNDONE.sub("", f"{change.subject}\n{body}").lower())))
     cited = (change.pr or 0, *closes)
     listed = [line for log in _changelogs(source, provider) for each in cited for line in log.lines.get(each, ())]
     headline = "\n".join([title, *(line.text for line in listed)])
@@ -82,7 +83,7 @@ def message_of(source: Source, provider: Provider, change: Change) -> Message:
         title=title,
         purpose="fix" if any(line.is_fix for line in listed) else stated,
         terms=tuple(terms_of(text)),
-        cures=symptoms_cured(text),
+        cures=symptoms_cured(_UNDONE.sub("", text)),
         types=tuple(_types_named(headline, provider)),
         attributes=tuple(
             name

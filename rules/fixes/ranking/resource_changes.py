@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from rules.fixes.ranking.edits import Edit, EditedLine, compact, edited_lines, summarise
+from rules.fixes.ranking.edits import Edit, EditedLine, compact, edited_lines, plain_name, summarise
 from rules.fixes.ranking.messages import Message, listed_in_changelog, message_of
 from rules.history import Change, FileChange, HistoryError
 from rules.provider.provider import Provider
@@ -22,6 +22,7 @@ SWEEP_FILES = 30  # a judgement: a change to more files of Go is not about any o
 OWN_SHARE = 0.6  # a judgement: a file is the resource's own when the resource uses most of what it declares
 
 _ALIAS = re.compile(rb"\s*(?:const )?(\w++)(?: ++= | .*\btf\w++:)$")  # what stands before the attribute's name
+_VALIDATORS = frozenset({"Validators", "ValidateFunc", "ValidateDiagFunc"})
 _PROVIDER_BLOCK = r"provider\.(Schema|Configure)Request|schema\.Provider\{"
 
 
@@ -119,6 +120,19 @@ def edits_only_later_code(source: Source, code: ResourceCode, change: ResourceCh
     removed = [compact(line.text) for line in _edited_lines(source, code, change) or () if not line.is_added]
     text = compact(b"".join(file.content for file in files_at(source, code, release)).decode(errors="replace"))
     return bool(removed) and not any(line in text for line in removed)
+
+
+def edits_only_validators(source: Source, code: ResourceCode, change: ResourceChange) -> bool:
+    lines = _edited_lines(source, code, change) or []
+    return bool(lines) and all(_VALIDATORS.intersection((*line.keys, line.text.partition(":")[0])) for line in lines)
+
+
+def text_around(source: Source, code: ResourceCode, change: ResourceChange, attribute: str) -> str:
+    """The edited lines that name an attribute, with the declarations and blocks that they are in, as plain names."""
+    names = [plain_name(name) for name in (attribute, *(go_names_of(source, code, attribute) or ()))]
+    lines = _edited_lines(source, code, change) or ()
+    rows = (f"{each.declaration} {' '.join(each.keys)} {each.block} {each.text}" for each in lines)
+    return "\n".join(row for row in map(plain_name, rows) if any(name in row for name in names))
 
 
 @cached(200)

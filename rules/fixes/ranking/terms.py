@@ -38,6 +38,7 @@ class ReportTerms(Struct, frozen=True, kw_only=True):
     resources: tuple[Resource | None, ...]  # None stands for the provider block
     may_be_provider_wide: bool  # it names no resource for certain
     weights: dict[str, float]  # of its terms
+    only_configured: frozenset[str]  # the terms that stand in its pasted configuration and nowhere else
     symptoms: frozenset[str]
     attributes: frozenset[str]  # all that it names, in its prose too
     culprits: tuple[str, ...]  # the attributes, Go types or API members that an error, a plan or the title blames
@@ -57,10 +58,12 @@ def report_terms(question: Question, provider: Provider) -> ReportTerms:
     paths = [error.path for error in report.framework_errors] or [change.path for change in report.planned_changes]
     steps = {step for path in paths for step in path}
     arguments = {each.path[-1] for each in configured_arguments(report) if each.resource in names}
-    weights = _spread(arguments) | _spread(steps)
+    configured, weights = _spread(arguments), _spread(steps)
     written = terms_of(text)
     weights |= dict.fromkeys(written, TEXT * TELLING_TERMS / max(len(written), TELLING_TERMS))
     weights |= dict.fromkeys(terms_of(" ".join([title, *culprits])), TITLE)
+    only_configured = frozenset(configured.keys() - weights.keys())
+    weights = configured | weights
     # Every change to a resource could be said to match its name.
     own_names = "_".join([provider.name, *names])
     symptoms = symptoms_shown(f"{said}\n{' '.join(report.errors)[:TEXT_LENGTH]}")
@@ -73,6 +76,7 @@ def report_terms(question: Question, provider: Provider) -> ReportTerms:
         resources=resources,
         may_be_provider_wide=not (resources and is_certain),
         weights={t: w for t, w in weights.items() if t not in _TERRAFORMS_WORDS and not is_part_of(t, own_names)},
+        only_configured=only_configured,
         symptoms=symptoms,
         attributes=frozenset({*attributes_named(said, provider.prefix, provider.common_attributes), *steps}),
         culprits=culprits,
