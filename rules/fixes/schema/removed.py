@@ -1,9 +1,12 @@
 """Removed or renamed on purpose: an earlier release had what the reporter's lacks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
+from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from rules.fixes.schema.availability import Availability, Turn
@@ -17,7 +20,6 @@ from rules.source.pages import GUIDES, page_text
 from rules.source.resources import Subject
 from rules.source.source import Source, cached
 
-_HEADING = re.compile(r"(#{1,6}) +(.+)")
 _GUIDE = re.compile(r"upgrad|migrat", re.IGNORECASE)
 _POINTS_ON = re.compile(
     r"(?:in favou?r of|(?:renamed|moved|changed) to|(?:replaced|superseded) (?:by|with)|is now|\buse)"
@@ -128,21 +130,22 @@ def _is_about(section: _Section, gone: SchemaItem) -> bool:
 @cached(8)
 def _sections(source: Source, path: str) -> list[_Section]:
     """With anchors as GitHub makes them: a repeated heading gets -1, -2 and so on."""
-    sections: list[_Section] = []
+    head = source.history.head
+    page = page_text(source, head, path)
+    lines, tokens = page.split("\n"), MarkdownIt().disable("inline").parse(page)
+    headings = [
+        (int(opening.tag[1]), text.content, opening.map)
+        for opening, text in pairwise(tokens)
+        if opening.type == "heading_open" and opening.map
+    ]
+    ends = [*(span[0] for _, _, span in headings[1:]), len(lines)]
+    sections = []
     above: dict[int, str] = {}
-    seen: dict[str, int] = {}
-    fenced = False
-    for line in page_text(source, source.history.head, path).splitlines():
-        fenced ^= line.lstrip().startswith("```")
-        if not fenced and (heading := _HEADING.match(line)):
-            above = {level: text for level, text in above.items() if level < len(heading[1])}
-            above[len(heading[1])] = heading[2]
-            slug = re.sub(r"[^\w -]", "", heading[2].strip().lower()).replace(" ", "-")
-            seen[slug] = seen.get(slug, -1) + 1
-            link = Link(
-                "upgrade guide", source.history.head, path, anchor=f"{slug}-{seen[slug]}" if seen[slug] else slug
-            )
-            sections.append(_Section(link, list(above.values()), []))
-        elif sections:
-            sections[-1].lines.append(line)
+    seen: Counter[str] = Counter()
+    for (level, heading, span), end in zip(headings, ends, strict=False):
+        above = {each: text for each, text in above.items() if each < level} | {level: heading}
+        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        link = Link("upgrade guide", head, path, anchor=f"{slug}-{seen[slug]}" if seen[slug] else slug)
+        seen[slug] += 1
+        sections.append(_Section(link, list(above.values()), lines[span[1] : end]))
     return sections

@@ -12,6 +12,9 @@ DEPRECATIONS = ("Deprecated", "DeprecationMessage")
 SCHEMA_METHOD = "Schema"
 # Methods that return the attributes by name: azurerm's typed resources have these.
 ATTRIBUTE_METHODS = ("Arguments", "Attributes")
+# In azurerm and its kin, files with this in their path list a package's resources, some under feature flags.
+REGISTRATION_FILE = "/registration"
+TYPE_LISTS = ("Resources", "DataSources")  # the methods there that list the typed ones
 # A resource that has one of these can be imported: the first is SDKv2's field, the others are methods.
 IMPORTERS = ("Importer", "ImportState", "IDValidationFunc")
 

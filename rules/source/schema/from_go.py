@@ -53,7 +53,7 @@ class GoResource:
         files = (
             self._module.file(path)
             for path in self._module.files(self._start.file.directory)
-            if "/registration" in path
+            if dialect.REGISTRATION_FILE in path
         )
         listings = [each for file in files if file for each in file.declarations]
         name = self._start.short_name
@@ -64,9 +64,11 @@ class GoResource:
             for node in walk(listing.node)
             if node.type in ("identifier", "type_identifier") and text(node) == name
         ]
-        lists_types = any(each.short_name in ("Resources", "DataSources") for each in listings)
+        lists_types = any(each.short_name in dialect.TYPE_LISTS for each in listings)
         if not uses:
-            return lists_types and isinstance(self._go.member(self._resource or Composite(), "Arguments"), Closure)
+            return lists_types and isinstance(
+                self._go.member(self._resource or Composite(), dialect.ATTRIBUTE_METHODS[0]), Closure
+            )
         return all(self._is_skipped(*use) for use in uses)
 
     @cached_property

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from rules.go.syntax import field, parts, text, walk
 from rules.source.declarations import Declaration
-from rules.source.dialects.schemas import CONVERSIONS, VALIDATION
+from rules.source.dialects.schemas import CONVERSIONS, TYPES, VALIDATION
 from rules.source.packages import Module
 from rules.source.schema.statements import (
     UNKNOWN,
@@ -142,7 +142,7 @@ class Interpreter:
         if operand.type == "identifier" and text(operand) not in variables.values:
             if name in VALIDATION:
                 return Validator(VALIDATION[name], [])
-            if name.startswith("Type") and text(operand).endswith(("schema", "sdk")):
+            if name.startswith("Type") and name in TYPES:
                 return name  # `schema.TypeString`, or a provider's alias of it
             if self._module.imported(variables.declaration.file, text(operand)) is not None:
                 return self.value_of(self._declaration(text(node), variables.declaration))

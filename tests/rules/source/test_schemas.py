@@ -224,3 +224,9 @@ def test_one_file_shows_its_attributes_without_the_rest_of_the_provider():
         assert (site.path, tier.path, tier.type) == (("site",), ("site", "tier"), "string")
         assert '"tier":' in content.split("\n")[tier.first_line - 1]
         assert (declared_around(found, tier.first_line), declared_around(found, 1)) == (tier, None)
+
+
+def test_a_resource_is_found_inside_a_providers_own_wrapper(schema):
+    files = provider_files({"acme_app": {"name": None}})
+    files[APP] = files[APP].replace("return resource", "return &registry.Entry{Category: 1, Resource: resource}")
+    assert schema(files).has(("name",))

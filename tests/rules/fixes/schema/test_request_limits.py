@@ -53,7 +53,7 @@ def test_only_the_first_removals_are_named_each_with_its_error(ask):
 def test_what_is_new_wins_over_a_slightly_better_match_that_the_reporter_had(ask):
     before = app(site={"port": None}, retry_limit=None)
     after = app(site={"port": None, "retry_limit": None}, retry_limit=None)
-    (found,) = ask(before, after, "Support a retry count and `retry_limit` in acme_app", "It belongs in `site`.")
+    (found,) = ask(before, after, "Support a retry limit in acme_app", "It belongs in `site`.")
     assert "`site.retry_limit`" in found.headline
 
 
@@ -92,3 +92,14 @@ def test_the_end_of_a_long_text_is_not_compared(ask):
 def test_a_resource_is_not_offered_for_what_its_summary_mentions(ask):
     pages = {"website/docs/r/app.html.markdown": "# acme_app\n\nRuns an app behind Cloud Shield.\n"}
     assert ask(app(), app(), "Support Cloud Shield for apps", pages=pages, version="2.0.0") == []
+
+
+def test_the_prose_decides_between_names_that_the_title_half_says(ask):
+    (found,) = ask(app(), app("frost_alarm", "frost_timer"), "Support frost in acme_app", "A timer would do.")
+    assert found.headline.startswith("`frost_timer` is")
+
+
+def test_what_a_generated_page_lacks_is_found_in_the_source(ask):
+    pages = {"website/docs/r/app.html.markdown": "## Schema\n\n### Required\n\n- `name` (String) Its name.\n"}
+    (found,) = ask(app(), app("frost_alarm"), "Support a frost alarm in acme_app", pages=pages)
+    assert (found.verdict, found.release) == ("fixed", "2.0.0")
