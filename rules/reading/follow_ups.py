@@ -249,10 +249,10 @@ def _is_about_a_release(
     said = " , ".join(clause.text for clause in clauses)
     if _NEW_PROBLEM.search(said) and (outcome == "solved" or not _STILL.search(said)):
         return False
-    if outcome == "solved":
-        is_older = version and first.certain_version and version_key(version) < version_key(first.certain_version)
-        if is_older or _OTHER_REMEDY.search(said):
-            return False
+    if version and first.certain_version and version_key(version) < version_key(first.certain_version):
+        return False
+    if outcome == "solved" and _OTHER_REMEDY.search(said):
+        return False
     if version or upgraded:
         return True
     names_something_else = any(clause.mentions for clause in clauses)

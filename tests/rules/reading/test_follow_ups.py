@@ -97,6 +97,7 @@ def test_it_is_solved(text, version, upgraded):
         "Any update on this?",
         "Downgrading to 3.18.0 fixed it.",
         "It works on 3.18.0.",
+        "Pinning 3.18.0 removed the error. Then I lowered the size and got an error about zones.",
         "The workaround works now, thanks.",
         "I solved it by removing the tags block.",
         "It works fine in the portal.",
