@@ -43,6 +43,13 @@ _PLACE = re.compile(
 )
 _QUOTED = re.compile(r"""(?<![\w=])\\?["']([^\s"'\\]++)\\?["']""")
 _PROPERTY = re.compile(r"[A-Za-z.]*[a-z][A-Z_][A-Za-z_.]*+")
+_VERSION = re.compile(r"v?(\d{1,4}(?:\.\d{1,4})?)")  # of a runtime or an engine; with three parts it is the provider's
+_AROUND_A_VERSION = frozenset(words("version lts longer runtime"))
+_MISSES_SUPPORT = re.compile(
+    r"(?:\bnot|n't|\bno|\bno longer|doesnot|\blacks?|\bmissing) (?:yet )?(?:ha(?:s|ve) )?support|\bunsupported\b"
+    r"|^\W*(?:add )?support\b",
+    re.IGNORECASE,
+)
 _OWN_NAME = re.compile(r"[-/#@]|\d\d")  # a path, an SDK's method, a generated name or a number
 
 
@@ -75,10 +82,12 @@ def asks(
 ) -> list[str]:
     """Each is `resource`, `resource argument` or `resource argument value`."""
     found = [
-        _key(subject(each.resource, each.data_source), each.path[-1], each.value) for each in rejected_values(report)
+        _value_key(subject(each.resource, each.data_source), each.path[-1], each.value)
+        for each in rejected_values(report)
     ]
     found += [_key(subject(each.resource, each.data_source), each.name) for each in unsupported(report)]
-    if report.is_request:
+    # Many wishes are filed on the form for bugs. One that quotes an error is compared by that.
+    if report.is_request or (_MISSES_SUPPORT.search(title) and not report.errors and not report.crash):
         found += _requested(title, report, subjects, arguments, provider)
     return list(dict.fromkeys(found))
 
@@ -99,9 +108,11 @@ def _requested(
         is_new = "new" in request.words or (bool(provider.resources) and name not in existing)
         if not wanted and name in request.types and is_new:
             yield _key(resource)
+        if version := _version_key(resource, wanted):
+            yield version
         own = [each for each in arguments if subject(each.resource, each.data_source) == resource]
         values = {
-            _key(resource, each.path[-1], value)
+            _value_key(resource, each.path[-1], value)
             for each in own
             for value in each.values[:MAX_VALUES]
             if value not in ("true", "false")
@@ -117,6 +128,25 @@ def _requested(
         }
         if len(keys := values or names) == 1:
             yield from keys
+
+
+def _value_key(resource: str, argument: str, value: str) -> str:
+    return _version_key(resource, asked_for(f"{argument} {value}")) or _key(resource, argument, value)
+
+
+def _version_key(resource: str, wanted: set[str]) -> str | None:
+    """One key for "Node v22" and `node_version = "22-lts"`. `wanted` must be one number and at most one other word."""
+    numbers = {word: found[1].removesuffix(".0") for word in wanted if (found := _VERSION.fullmatch(word))}
+    # A title shortens the resource's name, as in "postgres".
+    in_name = words(resource)
+    others = [word for word in wanted - numbers.keys() - _AROUND_A_VERSION if not _starts_any(word, in_name)]
+    if len(numbers) != 1 or len(others) > 1:
+        return None
+    return _key(resource, others[0] if others else "version", *numbers.values())
+
+
+def _starts_any(word: str, names: list[str]) -> bool:
+    return any(name.startswith(word) for name in names)
 
 
 def asked_for(title: str) -> set[str]:

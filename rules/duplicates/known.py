@@ -23,7 +23,7 @@ MAX_CLUES = 8  # of each sort: errors, attributes, asks
 MAX_ARGUMENTS = 200
 
 _API_MEMBER = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z][a-z]++){2,}+\b")  # with fewer words, most are names of products
-_FAILS = re.compile(r"\b(?:error|fail|unable|can'?not|can't)", re.IGNORECASE)
+_FAILS = re.compile(r"\b(?:error|fail|invalid|unable|can'?not|can't)", re.IGNORECASE)
 
 
 class KnownIssue(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):

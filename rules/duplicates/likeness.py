@@ -110,6 +110,11 @@ class _Pair:
         closed, released = self.old.closed_at, self.new.released_at
         return self.old.status == "fixed" and closed is not None and released is not None and closed < released
 
+    def ran_different_majors(self) -> bool:
+        """A major release rewrites resources, so only an error can show that a bug has outlived it."""
+        versions = (self.new.provider_version, self.old.provider_version)
+        return len({version.partition(".")[0] for version in versions if version}) > 1
+
     def complaints_differ(self) -> bool:
         """They speak of different attributes, or of different things going wrong."""
         new, old = self.new, self.old
@@ -143,7 +148,8 @@ class ReportComparer:
             is_current = old.status == "open" or (pair.weeks <= RECENT and not pair.old_was_fixed_before())
             return ReportLikeness(Strength.STATED if is_current else Strength.HINTED, score + 2, _SAME_FINGERPRINT)
         if ask := next((ask for ask in new.asks if ask in old.asks), None):
-            return ReportLikeness(Strength.STATED, score + 1, _SAME_ASK[min(ask.count(" "), 2)])
+            strength = Strength.HINTED if pair.old_was_fixed_before() else Strength.STATED
+            return ReportLikeness(strength, score + 1, _SAME_ASK[min(ask.count(" "), 2)])
         if (new.asks and old.asks) or not pair.are_comparable():
             return ReportLikeness(Strength.SILENT, score)
         if why := self._statement(pair):
@@ -163,11 +169,13 @@ class ReportComparer:
             return "the same title on the same resource"
         if any(self._is_rare(pair, SPECIFIC_BUDGET, "cause", each) and self._is_local(each) for each in pair.causes):
             return _SAME_ERROR
-        if pair.complaints_differ():
+        if pair.complaints_differ() or pair.ran_different_majors():
             return None
         if any(self._attribute_tells(pair, name) for name in pair.attributes):
             return _SAME_ATTRIBUTE
-        is_quiet = round(pair.weeks) <= 1 and self._is_rare(pair, RESOURCE_BUDGET, "subject", pair.subjects[0])
+        # A week's grace is for reports with nothing else to go by. An attribute that only one names may be another bug.
+        grace = 0 if new.headline_attributes or old.headline_attributes else 1
+        is_quiet = round(pair.weeks) <= grace and self._is_rare(pair, RESOURCE_BUDGET, "subject", pair.subjects[0])
         # Two errors are worded alike however generic they are, and these were not specific.
         if is_quiet and not (new.quotes_error and old.quotes_error) and self._are_worded_alike(pair):
             return "a similar report on the same resource and release"
@@ -180,7 +188,7 @@ class ReportComparer:
             and pair.similarity >= MIN_SIMILARITY
             and pair.are_on_siblings()
             and pair.may_be_one_bug()
-            and not pair.complaints_differ()
+            and not (pair.complaints_differ() or pair.ran_different_majors())
             and any(self._attribute_tells(pair, name) for name in pair.attributes)
         )
 
@@ -192,7 +200,9 @@ class ReportComparer:
         if titles == 2:
             return self._is_rare(pair, SPECIFIC_BUDGET, "attribute", clue)
         is_central = titles == 1 or set(new.attributes) == set(old.attributes)
-        return is_central and pair.weeks <= NEAR and self._is_rare(pair, ATTRIBUTE_BUDGET, "attribute", clue)
+        go_wrong_alike = new.fails == old.fails or not set(new.symptoms).isdisjoint(old.symptoms)
+        is_near = pair.weeks <= NEAR and self._is_rare(pair, ATTRIBUTE_BUDGET, "attribute", clue)
+        return is_central and go_wrong_alike and is_near
 
     def _hint(self, pair: _Pair) -> str | None:
         """A hint alone makes a comment, so it takes more than wording, and an old issue must still be open."""

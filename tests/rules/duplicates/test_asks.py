@@ -1,8 +1,10 @@
+from datetime import timedelta
+
 import pytest
 from msgspec.structs import replace
 
 from rules.duplicates.known import describe
-from rules.issue import Case, Issue
+from rules.issue import Case, Issue, Pull
 from rules.provider.provider import Resource
 from rules.reading.reader import read_report
 from tests.support.known import PROVIDER, START, index_of, known, numbers, stated
@@ -92,8 +94,47 @@ def test_a_value_of_letters_and_digits_matches_the_error_about_it():
     assert stated(request(2, "Support for P0v3", NODE_22.replace("22", "P0v3")), rejection(1, "P0v3")) == [1]
 
 
+@pytest.mark.parametrize("kind", ["feature", "bug"])
+@pytest.mark.parametrize(
+    "title", ["Support for Node 22", "Node v22 not supported", "No support for node_version 22-lts"]
+)
+@pytest.mark.parametrize("value", ["22", "~22", "22-lts", "v22.0"])
+def test_a_version_that_a_title_misses_matches_however_it_is_spelled_and_on_either_form(kind, title, value):
+    assert stated(known(2, title, on="cloud_app", kind=kind), rejection(1, value)) == [1]
+
+
+@pytest.mark.parametrize(
+    "title", ["Support for Java 22", "Support for Node 22.1", "Support for moving from Node 22 to 24"]
+)
+def test_another_runtime_or_several_versions_are_no_match(title):
+    assert stated(request(2, title), rejection(1, 22)) == []
+
+
+def test_a_version_in_a_title_still_picks_the_configured_argument():
+    error = 'Error: expected minimum_tls_version to be one of ["1.2"], got 1.3'
+    wish = request(2, "Support for TLS 1.3", 'minimum_tls_version = "1.3"')
+    assert stated(wish, known(1, on="cloud_app", errors=(error,))) == [1]
+
+
+def test_a_title_may_shorten_the_resources_name():
+    first = request(1, "Support for version 17", on="cloud_postgresql")
+    assert stated(known(2, "Does not support postgres 17", on="cloud_postgresql"), first) == [1]
+
+
+def test_a_bug_that_only_mentions_a_version_asks_for_nothing():
+    assert known(2, "Node 22 fails", on="cloud_app").asks == ()
+
+
+@pytest.mark.parametrize(("weeks", "is_stated"), [(202, True), (200, False)])
+def test_a_wish_on_a_release_from_after_it_was_granted_is_only_hinted(weeks, is_stated):
+    merged = (Pull(number=9, state="merged"),)
+    granted = {"state": "closed", "closing_pulls": merged, "closed_at": START + timedelta(weeks=weeks)}
+    found = index_of(request(1, "Support for Node 22", issue=granted)).duplicates(rejection(2, 22))
+    assert (numbers(found.stated), numbers(found.hinted)) == (([1], []) if is_stated else ([], [1]))
+
+
 def test_a_wanted_value_is_found_late_in_a_long_configuration():
     filler = "\n".join(f"setting{each} = true" for each in range(100))
-    values = ", ".join(f'"{each}"' for each in range(10, 23))
-    wish = request(2, "Support for Node 22", f"{filler}\nnode_version = [{values}]")
-    assert stated(wish, rejection(1, 22)) == [1]
+    values = ", ".join(f'"P{each}"' for each in range(10, 23))
+    wish = request(2, "Support for P22", f"{filler}\nnode_version = [{values}]")
+    assert stated(wish, rejection(1, "P22")) == [1]

@@ -164,6 +164,31 @@ def test_a_fingerprint_from_long_ago_or_from_before_a_fix_is_only_hinted(first, 
     assert (numbers(found.stated), numbers(found.hinted)) == (([1], []) if is_stated else ([], [1]))
 
 
+@pytest.mark.parametrize(("first", "second", "expected"), [("4.0.0", "4.2.0", [1]), ("3.99.0", "4.1.0", [])])
+def test_an_attribute_is_not_stated_across_a_major_release_but_an_error_is(first, second, expected):
+    assert stated(disk(2, "Diff on burst_limit", second), disk(1, "burst_limit never settles", first)) == expected
+    assert stated(disk(2, version=second, errors=ZONE), disk(1, version=first, errors=ZONE)) == [1]
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Creating one fails", [1]), ("The wrong speed is chosen", [])])
+def test_an_attribute_in_one_title_needs_both_to_fail_or_neither(title, expected):
+    assert (
+        stated(disk(2, title, "4.12.0", prose="I set burst_limit"), disk(1, "burst_limit gives an error")) == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "version", "expected"),
+    [
+        ("Detach is stuck", "4.11.0", [1]),
+        ("Detach and zone_name", "4.10.0", [1]),
+        ("Detach and zone_name", "4.11.0", []),
+    ],
+)
+def test_like_wording_needs_the_same_release_when_only_one_names_an_attribute(title, version, expected):
+    assert stated(disk(2, title, version, prose=SYMPTOMS), disk(1, "No end to a detach", prose=SYMPTOMS)) == expected
+
+
 def test_a_failure_and_a_wrong_plan_are_different_bugs():
     assert stated(disk(2, "burst_limit shows changes"), disk(1, "Unable to create with burst_limit")) == []
 
