@@ -28,6 +28,8 @@ _LONGEST_AFTER_UPGRADE = 60
 
 # Markdown's quotations and struck text, and the mail that an e-mail reply repeats.
 _QUOTED = re.compile(r"^ {0,3}>.*|(?<!~)~~[^~\n]{1,500}~~|^On .{5,200}wrote:(?s:.*)", re.MULTILINE)
+# A line such as `/fixed 4.17.0` counts as a command or not at all: its writer may not be allowed to use it.
+_COMMAND = re.compile(r"^ {0,3}/[a-z-]+(?![^\s#:]).*", re.IGNORECASE | re.MULTILINE)
 _IN_QUOTES = re.compile(r'["“][^"“”\n]{0,200} [^"“”\n]{0,200}["”]')
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\S))++[.!?]*+")
 _CLAUSE_END = re.compile(r"[;,]| [-\u2013\u2014] |\b(?:but|however|though|although|whereas|while)\b")
@@ -135,7 +137,7 @@ def read_follow_ups(replies: Iterable[Reply], first: Report, provider: Provider)
 
 def _follow_up(reply: Reply, first: Report, provider: Provider) -> FollowUp | None:
     comment, crashes, by_reporter = reply.comment, reply.crashes, reply.by_reporter
-    text = _QUOTED.sub("", reply.text[:_LONGEST])
+    text = _COMMAND.sub("", _QUOTED.sub("", reply.text[:_LONGEST]))
     if not (by_reporter or crashes or _STILL.search(text.lower()) or _FAILS.search(text.lower())):
         return None
     post = read_post(text, "a comment", provider)

@@ -123,6 +123,11 @@ def test_it_changes_nothing(text):
     assert heard(text) == []
 
 
+def test_a_command_is_no_answer_and_hides_none():
+    assert heard("/fixed 3.21.0") == heard("/query is:open still happens") == []
+    assert heard("/triage\nStill happening on v3.21.0") == [("still_happens", "3.21.0", False)]
+
+
 def test_the_same_crash_on_a_later_release_needs_no_words():
     report = read(TRACE, comments=[("reporter", LATER_TRACE)])
     assert [(each.outcome, each.version) for each in report.follow_ups] == [("still_happens", "3.21.0")]
