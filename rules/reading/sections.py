@@ -22,7 +22,6 @@ Role = Literal[
 
 _LONGEST_HEADING = 100
 _LONGEST_FIELD_LINE = 250
-_MOST_WORDS = 9  # in a heading without a mark; more make a sentence
 # What a heading asks for; the first match wins.
 _ROLES: tuple[tuple[Role, str], ...] = (
     (
@@ -158,8 +157,6 @@ def _heading(line: str, fenced: bool, known: frozenset[str]) -> tuple[str, str] 
         return None
     title, _, answer = line.partition(":")
     if len(title) > _LONGEST_HEADING or (fenced and not line.startswith("##")):
-        return None
-    if first.isalpha() and title.count(" ") > _MOST_WORDS:
         return None
     heading = normal_heading(title)
     is_marked = line.startswith(("## ", "### ", "#### ")) or (line.startswith("**") and line.endswith(("**", "**:")))

@@ -123,6 +123,11 @@ def repeats_of_a_framework_error(size):
     return len(framework_errors(changed("size") * size + changed("zone"))) == 2
 
 
+@limit(150, 600)
+def characters_of_a_framework_errors_path(size):
+    return bool(framework_errors(changed("z" * size)))
+
+
 @limit(3_000, 10_000)
 def characters_of_a_sets_element(size):
     return framework_errors(changed(f'rules["{"z" * size}"].zone'))[0].place == "rules.zone"
