@@ -104,8 +104,8 @@ def test_a_false_closer_changes_the_truth_and_not_the_answer(run):
 
 def test_neither_the_closer_nor_a_commits_mention_nor_a_comment_reaches_the_bot(run):
     later = (Comment(author="reporter", body=SERVER_CRASH.body),)
-    rows = run(tracker(replace(PLAIN_BUG, created_at=noon(10), comments=later, **closed_by(60, 11))), "--json")
-    assert at("opened", rows) == at("today", rows) == [(1, "fix", None, "1.3.0", "missed")]
+    rows = run(tracker(replace(PLAIN_BUG, created_at=noon(4), comments=later, **closed_by(60, 5))), "--json")
+    assert (at("opened", rows), at("today", rows)) == ([], [(1, "fix", None, "1.3.0", "missed")])
 
 
 def test_a_later_issue_is_no_duplicate_to_find(run):
