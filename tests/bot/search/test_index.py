@@ -183,11 +183,10 @@ def test_nearness_in_time_outweighs_a_little_wording_but_not_much():
 
 def test_a_shared_resource_outweighs_a_little_wording_but_not_much():
     def first(title):
-        on_the_resource = msgspec.structs.replace(known(2, title), subjects=("cloud_disk",))
-        report = msgspec.structs.replace(known(3, " ".join(WORDS)), subjects=("cloud_disk",))
-        return index_of(known(1, " ".join(WORDS)), on_the_resource).duplicates(report).ranked[0]
+        index = index_of(known(1, "Unrelated", on="cloud_disk"), known(2, title, on="cloud_vm"))
+        return index.duplicates(known(3, "alpha beta gamma delta omega sigma kappa theta", on="cloud_disk")).ranked[0]
 
-    assert (first(" ".join([*WORDS[1:], WORDS[0]])), first(" ".join(WORDS[:6]))) == (2, 1)
+    assert (first("alpha beta gamma plum pear fig lime kiwi"), first("alpha beta gamma delta plum pear fig")) == (1, 2)
 
 
 def test_words_in_a_row_count_for_more_than_the_same_words_apart():
