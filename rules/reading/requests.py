@@ -11,7 +11,7 @@ LONGEST_TITLE = 256  # characters; GitHub's limit
 LONGEST_PROSE = 2_000  # characters; people say what they want at the start
 MAX_NAMES = 30  # in the prose; a text with more is a paste
 
-Sought = Literal["resource", "data_source", "argument"]
+Sought = Literal["resource", "data_source", "argument", "other"]  # the last is an ephemeral resource or the like
 
 
 class RequestItem(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +30,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     names: tuple[str, ...] = ()  # written as code in the prose
     asks: bool = False  # the title asks for something or misses it, rather than only naming it
     tried: bool = False  # the prose says that something is accepted and does not work
+    in_use: bool = False  # the prose speaks of something that the reporter has, and of its limits
 
 
 # Words that frame a request without saying what it is for.
@@ -59,6 +60,11 @@ CHANGES = frozenset(
     when without""".split()  # noqa: SIM905
 )
 
+# With one of these, a title asks for what it names. Without, that may be only what the prose is about.
+ASKING = frozenset(
+    """ability accept add added adding adds allow argument attribute block create enable expose field for implement
+    lacks let manage missing need new no option parameter property provide set support supporting supports""".split()  # noqa: SIM905
+)
 # With one of these, a title is content with an attribute that can only be read.
 READING = frozenset(
     """attribute attributes computed export exported exporting expose exposed exposing get missing output outputs read
@@ -87,6 +93,11 @@ _LINK = re.compile(r"https?://\S++")
 _SOUGHT: dict[Sought, re.Pattern[str]] = {
     "data_source": re.compile(r"\bdata[ _-]?(?:sources?|resources?|lookups?|blocks?)\b|\bdata\.|\bd/", re.IGNORECASE),
     "resource": re.compile(r"(?<!data )\bresources?\b(?! group)", re.IGNORECASE),
+    "other": re.compile(
+        r"\bephemeral\b(?! (?!resource)[a-z]+\b(?!_))"
+        r"|\blist resource|\b(?:new|provider) (?:action|function)s?\b(?! \w)",
+        re.IGNORECASE,
+    ),
     "argument": re.compile(
         r"\b(?:argument|attribute|block|field|flag|option|parameter|propert(?:y|ie)|value)s?\b", re.IGNORECASE
     ),
@@ -99,6 +110,11 @@ _ASKS = re.compile(
 _TRIED = re.compile(
     r"(?:\bnot|n't) (?:being |get(?:ting)? )?(?:appl[iy]|work|honou?r|sent|send|persist|sav[ei]|take effect)"
     r"|\b(?:is|are|gets?|silently|simply|just) ignored|\bno effect",
+    re.IGNORECASE,
+)
+_IN_USE = re.compile(
+    r"\b(?:is there|exists),? but|\b(?:I|we) (?:already )?use it|\b(?:just|only) (?:one|a single)\b|\bin.place\b"
+    r"|\bchanging (?:it|this)\b|\bonly\b[^.]{0,60} (?:is|are) (?:accepted|allowed|valid)|\bit only (?:accepts|takes)",
     re.IGNORECASE,
 )
 
@@ -121,6 +137,7 @@ def read_request(title: str, prose: str, prefix: str) -> Request:
         other_types=tuple(dict.fromkeys(type_name.findall(prose)))[:MAX_NAMES],
         names=_names(type_name.sub(" ", prose))[:MAX_NAMES],
         tried=_TRIED.search(prose) is not None,
+        in_use=_IN_USE.search(prose) is not None,
         asks=_ASKS.search(title) is not None,
     )
 

@@ -14,7 +14,7 @@ from rules.fixes.schema.items import Alternatives, SchemaItem
 from rules.fixes.schema.matching import Fit, Matcher, NameMatch
 from rules.fixes.schema.vocabulary import attributes_of, is_alike
 from rules.language.names import letters, name_words
-from rules.reading.requests import CHANGES, READING
+from rules.reading.requests import ASKING, CHANGES, READING
 from rules.releases import Release
 from rules.source.dialects.schemas import IMPLICIT
 from rules.source.resources import Subject
@@ -127,25 +127,37 @@ class Chooser:
         if self._names_left(match) or any(word[-1].isdigit() for word in match.unexplained):
             return True
         schema = self._availability.schema(item.subject, self._baseline.commit)
+        if item.path and item.value is None and (request.in_use or self._spells_a_relative(item)):
+            return True
         if not item.path or item.value is not None or not (attribute := schema and schema.at(item.path)):
             return False
         wants_a_value = _OF_VALUES.intersection(request.words) or self.unknown_in_prose([item.subject])
+        wants_a_value = wants_a_value or ASKING.isdisjoint(request.words)
         return (
             (attribute.required and len(item.path) == 1)  # nobody who uses the resource has missed it
             or (attribute.read_only and not item.subject.data_source and READING.isdisjoint(request.words))
             or bool(wants_a_value and attribute.values)
         )
 
+    def _spells_a_relative(self, item: SchemaItem) -> bool:
+        """`subnet_id` and `subnets` are often other arguments than `subnet`."""
+        relatives = {letters(item.path[-1]) + ending for ending in ("s", "id", "ids")}
+        return any(letters(name) in relatives for asked in self._request.items for name in asked.names)
+
     def _is_sure(self, match: NameMatch, tied: list[SchemaItem]) -> bool:
         item = match.item
+        # A sketch that uses the very name which shipped later leaves room for other words in the title.
+        is_sketched = replace(item, settable=False) in self._matcher.sketch and not self.had(item)
+        is_plain = match.fit == Fit.CLOSE and not (CHANGES & match.unexplained or self._names_left(match))
+        if match.fit != Fit.EXACT and not (is_sketched and is_plain):
+            return False
         if self.had(item):
-            is_exact = match.fit == Fit.EXACT and match.placed
+            # The plural of what they have is how people ask for several.
+            is_plural = item.path and item.value is None and f"{name_words(item.path[-1])[-1]}s" in self._request.words
+            is_clear = match.placed and not is_plural and not ASKING.isdisjoint(self._request.words)
         else:
-            is_said = match.fit == Fit.EXACT or (match.fit == Fit.CLOSE and match.spelled and bool(item.path))
             is_alone = len(tied) == 1 and (match.spelled or item.value is not None)
-            is_exact = (
-                is_said and (match.placed or is_alone) and not (CHANGES & match.unexplained or self._names_left(match))
-            )
+            is_clear = match.placed or is_alone
         # The same name in several blocks, or under an older spelling, is one thing.
         rivals = [
             each for each in tied if each.path[-1:] != item.path[-1:] or each.value != item.value or not item.path
@@ -153,7 +165,7 @@ class Chooser:
         rivals = [
             each for each in rivals if not self._is_former_name(each, item) and not self._is_former_name(item, each)
         ]
-        return is_exact and (not rivals or len({self._turn(each) for each in (item, *rivals)}) == 1)
+        return is_clear and (not rivals or len({self._turn(each) for each in (item, *rivals)}) == 1)
 
     def _former_names(self, item: SchemaItem) -> list[SchemaItem]:
         """What an attribute was called just before it got this name."""

@@ -1,5 +1,6 @@
 """Which resources, arguments and values a request asks for, and whether that is all of it."""
 
+import re
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from rules.fixes.schema.subjects import subjects_of
 from rules.fixes.schema.vocabulary import attributes_of, families_of, own_words
 from rules.language.names import letters, name_words, same_words
 from rules.reading.report import Report
-from rules.reading.requests import CHANGES, FRAMING, RequestItem
+from rules.reading.requests import ASKING, CHANGES, FRAMING, LONGEST_PROSE, RequestItem
 from rules.releases import Release
 from rules.source.resources import Subject
 
@@ -24,6 +25,9 @@ _OF_A_RESOURCE = frozenset(
     """a ability add added adding adds all allow an and as create creating creation data datasource datasources feature
     for implement list manage management managing missing need new of please provide provider request resource resources
     source sources support supporting terraform the to via with""".split()  # noqa: SIM905
+)
+_OF_THE_RESOURCE = re.compile(
+    r"\b(?:the|this) (?:resource|data source) (?:should|can|does|has|is missing|only|lacks|needs)", re.IGNORECASE
 )
 _OF_AN_ARGUMENT = frozenset({"argument", "attribute", "field", "import", "option", "parameter", "property"})
 
@@ -49,6 +53,8 @@ class _RequestSearch:
     def wanted(self) -> Wanted | None:
         existing, later, unknown, spelled, guessed = self._subjects
         if max(len(existing) + len(later) + len(unknown), len(self._request.items)) > MAX_LISTED:
+            return None
+        if "other" in self._request.sought:
             return None
         if later:
             return self._new_resources()
@@ -84,13 +90,17 @@ class _RequestSearch:
         # Words beside a spelled type are about something in it, even where its name has them too.
         if not existing or not request.asks or wants_more or (request.types and request.items):
             return None
+        if request.in_use or _OF_THE_RESOURCE.search(self._report.prose[:LONGEST_PROSE]):
+            return None
+        if "to" in request.words and {"ability", "create", "manage"}.isdisjoint(request.words):
+            return None  # "Add support to …"
         says_so = bool(request.sought)
         in_prose = _OF_AN_ARGUMENT.intersection(self._matcher.prose.words) or self._chooser.unknown_in_prose(existing)
         # One argument that does not exist is the wish. Several are a guess at a resource that was never seen.
         if not says_so and (in_prose or len(self._unknown_in_sketch) == 1):
             return None
         certain = not self._subjects.unknown and (says_so or (self._report.is_request and not self._unknown_in_sketch))
-        return Wanted(tuple((SchemaItem(each),) for each in existing), certain)
+        return Wanted(tuple((SchemaItem(each),) for each in existing), certain and not ASKING.isdisjoint(request.words))
 
     def _listed(self, items: list[RequestItem]) -> Wanted | None:
         chosen = {item: self._choose(item) for item in items}
@@ -101,7 +111,9 @@ class _RequestSearch:
         matches = [choice.match for choice in choices]
         whole, asks_for_more = self._is_whole(chosen, matches), self._asks_for_more(matches)
         is_new = not all(self._had(match.item) for match in matches)
-        if not is_new and (asks_for_more or not whole):
+        # What the reporter had is the setting of a request sooner than a part of it, unless it is spelled as one.
+        is_part = len(items) > 1 and all(item.names for item in items) and not any(each.item.value for each in matches)
+        if not is_new and (asks_for_more or not (whole or is_part)):
             return None
         is_request = is_new or self._report.is_request or (self._request.asks and not self._report.kind)
         on_a_guess = self._subjects.guessed and any(match.item.path and not match.spelled for match in matches)

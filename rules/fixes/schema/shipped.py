@@ -25,11 +25,14 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
     turn = found[last]
     revision = availability.commit_of(turn.release)
     items = [_as_shipped(availability, each, revision) for each in found]
-    if not whole and _order(turn) <= _order(Turn(None, baseline)):
+    if len(found) < len(turns) and _order(turn) <= _order(Turn(None, baseline)):
         return None  # what the reporter already had is the setting of the request, not a part of it
     is_stated = whole and wanted.certain and turn.proven
     verdict: Verdict = "possibly_fixed" if not is_stated else "fixed" if turn.release else "fixed_unreleased"
     decisive = _as_shipped(availability, last, revision)
+    page = _page_link(availability, decisive, turn.release)
+    if not turn.proven and not page and not decisive.path:
+        return None  # code for a resource that nothing documents may not be registered yet
     change = None
     with suppress(HistoryError):  # tags alone prove the release, so a clone without the commits between still answers
         change = availability.change_behind(decisive, turn)
@@ -40,7 +43,7 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
     elif not wanted.certain:
         headline += " That may be what is asked for here."
     elif not turn.proven:
-        headline += " Only the documentation shows the release."
+        headline += " The source does not confirm that release."
     where = f"in v{turn.release.version}" if turn.release else "on the default branch"
     return Evidence(
         kind="shipped",
@@ -50,7 +53,7 @@ def shipped(availability: Availability, wanted: Wanted, baseline: Release) -> Ev
         release=turn.release.version if turn.release else None,
         pr=change.pr if change else None,
         commit=change.commit if change else None,
-        links=_page_link(availability, decisive, turn.release),
+        links=page,
         partial=bool(caveat) or not whole,
         error=wanted.error,
     )
@@ -77,7 +80,8 @@ def _as_shipped(availability: Availability, items: Alternatives, revision: str) 
 
 def _available(availability: Availability, items: list[SchemaItem], turn: Turn) -> str:
     when = f"since v{turn.release.version}" if turn.release else "on the default branch, but not yet released"
-    return f"{_subject(availability, items, turn)} available {when}."
+    is_coded = all(availability.proves(availability.commit_of(turn.release), [item]) for item in items)
+    return f"{_subject(availability, items, turn)} {'available' if is_coded else 'documented'} {when}."
 
 
 def _renamed(availability: Availability, wanted: list[Alternatives], items: list[SchemaItem]) -> str:

@@ -46,8 +46,10 @@ class Schema:
     def exists(self) -> bool | None:
         if self.go:
             return not self.go.switched_off
+        if self.page:
+            return self.page.generated or None
         # Not finding its code proves nothing, but the registry shows only what has a page.
-        return None if not self.page and self.may_be_undocumented else bool(self.page)
+        return None if self.may_be_undocumented else False
 
     @property
     def may_be_undocumented(self) -> bool:
