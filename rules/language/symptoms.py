@@ -21,6 +21,7 @@ SYMPTOMS = {
     ),
     DRIFT: Symptom(
         r"\b(?:each|every|next|second) (?:terraform )?(?:plan|apply|run)|perpetual|drift|idempot|endless"
+        r"|perma.?diff|changes? (?:is |are )?detected"
         r"|(?:permanent|persistent|constant) (?:diff|change)|(?:keeps|all?ways) (?:show|want|chang|detect|updat)"
         r"|\b(?:shows?|detects?|marks?|reports?) (?:an? )?(?:change|diff)|\bre-?appl(?:ied|ies)",
         r"\bdiffs?\b|drift|diffsuppress|computed: |\.typeset\b|\bset: |default(?:ing| value)|\bhash",

@@ -4,7 +4,7 @@ A provider on the plugin framework seldom panics. These errors name the place as
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
@@ -56,6 +56,10 @@ _OPENING = re.compile("|".join(_OPENINGS))
 _NEXT_ERROR = re.compile(rf"Error: |Warning: |╵|{_OPENING.pattern}")
 _MARGIN = re.compile(r"│|^[ \t]*+[|>]", re.MULTILINE)
 _BEFORE_PATH = re.compile(r"produced an (?:unexpected|invalid) new value(?::| for) ?")
+# The end of a message alone, as people put it in a title.
+_BARE_PATH = re.compile(
+    r"(?<!\S)\.[a-z][^\s:]{0,200}+: (?:was .{1,200}?, but now |block count changed|inconsistent values).{0,60}"
+)
 
 # What happened to the value, from Terraform's objchange package. The first that matches decides.
 _CHANGES = {
@@ -94,10 +98,13 @@ _NAME = re.compile(r"\.?([A-Za-z_][\w-]*+)", re.ASCII)
 _INDEX_TOKEN = re.compile(r'"[^"]*+"|[\[\]]')
 
 
-def read_framework_errors(texts: Iterable[str], provider: Provider, subject: str | None) -> tuple[FrameworkError, ...]:
+def read_framework_errors(texts: Sequence[str], provider: Provider, subject: str | None) -> tuple[FrameworkError, ...]:
     """Those about this provider that name a place. One that gives no address is taken to be about `subject`."""
     found: dict[str, FrameworkError] = {}
-    for kind, text in islice(_messages(texts), _MAX_READ):
+    messages = list(islice(_messages(texts), _MAX_READ))
+    if subject and not messages and (bare := next(filter(None, map(_BARE_PATH.search, texts)), None)):
+        messages = [("inconsistent result", f"{subject}.name{bare[0]}")]
+    for kind, text in messages:
         error = _conversion(text, provider, subject) if kind == "value conversion" else _broken_promise(kind, text)
         if (
             error

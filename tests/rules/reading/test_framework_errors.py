@@ -138,3 +138,16 @@ def test_api_members_are_what_the_service_complains_of():
 def test_an_error_in_a_json_log_has_the_same_fingerprint():
     text = applied('.pump["a"].tags: was cty.StringVal(""), but now null')
     assert fingerprints(json.dumps({"detail": text.replace(" produced", "\nproduced")})) == fingerprints(text) != []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (".pump[0].filter: block count changed from 0 to 1.", ["garden_pond.pump.filter: length changed"]),
+        ('Unexpected new value: .name: was null, but now cty.StringVal("a")', ["garden_pond.name: null to value"]),
+        ("My .terraformrc: was empty", []),
+        (applied(".size: was null, but now cty.True", "other_pond.koi"), []),
+    ],
+)
+def test_the_end_of_a_message_alone_is_about_the_reports_resource(text, expected):
+    assert (fingerprints(text, "garden_pond"), fingerprints(text)) == (expected, [])
