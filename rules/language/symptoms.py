@@ -68,9 +68,16 @@ SYMPTOMS = {
         r"api.version|\b20\d\d-\d\d-\d\d",
     ),
 }
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """`re` skips ahead only when each alternative starts with a letter, so a word's start is tested after it."""
+    return re.compile(re.sub(r"(^|\|)\\b(\w)(?![?*{])", r"\1\2(?<!\\w\2)", pattern))
+
+
 # No pattern has an unbounded repeat, so a search is linear in the text.
-_COMPLAINTS = {name: re.compile(symptom.complaint) for name, symptom in SYMPTOMS.items()}
-_CURES = {name: re.compile(symptom.cure) for name, symptom in SYMPTOMS.items()}
+_COMPLAINTS = {name: _compiled(symptom.complaint) for name, symptom in SYMPTOMS.items()}
+_CURES = {name: _compiled(symptom.cure) for name, symptom in SYMPTOMS.items()}
 
 
 def symptoms_shown(report: str) -> frozenset[str]:
