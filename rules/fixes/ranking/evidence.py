@@ -202,9 +202,9 @@ def _deserves_hint(
 
 
 def _shares_a_subject(match: RankedChange, terms: ReportTerms) -> bool:
-    """Each kind of bug is cured many times over, and most configured arguments are innocent, so neither does alone."""
+    """Each kind of bug is cured many times over, and an incidental term is mostly innocent, so it takes both."""
     shared = match.said | match.edited
-    return bool(match.culprit or shared - terms.only_configured or (shared and match.says_so))
+    return bool(match.culprit or shared - terms.incidental or (shared and match.says_so))
 
 
 def _only_validates(match: RankedChange, report: Report, source: Source) -> bool:
@@ -295,12 +295,10 @@ def _reason(match: RankedChange, terms: ReportTerms, issue: Issue, source: Sourc
     clues = [f"deals with {min(match.symptoms)}"] if match.says_so else []
     if match.culprit:
         clues.append(f"edits the code for `{match.culprit}`")
-    elif match.said - terms.only_configured:
+    elif match.said - terms.incidental:
         clues.append("is described in the same terms as this report")
-    elif match.edited - terms.only_configured:
+    elif match.edited - terms.incidental:
         clues.append("edits the code that this report mentions")
-    else:
-        clues.append("concerns an argument that this report sets")
     return f"{what} to {f'`{match.code.name}`' if match.code.name else 'the provider block'} {' and '.join(clues)}."
 
 

@@ -28,6 +28,7 @@ _DATA_SOURCE = re.compile(r"\bdata[ -]?(?:source|block|lookup)", re.IGNORECASE)
 _BLAMES_THE_PROVIDER = re.compile(r"Provider (?:produced|returned) in|Value Conversion Error")
 # Every report of these errors has the words, and so has many a fix for another attribute. They count as a symptom.
 _TERRAFORMS_WORDS = frozenset(words("produced inconsistent returned invalid object unexpected final conversion"))
+_READING = frozenset(words("read refresh"))  # unlike creating or destroying, every plan and apply does it
 
 _NAME = re.compile(r"\b[A-Za-z]\w{2,80}+\b", re.ASCII)
 _HYPHENATED = re.compile(r"(?<![\w-])([a-z]{2,12}+)-([a-z]{2,12}+)(?![\w-])")
@@ -38,7 +39,7 @@ class ReportTerms(Struct, frozen=True, kw_only=True):
     resources: tuple[Resource | None, ...]  # None stands for the provider block
     may_be_provider_wide: bool  # it names no resource for certain
     weights: dict[str, float]  # of its terms
-    only_configured: frozenset[str]  # the terms that stand in its pasted configuration and nowhere else
+    incidental: frozenset[str]  # the terms that only its pasted configuration has, and words for reading
     symptoms: frozenset[str]
     attributes: frozenset[str]  # all that it names, in its prose too
     culprits: tuple[str, ...]  # the attributes, Go types or API members that an error, a plan or the title blames
@@ -62,7 +63,7 @@ def report_terms(question: Question, provider: Provider) -> ReportTerms:
     written = terms_of(text)
     weights |= dict.fromkeys(written, TEXT * TELLING_TERMS / max(len(written), TELLING_TERMS))
     weights |= dict.fromkeys(terms_of(" ".join([title, *culprits])), TITLE)
-    only_configured = frozenset(configured.keys() - weights.keys())
+    incidental = _READING | (configured.keys() - weights.keys())
     weights = configured | weights
     # Every change to a resource could be said to match its name.
     own_names = "_".join([provider.name, *names])
@@ -76,7 +77,7 @@ def report_terms(question: Question, provider: Provider) -> ReportTerms:
         resources=resources,
         may_be_provider_wide=not (resources and is_certain),
         weights={t: w for t, w in weights.items() if t not in _TERRAFORMS_WORDS and not is_part_of(t, own_names)},
-        only_configured=only_configured,
+        incidental=incidental,
         symptoms=symptoms,
         attributes=frozenset({*attributes_named(said, provider.prefix, provider.common_attributes), *steps}),
         culprits=culprits,
