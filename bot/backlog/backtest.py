@@ -152,11 +152,11 @@ class _Replay:
         self._index = IssueIndex()
         self._closings: list[tuple[datetime, int, KnownIssue]] = []  # a heap of outcomes that are still to come
         self._examples: list[Example] = []
+        self._learnt_from = 0
+        self._conventions = Conventions(existing=tracker.label_names)
 
     def part(self, cases: dict[int, Case], wanted: set[int]) -> tuple[list[Judgement], int]:
         """The judgements of the wanted issues, and the number of verdicts for which history could not be read."""
-        learnt = learn_services(self._examples, self._provider) if wanted else {}
-        conventions = Conventions(existing=self._tracker.label_names, services=learnt)
         findings: dict[int, list[Finding]] = {}
         fixed: dict[int, tuple[Reading, Duplicates, KnownFix]] = {}
         readings = self._pipeline.read(map(as_reported, cases.values()))
@@ -170,15 +170,22 @@ class _Replay:
                     self._duplicates(reading) if fix or earlier or case.corrections.not_duplicates else Duplicates()
                 )
                 findings[number] = list(judge_duplicates(duplicates, case, earlier))
-                findings[number] += self._labels(case, reading, conventions)
+                findings[number] += self._labels(case, reading, self._learn())
                 if fix:
                     fixed[number] = reading, duplicates, fix
             self._remember(number, case, reading)
-        verdicts = dict(self._verdicts(fixed, conventions))
+        verdicts = dict(self._verdicts(fixed, self._conventions))
         for number, (reading, _, truth) in fixed.items():
             findings[number][:0] = judge_fix(verdicts[number], reading.report, truth)
         judgements = [Judgement(number, self._moment, *each) for number, found in findings.items() for each in found]
         return judgements, sum(bool(fix.problem) for fix in verdicts.values())
+
+    def _learn(self) -> Conventions:
+        """Learning reads every example, so it is done again only when they have grown by a tenth."""
+        if len(self._examples) > 1.1 * self._learnt_from:
+            self._learnt_from = len(self._examples)
+            self._conventions = replace(self._conventions, services=learn_services(self._examples, self._provider))
+        return self._conventions
 
     def _duplicates(self, reading: Reading) -> Duplicates:
         if not self._provider.settings.behaviours.duplicates:

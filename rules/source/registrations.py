@@ -99,6 +99,13 @@ class Registry:
                 self.found[name] = registration
         self._match_templates([name for name in names if name not in self.found])
 
+    def may_compute(self, name: Name) -> bool:
+        """Whether a registry is filled at run time with names such as this one."""
+        computed = (each for each in self._beside_constructors if each.name.startswith(self._prefix))
+        return any(
+            UNKNOWN in template and kind == name.kind and _fits(template, name.name) for template, kind in computed
+        )
+
     def _match_templates(self, names: list[Name]) -> None:
         """The most specific first. One with no word of its own fits anything, and so shows nothing."""
 
@@ -107,9 +114,8 @@ class Registry:
 
         for template, kind in sorted(self._templates, key=lambda each: -len(own_letters(each.name))):
             if own_letters(template) and self._templates[Name(template, kind)].start:
-                fits = re.compile(r"\w*".join(map(re.escape, re.split(f"{UNKNOWN}+", template)))).fullmatch
                 for name in names:
-                    if name.kind == kind and fits(name.name):
+                    if name.kind == kind and _fits(template, name.name):
                         self.found.setdefault(name, self._templates[Name(template, kind)])
 
     def _unclaimed(self, kinds: set[Kind]) -> Iterator[tuple[Constructor, Kind]]:
@@ -221,6 +227,10 @@ class Registry:
 
         # A generic constructor is told by its arguments which resource to make.
         return max([*reversed(constructors), *own], key=spelling), constructed_kind(constructors[-1])
+
+
+def _fits(template: str, name: str) -> bool:
+    return bool(re.fullmatch(r"\w*".join(map(re.escape, re.split(f"{UNKNOWN}+", template))), name))
 
 
 def _registration(start: Declaration | None, naming: Declaration) -> Registration:

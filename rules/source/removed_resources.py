@@ -22,6 +22,7 @@ from rules.source.resources import (
     own_module,
     paths_named_after,
     registered_in,
+    registry_at,
     resource_at,
     resource_of,
     start_of,
@@ -36,6 +37,11 @@ _TIDYING_RELEASES = 4
 _SUPERSEDED = re.compile(r"^.*(?:deprecat|supersed|renamed|replaced by|in favou?r of).*$", re.IGNORECASE | re.MULTILINE)
 # What precedes a statement that is inside a function's `if`, or after one that returns.
 _UNDER_A_CONDITION = re.compile(rb"\n\tif .*(?:\n\t\t.*|\n)*\Z|\n\t\treturn\b")
+# The rest of a sentence, from words that point to something else.
+_POINTS_ON = re.compile(
+    r"\b(?:in favou?r of|renamed|super[sc]eded|replaced|moved to|us(?:e|ing)|(?:migrate|switch) to)\b.*?(?:\. |$)",
+    re.IGNORECASE,
+)
 _FIRST_SECTION = re.compile(r"^#+ *(?:Example|Argument|Schema)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -43,7 +49,8 @@ def removed_resources(source: Source, prefix: str, current: Mapping[Name, Resour
     releases = _without_previews(source)
     by_release: dict[int, dict[Name, str]] = defaultdict(dict)
     for name, (position, page) in _last_pages(source, prefix, releases, current).items():
-        by_release[position][name] = page
+        if not registry_at(source, source.history.head, prefix).may_compute(name):
+            by_release[position][name] = page
     found = {}
     for position in sorted(by_release):
         for name, resource in _registered(source, releases[position], by_release[position]).items():
@@ -167,7 +174,7 @@ def _successors(
     start = start_of(own_module(source, release.commit), resource)
     message = re.search(rb"\n\t\tDeprecationMessage: .*", start.text) if start else None
     for notes in (_SUPERSEDED.findall(introduction), [message[0].decode(errors="replace")] if message else []):
-        named = dict.fromkeys(word for note in notes for word in re.findall(r"\w+", note))
+        named = dict.fromkeys(word for note in notes for word in re.findall(r"\w+", " ".join(_POINTS_ON.findall(note))))
         if found := tuple(word for word in named if Name(word, resource.kind) in current):
             return found
     same_code = (resource.kind, resource.file, resource.start)

@@ -61,7 +61,7 @@ class Implementation(Struct, frozen=True):
 @cached(4, lasting=True)
 def resources_at(source: Source, revision: str, prefix: str) -> dict[Name, Resource]:
     """All that are registered or documented. It reads the whole tree: a second for the largest providers."""
-    registry = Registry(own_module(source, revision), prefix, go_paths(source, revision))
+    registry = registry_at(source, revision, prefix)
     pages = dict(pages_at(source, revision, prefix))
     titles = {}
     for name in [name for name in pages if name not in registry.found]:
@@ -75,6 +75,11 @@ def resources_at(source: Source, revision: str, prefix: str) -> dict[Name, Resou
     pages = {name if name in registry.found else titles.get(name, name): page for name, page in pages.items()}
     registry.match(name for name in titles.values() if name in pages)
     return {name: resource_of(name, registry.found.get(name), pages.get(name)) for name in registry.found | pages}
+
+
+@cached(1)
+def registry_at(source: Source, revision: str, prefix: str) -> Registry:
+    return Registry(own_module(source, revision), prefix, go_paths(source, revision))
 
 
 @cached(2000, lasting=True)

@@ -119,6 +119,13 @@ def test_a_bots_label_is_no_truth(run):
     assert run(tracker(issue)) == "Replayed 1 issue, 1 of them with no known outcome.\n"
 
 
+def test_labels_are_learnt_from_earlier_issues_only(run, provider):
+    provider.commit("Drop the labelers", dict.fromkeys((".github/labeler.yml", ".github/issue-labeler.yml")))
+    issue = replace(PLAIN_BUG, created_at=noon(10), labels=("service/buckets",))
+    rows = at("today", run(tracker(*[issue] * 4), "--json"))
+    assert [outcome for *_, outcome in rows] == ["wrong", "wrong", "wrong", "right"]
+
+
 def test_since_judges_later_issues_against_all_earlier_ones(run):
     rows = run(PLANTED[:4], "--json", "--since", "2024-01-10")
     assert at("today", rows) == [(3, "duplicate", 1, 1, "right"), (4, "duplicate", None, 2, "missed")]

@@ -240,6 +240,10 @@ FLAGGED = WITHOUT_TAPE["a/registration.go"].replace(
     "\treturn map", '\tif !features.Two() {\n\t\tall["garden_tape"] = tape()\n\t}\n\treturn map'
 )
 REMOVAL = WITHOUT_TAPE | dict.fromkeys(TAPE)
+WALL = {"a/wall.go": go(metadata('"garden_wall"'))}
+COMPUTED = {
+    "a/all.go": go('func add(all map[string]*schema.Resource, s Spec) {\n    all["garden_"+s.Name] = build(s)\n}')
+}
 
 
 @pytest.mark.parametrize(
@@ -285,6 +289,11 @@ def test_finds_a_resource_that_lasted_one_release(builder, source):
     assert discover("example/terraform-provider-garden", source({})).resources["garden_tape"].removed_in == "1.2.0"
 
 
+def test_no_removal_is_proven_where_names_are_computed(builder, source):
+    builder.commit("Add", KEPT | TAPE | WITH_TAPE, "v1.0.0")
+    assert list(discover("example/terraform-provider-garden", source(REMOVAL | COMPUTED)).resources) == ["garden_gate"]
+
+
 def test_a_page_alone_was_never_a_resource(builder, source):
     builder.commit("Add", KEPT | WITHOUT_TAPE | pages("gates"), "v1.0.0")
     provider = discover("example/terraform-provider-garden", source(dict.fromkeys(pages("gates"))))
@@ -295,6 +304,7 @@ def test_a_page_alone_was_never_a_resource(builder, source):
     ("page", "removal", "expected"),
     [
         ("Deprecated in favour of `garden_gate`.", REMOVAL, ("garden_gate",)),
+        ("Deprecated. Use `garden_gate`. This does not affect `garden_wall`.", REMOVAL | WALL, ("garden_gate",)),
         ("Goes well with `garden_gate`.", REMOVAL, ()),
         ("", {PAGE: None, "a/registration.go": go(registry('"garden_ribbon": tape()'))}, ("garden_ribbon",)),
     ],
