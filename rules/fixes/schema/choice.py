@@ -131,8 +131,8 @@ class Chooser:
             return True
         if not item.path or item.value is not None or not (attribute := schema and schema.at(item.path)):
             return False
-        wants_a_value = _OF_VALUES.intersection(request.words) or self.unknown_in_prose([item.subject])
-        wants_a_value = wants_a_value or ASKING.isdisjoint(request.words)
+        only_names_it = ASKING.isdisjoint(request.words)
+        wants_a_value = only_names_it or _OF_VALUES.intersection(request.words) or self.unknown_in_prose([item.subject])
         return (
             (attribute.required and len(item.path) == 1)  # nobody who uses the resource has missed it
             or (attribute.read_only and not item.subject.data_source and READING.isdisjoint(request.words))
