@@ -151,3 +151,10 @@ def test_an_error_in_a_json_log_has_the_same_fingerprint():
 )
 def test_the_end_of_a_message_alone_is_about_the_reports_resource(text, expected):
     assert (fingerprints(text, "garden_pond"), fingerprints(text)) == (expected, [])
+
+
+def test_a_very_long_text_is_no_path():
+    def read(steps):
+        return fingerprints(applied(f"{'.pump' * steps}: was null, but now cty.True"))
+
+    assert (len(read(30)), read(120)) == (1, [])
