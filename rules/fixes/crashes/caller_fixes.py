@@ -75,6 +75,9 @@ def call_fixes(trace: ResolvedTrace, later: FunctionHistory) -> Iterator[Possibl
 def is_still_called(hazard: Hazard, trace: ResolvedTrace, later: FunctionHistory) -> bool:
     """False when the caller on the stack has stopped using the function, or may be any of too many to follow."""
     site = trace.site.function
+    registered, today = b" %s,\n" % site.name.encode(), later.history.read(later.history.head, site.path) or b""
+    if registered in site.file.content and site.text in today and registered not in today:
+        return False  # `Read:` names another function now
     if len(trace.stack) < 2 or not (caller := trace.stack[1]):
         calls = _calls_of(hazard, later.module())
         if not calls and _is_handed_over(hazard) and site.name[0].isupper() and not site.receiver:

@@ -10,7 +10,13 @@ from rules.fixes.crashes.frames import ResolvedTrace, failures_at_site, resolve_
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import LIKELY, ON_THE_WAY, POSSIBLE, Hazard, suspects
 from rules.fixes.crashes.indirect_fixes import called_from, declared_fixes, indirect_fixes
-from rules.fixes.crashes.library_fixes import is_library_bug, library_at_fault, library_fixes, updates_about_crashes
+from rules.fixes.crashes.library_fixes import (
+    is_library_bug,
+    library_at_fault,
+    library_fixes,
+    supplying_library_fixes,
+    updates_about_crashes,
+)
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of, use_of
 from rules.fixes.crashes.messages import described, speaks_of_crash
 from rules.fixes.crashes.possible_fixes import (
@@ -23,7 +29,13 @@ from rules.fixes.crashes.possible_fixes import (
 )
 from rules.fixes.crashes.regressions import introductions, undone_fix
 from rules.fixes.crashes.schema_fixes import schema_fixes
-from rules.fixes.crashes.source_fixes import setup_fixes, source_fixes, swapped_callee_fixes, upgrader_fixes
+from rules.fixes.crashes.source_fixes import (
+    helper_fixes,
+    setup_fixes,
+    source_fixes,
+    swapped_callee_fixes,
+    upgrader_fixes,
+)
 from rules.fixes.verdict import CRASHED_LINE, Candidate, Evidence, Link, Question, Verdict, candidate_of
 from rules.history import Change, first_release
 from rules.provider.provider import Provider
@@ -161,6 +173,8 @@ def _upstream(
     for caller in (each for each in callers if each.weight == LIKELY):
         for fix in source_fixes(caller.hazard, later):
             yield fix if is_handed else fix.at_most(supported(Certainty.CONCEIVABLE, fix.change))
+    yield from helper_fixes(hazard, later)
+    yield from supplying_library_fixes(hazard, later)
     yield from swapped_callee_fixes(outcome, later)
     yield from upgrader_fixes(hazard, later)
     yield from setup_fixes(hazard, later)
@@ -227,12 +241,14 @@ def _present(outcome: HazardOutcome, is_sole: bool, source: Source) -> Evidence 
         return None
     subject = "It" if name == outcome.hazard.place.function.name else f"That code is now in `{name}`, which"
     still = (
-        f"{use_of(hazard)}, with no check" if is_sole and outcome.weight >= POSSIBLE else "has the line that crashed"
+        f"{use_of(hazard)}, and no check rules the crash out"
+        if is_sole and outcome.weight >= POSSIBLE
+        else "has the line that crashed"
     )
     return Evidence(
         kind="unguarded",
         verdict="present",
-        why=f"{subject} still {still}, and nothing has changed where the value comes from.",
+        why=f"{subject} still {still}.",
         links=(_link("the line today", head, CodeLine(today, hazard.place.row)),),
     )
 

@@ -160,6 +160,8 @@ def _next_to_fail(hazard: Hazard, same: Hazard | None, edit: FunctionEdit) -> Ha
     ]
     if same and same.place.function == after and (first := earlier_use(same)) and first.place.row in added:
         uses.insert(0, first)
+    copies = hazards_in(after, added, hazard.failure) if same else []
+    uses += [each for each in copies if (each.operand, each.member) == (hazard.operand, hazard.member)]
     return next((each for each in uses if each.origins and each.origins == hazard.origins), None)
 
 
@@ -204,7 +206,7 @@ def _can_fail_alike(old: Hazard, new: Hazard, module: Module) -> bool:
         if failure.kind == "call":  # only a null or unknown value fails another method in the same way
             return bool(failure.predicate and failure.predicate.test == "true" and _READS_VALUE.fullmatch(new.member))
         if failure.kind == "type_assertion" and failure.found not in ("nil", None):
-            return False  # it asserts another type now
+            return new.member != failure.found  # the panic names the one type that would not have failed
         if failure.kind == "nil_dereference":
             if old.member == "*" and old.operand != new.operand:
                 return False  # `*shed.Size` is not continued by the `shed.Size` of `from(shed.Size)`

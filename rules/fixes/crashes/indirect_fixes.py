@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from rules.fixes.crashes.flow.access_paths import arguments
 from rules.fixes.crashes.flow.slices import (
     Condition,
     Slice,
     conditions_before,
     handed_to,
+    is_context,
     shape,
     shapes,
     slice_of,
@@ -34,6 +36,8 @@ CALL_DEPTH = 2  # a judgement: Create returns Read, which calls a flattener
 _TESTS_AN_ERROR = re.compile(r"\w*[eE]rr\w* [!=]= nil")
 _TESTS_PRESENCE = re.compile(r"\S+ [!=]= nil|len\(\S+\) [<>=!]+ \d+|!?ok")
 _TESTS_ABSENCE = re.compile(rf"!?(?P<value>\S+)\.(?:{panics.in_any('absence_tests').pattern})\(\)")
+_STRING = re.compile(r'"[^"\n]+"')
+_NIL_WHEN_NULL = panics.in_any("null_as_nil")
 _SAYS_FIX = re.compile(r"\b(?:fix|bug|handle)", re.IGNORECASE)
 
 
@@ -153,6 +157,10 @@ def _of_conditions(
         hazard.is_understood and any(test and test["value"] == hazard.operand for test in tests)
     )
     is_purpose = bool(close) and not is_weighed and _adds_only(close, edit) and is_focused(change, later)
+    if all(_NIL_WHEN_NULL.fullmatch(each.name) for each in hazard.origins) and all(
+        "Unknown" in each.text for each in conditions
+    ):
+        return supported(Certainty.RELATED, change)
     if any(_excludes_absent_input(each, hazard) for each in close):
         return Certainty.PROVEN if is_purpose or speaks_of_crash(change) else Certainty.LIKELY
     if speaks_of_crash(change) and not is_weighed and any(_inspects(each, hazard) for each in close):
@@ -192,7 +200,11 @@ def _adds_only(conditions: list[Condition], edit: FunctionEdit) -> bool:
 
 def _is_made_anew(before: Hazard, after: Hazard, is_claimed: bool) -> bool:
     """Whether the value, or what is done to it, has changed in a way that can matter."""
-    if _becomes_method_call(before, after):
+    if _becomes_method_call(before, after) or (
+        before.failure.kind == "type_assertion" and before.member != after.member
+    ):
+        return True
+    if b"recover()" in after.place.function.text and b"recover()" not in before.place.function.text:
         return True
     if names_of(before) != names_of(after) and names_of(before) and names_of(after):
         return True
@@ -203,8 +215,24 @@ def _is_made_anew(before: Hazard, after: Hazard, is_claimed: bool) -> bool:
     depends_on_more = before.failure.kind == "call" or _has_variable_index(before)
     if is_claimed or depends_on_more or any(each.is_whole_result for each in before.origins):
         return _shapes_of(before) != _shapes_of(after)
+    if _calls_of(before) and _asks_for_more(before, after):
+        return True
     # Otherwise it is the same field of what the API or Terraform gave, however that is reached.
     return Origin("unset") in before.origins and before.origins != after.origins
+
+
+def _asks_for_more(before: Hazard, after: Hazard) -> bool:
+    """Whether the call that gives the value has gained an argument, or the code that leads to it a new string."""
+
+    def request(hazard: Hazard) -> tuple[int, set[str]]:
+        function, statements = hazard.place.function, _slice(hazard).statements
+        calls = (call.node for call in function.calls if call.callee.name in _calls_of(hazard))
+        inside = (each for each in calls if any(s.start_byte <= each.start_byte < s.end_byte for s in statements))
+        most = max((sum(not is_context(each) for each in arguments(call)) for call in inside), default=0)
+        return most, {each for statement in statements for each in _STRING.findall(text(statement))}
+
+    (had, old_strings), (has, new_strings) = request(before), request(after)
+    return has > had or bool(new_strings - old_strings)
 
 
 def _changers(hazard: Hazard) -> set[str]:
@@ -216,7 +244,7 @@ def _changers(hazard: Hazard) -> set[str]:
 
 
 def _calls_of(hazard: Hazard) -> set[str]:
-    return {origin.name for origin in hazard.origins if origin.source == "result"}
+    return {origin.name for origin in hazard.origins if origin.source in ("result", "failed")}
 
 
 def _becomes_method_call(before: Hazard, after: Hazard) -> bool:

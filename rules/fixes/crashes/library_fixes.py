@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.fixes.crashes.frames import frames_above
 from rules.fixes.crashes.function_history import CodeLine, FileStep, FunctionHistory
-from rules.fixes.crashes.hazards import suspects
+from rules.fixes.crashes.hazards import Hazard, suspects
 from rules.fixes.crashes.local_fixes import local_fixes, outcomes_of
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.operations import failures_of
@@ -71,6 +71,21 @@ def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterato
         yield PossibleFix(
             change, certainty if _edits_go(change, later.source) else supported(certainty, change), "library", why
         )
+
+
+def supplying_library_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """Updates of the library whose function returned the value. Of a method's library nothing is known."""
+    function = hazard.place.function
+    names = {origin.name for origin in hazard.origins if origin.source in ("result", "failed")}
+    packages = (
+        {function.file.imports.get(call.callee.operand) for call in function.calls if call.callee.name in names}
+        if names
+        else set()
+    )
+    for package in sorted(filter(None, packages)):
+        is_library = "." in package.partition("/")[0] and later.module().directory_of(package).startswith("vendor/")
+        if is_library and not _PANICS_BY_DESIGN.search(package):
+            yield from (PossibleFix(each, Certainty.RELATED, "library") for each in _updates(package, later)[1])
 
 
 @cached(1)

@@ -22,6 +22,7 @@ from rules.source.dialects import panics
 
 _PANICS = re.compile(rb"\s(?:panic\(|log\.Panic)")
 _HANDLES_FAILURE = re.compile(rb"^(?:return|continue|break)|^(?:\}else)?if|,(?:err|ok|diags?):?=")
+_IGNORES_OK = re.compile(rb"(\w+),_:?=")
 _FEATURE_FLAG = panics.in_any("feature_flags")
 
 
@@ -122,7 +123,7 @@ def _by_rank(outcome: HazardOutcome, step: HazardEdit, how: Status, outcomes: li
 def _by_edit(outcome: HazardOutcome, step: HazardEdit, how: Status, later: FunctionHistory) -> Certainty:
     """How sure it is that the edit closed it, and did not just hide it."""
     hazard, change = outcome.before(step), step.edit.change
-    if _panics_instead(hazard, step.edit):
+    if _panics_instead(hazard, step.edit) or _uses_nil_instead(step):
         return Certainty.CONCEIVABLE
     if how == "rewritten" or (how == "gone" and _is_switched_off(hazard)):
         return supported(Certainty.CONCEIVABLE, change)
@@ -133,6 +134,22 @@ def _by_edit(outcome: HazardOutcome, step: HazardEdit, how: Status, later: Funct
     if how == "gone" and outcome.weight < POSSIBLE - ON_THE_WAY and not is_focused(change, later):
         return supported(Certainty.LIKELY, change)  # a migration to another client renames what it dereferences
     return Certainty.PROVEN
+
+
+def _ignoring_ok(step: HazardEdit) -> bytes | None:
+    """The `v` of `v, _ := x.(T)`, which checks nothing and gives T's zero value."""
+    found = (
+        step.hazard and step.hazard.failure.kind == "type_assertion" and _IGNORES_OK.match(step.hazard.place.statement)
+    )
+    return found[1] if found else None
+
+
+def _uses_nil_instead(step: HazardEdit) -> bool:
+    name = _ignoring_ok(step)
+    if not name or not step.hazard or not step.hazard.member.startswith("*"):
+        return False
+    below = b"\n".join(step.hazard.place.function.rows[step.hazard.place.row + 1 :])
+    return bool(re.search(rb"\b%s\." % name, below)) and not re.search(rb"%s[!=]=nil" % name, below)
 
 
 def _panics_instead(hazard: Hazard, edit: FunctionEdit) -> bool:
@@ -206,7 +223,8 @@ def _fix(subject: str, outcome: HazardOutcome, step: HazardEdit, how: Status, ce
     """The sentence names the value as the linked code has it, and is left out where the edit does not bear it out."""
     hazard = step.hazard or outcome.before(step)
     guard = _BY_FAILURE[hazard.failure.kind].guard.format(operand=hazard.expression)
-    why = f"{subject} {_BY_STATUS[how].format(operand=hazard.expression, use=use_of(hazard), guard=guard)}."
+    phrase = _BY_STATUS["gone" if how == "guarded" and _ignoring_ok(step) else how]
+    why = f"{subject} {phrase.format(operand=hazard.expression, use=use_of(hazard), guard=guard)}."
     if how == "handled" and not (_may_have_failed(outcome.before(step)) and _handles_failure(step)):
         why = ""
     kind = "reworked" if how == "open" else how

@@ -23,6 +23,7 @@ _STRICTER = panics.in_any("stricter_settings")
 _UPGRADER = panics.in_any("state_upgraders")
 _LAX_IMPORTER = re.compile(panics.in_any("lax_importers").pattern.encode())
 _CHECKS_CONFIG = re.compile(panics.in_any("config_checks").pattern.encode())
+_WRITES_ID = re.compile(panics.in_any("id_writes").pattern.encode())
 _BOUND_TO = re.compile(rf'(?:{panics.in_any("attribute_tags").pattern}):("\w+")')
 _TOP_LEVEL = ""
 
@@ -53,9 +54,11 @@ def schema_fixes(
     function = hazard.place.function
     if function.name.endswith("Read") and hazard.failure.kind in ("nil_dereference", "index"):
         yield from _stricter_importers(function, later)
+    if hazard.failure.kind == "index" and b".Id()" in function.text and not keys_in(min(hazard.origins).steps):
+        yield from _other_ids(function, later)
     attributes = {each.key: each for each in _attributes_read(hazard, through)}  # a caller knows more of the way
     for owner, name, key in _model_fields(hazard, later):
-        attributes[key] = _ReadAttribute(key, None)
+        attributes |= {key: _ReadAttribute(key, None)} if key else {}
         yield from _retyped(hazard, owner, name, later)
     if not attributes and (likely := _likely_key(hazard)):
         attributes[likely] = _ReadAttribute(likely, None)
@@ -93,14 +96,14 @@ def _attributes_read(hazard: Hazard, through: list[Hazard]) -> Iterator[_ReadAtt
             yield _ReadAttribute(keys[-1], block, hazard.failure if is_asserted else None)
 
 
-def _model_fields(hazard: Hazard, later: FunctionHistory) -> Iterator[tuple[Declaration, str, str]]:
-    """The struct, name and attribute of the last field in the operand that is bound to an attribute."""
+def _model_fields(hazard: Hazard, later: FunctionHistory) -> Iterator[tuple[Declaration, str, str | None]]:
+    """The struct, name and attribute of the last field in the operand that the provider declares."""
     module, last = later.module(), None
     owner = module.type_of(hazard.place.function, hazard.subject[0]) if len(hazard.subject) > 1 else None
     for step in hazard.subject[1:]:
         if owner and step[0] == "." and (found := module.field(owner, step[1:])):
-            if bound := _BOUND_TO.search(text(found.node.child_by_field_name("tag"))):
-                last = found.owner, step[1:], bound[1]
+            bound = _BOUND_TO.search(text(found.node.child_by_field_name("tag")))
+            last = found.owner, step[1:], bound[1] if bound else None
             owner = found.type
     yield from [last] if last else ()
 
@@ -125,7 +128,14 @@ def _roots(hazard: Hazard) -> frozenset[str]:
 def _retyped(hazard: Hazard, owner: Declaration, name: str, later: FunctionHistory) -> Iterator[PossibleFix]:
     def field_in(struct: Declaration | None) -> tuple[int, bytes] | None:
         rows = enumerate(struct.text.split(b"\n")) if struct else ()
-        return next(((row, line.split()[1]) for row, line in rows if line.split()[:-1][:1] == [name.encode()]), None)
+        return next(
+            (
+                (row, b" ".join(line.partition(b"//")[0].split()[1:]))
+                for row, line in rows
+                if line.split()[:-1][:1] == [name.encode()]
+            ),
+            None,
+        )
 
     for edit in later.walk(owner):
         was, now = field_in(edit.before), field_in(edit.after)
@@ -136,8 +146,11 @@ def _retyped(hazard: Hazard, owner: Declaration, name: str, later: FunctionHisto
         if is_operand and was[1].startswith(b"*") and not now[1].startswith(b"*"):
             yield PossibleFix(edit.change, Certainty.PROVEN, "schema", f"`{name}` is no longer a pointer.", place)
         else:
-            certainty = supported(Certainty.CONCEIVABLE, edit.change)
-            yield PossibleFix(edit.change, certainty, "schema", f"`{name}` now has another type.", place)
+            is_retyped = was[1].split()[:1] != now[1].split()[:1]
+            certainty = supported(
+                Certainty.CONCEIVABLE if is_retyped and is_operand else Certainty.RELATED, edit.change
+            )
+            yield PossibleFix(edit.change, certainty, "schema", f"`{name}` is now declared in another way.", place)
 
 
 def _declarations(
@@ -214,6 +227,15 @@ def _is_new(attribute: _ReadAttribute, change: Change, later: FunctionHistory) -
     files = [file for file in later.history.touched(change) if is_go(file.path)]
     before = sum(len(_declared(attribute, file.path, file.old_blob, later)) for file in files)
     return sum(len(_declared(attribute, file.path, file.new_blob, later)) for file in files) > before
+
+
+def _other_ids(function: Declaration, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """An ID that is written in another way may now have the part that was missing."""
+    written = set(_WRITES_ID.findall(function.file.content))
+    for change, file in later.revisions(function.path):
+        if file.new_blob and set(_WRITES_ID.findall(later.history.blob(file.new_blob))) - written:
+            yield PossibleFix(change, supported(Certainty.RELATED, change), "source")
+            return
 
 
 def _new_checks(path: str, later: FunctionHistory) -> Iterator[PossibleFix]:

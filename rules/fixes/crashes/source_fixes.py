@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from rules.fixes.crashes.flow.slices import handed_to, slice_of, words_in
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
+from rules.fixes.crashes.hazard_history import functions_near
 from rules.fixes.crashes.hazards import Hazard, goal_of, parameter_name
 from rules.fixes.crashes.local_fixes import HazardOutcome
 from rules.fixes.crashes.messages import speaks_of_crash
@@ -21,6 +23,7 @@ from rules.fixes.crashes.suppliers import (
     variables_read,
     writers_of,
 )
+from rules.go.syntax import text
 from rules.source.declarations import Declaration, go_blob
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
@@ -58,6 +61,30 @@ def source_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix
         level = [(each.function, each.origins(each.function), each.uses(), is_sole) for each, is_sole in found]
     for origin in sorted(hazard.origins):
         yield from _new_stores(hazard, origin, later)
+
+
+def helper_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
+    """Changes to the constants that the value is made with, and to the functions that are handed it above the line."""
+    function, row, module = hazard.place.function, hazard.place.row, later.module()
+    if any(origin.is_whole_result for origin in hazard.origins):
+        code = " ".join(map(text, slice_of(function, row, hazard.expression).statements))
+        names = {each.name for each in function.references if not each.operand} & set(
+            re.findall(r"\b\w+\b(?![(.])", code)
+        )
+        for named in filter(
+            None, (module.find(function.file.directory, name, function.file) for name in sorted(names))
+        ):
+            edits = later.walk(named) if named.keyword in ("const", "var") else ()
+            yield from (
+                PossibleFix(each.change, Certainty.RELATED, "source")
+                for each in edits
+                if each.after and each.after.rows != each.before.rows
+            )
+    root, last = hazard.subject[0], hazard.subject[-1].encode()
+    for name in sorted(handed_to(function, row, root)) if words_in(function, root) and hazard.subject[1:] else ():
+        for edit in (edit for helper in functions_near(function, name, module) for edit in later.walk(helper)):
+            if edit.after and edit.after.text.count(last) > edit.before.text.count(last):
+                yield PossibleFix(edit.change, supported(Certainty.CONCEIVABLE, edit.change), "source", "", edit.place)
 
 
 def swapped_callee_fixes(outcome: HazardOutcome, later: FunctionHistory) -> Iterator[PossibleFix]:
@@ -170,7 +197,7 @@ def _supplier_fixes(supplier: Supplier, later: FunctionHistory, is_direct: bool)
         if now.is_checked and not was.is_checked:
             certainty = Certainty.PROVEN if (last := today()) and last.is_checked else Certainty.CONCEIVABLE
             why = f"`{after.name}` now reports an error when it could not set `{supplier.name}`."
-        elif is_claimed and is_own:
+        elif is_claimed and is_own and not ((last := today()) and last.outline == was.outline):  # unless it was undone
             certainty = Certainty.LIKELY if is_soon(change, later) else Certainty.CONCEIVABLE
             why = f"It says that it fixes a crash, and changes `{after.name}`, which the value comes from."
         elif is_stricter and is_own and supplier.way == "returns":

@@ -132,6 +132,10 @@ def shape(function: Declaration, node: Node) -> str:
     return "".join(_VARIABLE.sub(lambda name: "_" if name[0] in variables else name[0], code).split())
 
 
+def is_context(argument: Node) -> bool:
+    return _CONTEXT.match(f"({text(argument)}, ", 1) is not None
+
+
 def own_returns(function: Declaration) -> list[Node]:
     """Its return statements, without those of the function literals in it."""
     outline = _outline(function)
