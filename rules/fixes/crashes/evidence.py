@@ -113,7 +113,11 @@ def _possible_fixes(
     if outcomes:
         fixes += indirect_fixes(outcomes[0], later)
     if not outcomes or not outcomes[0].hazard.is_understood:
-        fixes += declared_fixes([*(() if outcomes else functions), *called_from(trace.site)], later)
+        fixes += declared_fixes([*(() if outcomes else functions[:1]), *called_from(trace.site)], later)
+        # A caller is long, and its crash fixes are mostly for crashes of its own.
+        fixes += (
+            fix.at_most(Certainty.CONCEIVABLE) for fix in declared_fixes([] if outcomes else functions[1:], later)
+        )
     if library := library_at_fault(crash):
         updates = list(library_fixes(crash, library, later))
         if is_library_bug(crash):

@@ -52,7 +52,10 @@ class FunctionEdit(Struct, frozen=True):
     @property
     def place(self) -> CodeLine | None:
         """The first line that it writes."""
-        return CodeLine(self.after, next(iter(added_rows(self.before, self.after)), 0)) if self.after else None
+        if not (after := self.after):
+            return None
+        written = (row for row in added_rows(self.before, after) if len(after.rows[row]) > len(b"})"))
+        return CodeLine(after, next(written, 0))
 
 
 class FileStep(NamedTuple):

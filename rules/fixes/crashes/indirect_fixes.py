@@ -36,7 +36,7 @@ CALL_DEPTH = 2  # a judgement: Create returns Read, which calls a flattener
 _TESTS_AN_ERROR = re.compile(r"\w*[eE]rr\w* [!=]= nil")
 _TESTS_PRESENCE = re.compile(r"\S+ [!=]= nil|len\(\S+\) [<>=!]+ \d+|!?ok")
 _TESTS_ABSENCE = re.compile(rf"!?(?P<value>\S+)\.(?:{panics.in_any('absence_tests').pattern})\(\)")
-_STRING = re.compile(r'"[^"\n]+"')
+_STRING = re.compile(r'(?:[=:,] |(?<!Get)(?<!GetOk)\()("[^"\n]+")')  # but no attribute's key
 _NIL_WHEN_NULL = panics.in_any("null_as_nil")
 _SAYS_FIX = re.compile(r"\b(?:fix|bug|handle)", re.IGNORECASE)
 

@@ -11,18 +11,22 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from rules.fixes.crashes.flow.access_paths import arguments
 from rules.fixes.crashes.flow.slices import conditions_before
 from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, Status, accepts_nil, follow, status
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way, is_reopened, names_of
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, supported
+from rules.go.syntax import compact
 from rules.history import first_release
 from rules.source.dialects import panics
 
 _PANICS = re.compile(rb"\s(?:panic\(|log\.Panic)")
 _HANDLES_FAILURE = re.compile(rb"^(?:return|continue|break)|^(?:\}else)?if|,(?:err|ok|diags?):?=")
 _IGNORES_OK = re.compile(rb"(\w+),_:?=")
+_ACCEPTS_NIL = panics.in_any("nil_safe_functions")
+_SUPPLIED = panics.in_any("never_nil_names")
 _FEATURE_FLAG = panics.in_any("feature_flags")
 
 
@@ -129,7 +133,9 @@ def _by_edit(outcome: HazardOutcome, step: HazardEdit, how: Status, later: Funct
         return supported(Certainty.CONCEIVABLE, change)
     if how == "handled" and _may_have_failed(hazard) and not _handles_failure(step):
         return supported(Certainty.CONCEIVABLE, change)
-    if how == "gone" and _is_left_to_unknown_getter(hazard, step.edit, later):
+    if how == "gone" and (
+        _is_left_to_unknown_getter(hazard, step.edit, later) or _is_left_to_library(hazard, step.edit, later)
+    ):
         return supported(Certainty.LIKELY, change)
     if how == "gone" and outcome.weight < POSSIBLE - ON_THE_WAY and not is_focused(change, later):
         return supported(Certainty.LIKELY, change)  # a migration to another client renames what it dereferences
@@ -186,6 +192,21 @@ def _is_left_to_unknown_getter(hazard: Hazard, edit: FunctionEdit, later: Functi
         return False
     is_called = any(f".{getter}(".encode() in edit.after.rows[row] for row in added_rows(edit.before, edit.after))
     return is_called and not accepts_nil(getter, edit.after, later.module(edit.change))
+
+
+def _is_left_to_library(hazard: Hazard, edit: FunctionEdit, later: FunctionHistory) -> bool:
+    """The value, or what holds it, now goes to another package's function that cannot be read and may use it too."""
+    if not (after := edit.after):
+        return False
+    added, values = set(added_rows(edit.before, after)), (hazard.operand, hazard.subject[0])
+    return any(
+        call.row in added
+        and call.callee.operand not in ("", "_", *after.local_names)
+        and not _ACCEPTS_NIL.fullmatch(call.callee.name)
+        and any(compact(each) in values and not _SUPPLIED.fullmatch(compact(each)) for each in arguments(call.node))
+        and not later.module(edit.change).resolve(after, call.callee)
+        for call in after.calls
+    )
 
 
 def _closing_and_shifts(

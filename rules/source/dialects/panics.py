@@ -12,6 +12,7 @@ class PanicDialect(NamedTuple):
     never_nil_members: tuple[str, ...] = ()  # `Type.Field`, for those parameters' fields that are no pointers
     nil_safe_members: tuple[str, ...] = ()  # what can be used on a result although the call that gave it failed
     nil_safe_getters: tuple[str, ...] = ()  # methods that test their receiver, and the pointer that they read
+    nil_safe_functions: tuple[str, ...] = ()  # helpers of other packages that accept a nil pointer
     allocators: tuple[str, ...] = ()  # functions that return the address of their argument
     embedded_pointers: tuple[str, ...] = ()  # fields through which a struct's other fields are read
     fillers: tuple[str, ...] = ()  # functions that fill what they are given the address of
@@ -42,6 +43,15 @@ GO = PanicDialect(
     never_nil_types=(r"context\.Context",),
     never_nil_names=("ctx",),
     allocators=("new", "make", r"\w+\.(?:To|ToEnum|Ptr|\w+Ptr|From(?:String|Bool|Int64|Float64))"),
+    nil_safe_functions=(
+        r"From\w*",
+        r"To[A-Z]\w*",
+        r"\w*Value",
+        "Deref",
+        r"\w*Or(?:Default|Zero|Empty|Nil|Null)",
+        r"\w*[pP]rint\w*",
+        "Errorf",
+    ),
     fillers=(r"\w*(?:[dD]ecode|[uU]nmarshal|[sS]can)\w*", r"(?:Get|Do|Read|Retrieve)\w*"),
     error_reports=(r"\.Errorf\(", r"errors\.New\(", r"return .*\berr\b"),
 )
