@@ -16,6 +16,7 @@ from rules.history import Change, FileChange
 from rules.source.changes import Revision
 from rules.source.declarations import Declaration, go_blob, is_go
 from rules.source.dialects import panics, schemas
+from rules.source.packages import module_at
 from rules.source.resources import Resource, implementation_of
 from rules.source.schema.declared import DeclaredAttribute, declared_by
 
@@ -64,6 +65,8 @@ def schema_fixes(
         attributes[likely] = _ReadAttribute(likely, None)
     if _UPGRADER.search(function.path + function.name):
         return
+    for path in _files_of_checks(function, later) if attributes else ():
+        yield from _new_checks(path, later)
     for attribute in attributes.values():
         for path in _files_to_read(attribute, paths, resources, later):
             yield from _new_checks(path, later)
@@ -238,13 +241,20 @@ def _other_ids(function: Declaration, later: FunctionHistory) -> Iterator[Possib
             return
 
 
+def _files_of_checks(method: Declaration, later: FunctionHistory) -> list[str]:
+    """The files in which a resource's type checks its configuration today, which may be new ones."""
+    head = module_at(later.source, later.history.head, vendored=False)
+    owner = head.find(method.file.directory, method.receiver) if method.receiver else None
+    return sorted({each.path for each in head.methods(owner) if _CHECKS_CONFIG.search(each.text)}) if owner else []
+
+
 def _new_checks(path: str, later: FunctionHistory) -> Iterator[PossibleFix]:
     """A check of the whole configuration may now reject the one that crashed."""
 
     def count(blob: str | None) -> int:
         return len(_CHECKS_CONFIG.findall(later.history.blob(blob))) if blob else 0
 
-    revisions = [each for each in later.revisions(path) if each[1].old_blob and each[1].new_blob]
+    revisions = [each for each in later.revisions(path) if each[1].new_blob]
     if revisions and count(revisions[-1][1].new_blob) > (had := count(revisions[0][1].old_blob)):
         change = next(change for change, file in revisions if count(file.new_blob) > had)
         yield PossibleFix(change, supported(Certainty.RELATED, change), "schema")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from rules.fixes.crashes.flow.slices import handed_to, slice_of, words_in
+from rules.fixes.crashes.flow.slices import handed_to, own_returns, slice_of, words_in
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine, FunctionEdit, FunctionHistory, added_rows
 from rules.fixes.crashes.hazard_history import functions_near
@@ -132,8 +132,13 @@ def setup_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]
             if edit.after and _count(_PROVIDER_DATA, edit.after) > _count(_PROVIDER_DATA, edit.before):
                 certainty = Certainty.LIKELY if speaks_of_crash(edit.change) else Certainty.CONCEIVABLE
                 yield PossibleFix(edit.change, certainty, "source", "", edit.place)
-            elif not edit.after or all_conditions(edit.after) - all_conditions(edit.before):
+            elif not edit.after or _control_of(edit.after) != _control_of(edit.before):
                 yield PossibleFix(edit.change, supported(Certainty.RELATED, edit.change), "source", "", edit.place)
+
+
+def _control_of(setup: Declaration) -> tuple[object, ...]:
+    """What decides whether a Configure is called, keeps what it stores, gets to its end, and fails."""
+    return setup.rows[0], all_conditions(setup), len(own_returns(setup)), _count(REPORTS_ERROR, setup)
 
 
 def _embedded(struct: Declaration | None) -> list[bytes]:
