@@ -30,7 +30,8 @@ def schema_evidence(question: Question, provider: Provider, source: Source) -> I
     availability = Availability(provider, source)
     own = provider.releases.find(report.certain_version) if report.certain_version else None
     filed = question.issue.created_at
-    baseline = own or (provider.releases.newest_at(filed) if filed else availability.releases[-1])
+    existing = (each for each in reversed(availability.releases) if not filed or each.date <= filed)
+    baseline = own or next(existing, None)
     if not baseline:
         return ()
     if rejections:

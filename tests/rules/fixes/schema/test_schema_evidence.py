@@ -279,3 +279,13 @@ def test_a_value_that_the_source_does_not_spell_is_not_repeated(builder, open_hi
     )
     assert found.headline == "This value of `tier` is available since v1.1.0."
     assert "hunter2" not in repr(found)
+
+
+def test_a_request_filed_during_a_pre_release_gets_the_stable_release(builder, open_history):
+    builder.commit("Start", provider_files({"acme_app": {"name": None}}), "v1.0.0")
+    builder.commit("More", provider_files({"acme_app": {"name": None, "https_only": None}}), "v2.0.0-beta1")
+    builder.commit("Release", {}, "v2.0.0")
+    source = Source(open_history())
+    filed = source.history.releases.find("2.0.0-beta1").date
+    (found,) = schema_evidence(asking("Support `https_only`", filed=filed), discover(REPOSITORY, source), source)
+    assert (found.verdict, found.release) == ("fixed", "2.0.0")
