@@ -76,7 +76,8 @@ def library_fixes(crash: Crash, frame: Frame, later: FunctionHistory) -> Iterato
 def supplying_library_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]:
     """Updates of the library whose function returned the value. Of a method's library nothing is known."""
     function = hazard.place.function
-    is_returned = all(origin.source in ("result", "failed") for origin in hazard.origins)
+    # Using the result of a call that failed is the provider's own fault, whichever version of the library it calls.
+    is_returned = all(origin.source in ("result", "failed") and not origin.is_missing for origin in hazard.origins)
     names = {origin.name for origin in hazard.origins if is_returned}
     packages = (
         {function.file.imports.get(call.callee.operand) for call in function.calls if call.callee.name in names}
