@@ -27,7 +27,7 @@ from bench.parts import (
 from bot.cli.options import DEFAULT_REPOSITORY, find_clone
 from bot.cli.output import print_table
 from bot.cli.progress import warn
-from bot.environment import read_environment
+from bot.common.environment import read_environment
 
 PARTS: dict[str, Callable[[Lab], Iterator[Figure]]] = {
     "reading": reading.measure,

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.lab import Lab
 from bench.tracker.generator import Fields
 from bench.webhooks import BODY_SIZE, Request
-from bot.server.standing import standing
+from bot.intake.server.queue_status import queue_status
 from bot.store.database import Database
 from tests.faults.replicas import SERVE, Replica
 from tests.support.fake_github import FakeGitHub
@@ -44,7 +44,7 @@ class Serving:
 
     def waiting(self) -> dict[str, tuple[int, float]]:
         with self.database.reading() as connection:
-            now = standing(connection)
+            now = queue_status(connection)
         assert not now.set_aside, now.set_aside
         return now.waiting
 

@@ -12,7 +12,7 @@ from rules.duplicates.matches import Duplicates
 from rules.fixes.verdict import OFFERED_FIXES, Fix
 from rules.history import Change, History, first_release
 from rules.issue import Case, Issue
-from rules.labels.label import Label
+from rules.label import Label
 from rules.labels.spelling import meaning
 from rules.reading.links import log_links
 from rules.reading.report import Report

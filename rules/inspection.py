@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from rules.labels.label import Conventions
+from rules.label import Conventions
 from rules.labels.services import label_of
 from rules.provider.discovery import plugin_libraries
 from rules.provider.provider import Provider

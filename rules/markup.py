@@ -35,3 +35,7 @@ def spans(sentence: str) -> list[tuple[str, bool]]:
 def sentence(text: str) -> str:
     """One of our sentences as Markdown."""
     return "".join(code(part) if is_code else escape(part) for part, is_code in spans(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,10 +2,18 @@
 
 from msgspec import Struct
 
+from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
 from rules.fixes.verdict import Fix
-from rules.labels.label import Label
+from rules.issue import Case
+from rules.label import Label
 from rules.reading.report import Report
+
+
+class Reading(Struct, frozen=True):
+    case: Case  # its logs cut down to the part that holds a crash
+    report: Report
+    known: KnownIssue
 
 
 class Triage(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -1,9 +1,9 @@
 import pytest
 
-from bot.analysis.pool import AnalystPool
 from bot.history.builder import HistoryBuilder
 from bot.history.repository import GitHistory
 from bot.store.database import Database
+from bot.triage.pool import AnalystPool
 from tests.support.fake_github import FakeGitHub
 from tests.support.postgres import Postgres
 

@@ -12,7 +12,7 @@ from bench.figures import Figure, percentile
 from bench.lab import Lab
 from bench.parts.queries import QUERIES
 from bench.serving import Serving, serving
-from bot.cli.stored import stored_repository
+from bot.cli.repositories import stored_repository
 from bot.history.git import Git
 from bot.history.refs import read_refs
 from bot.store.syncs import Progress, save_progress

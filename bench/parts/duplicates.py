@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from bench.figures import Figure, milliseconds, percentile
 from bench.lab import Lab
-from bot.cli.stored import stored_repository
-from bot.search.index import IssueIndex
+from bot.cli.repositories import stored_repository
 from bot.store.database import Database
 from bot.store.issues import known_since
+from bot.triage.search.index import IssueIndex
 from rules.duplicates.known import KnownIssue
 
 ARRIVALS = 200

@@ -10,7 +10,7 @@ from bench.figures import Figure
 from bench.lab import Lab
 from bench.parts import verdicts
 from bot.cli.options import find_clone
-from bot.environment import read_environment
+from bot.common.environment import read_environment
 
 REPOSITORY = "cloudflare/terraform-provider-cloudflare"
 

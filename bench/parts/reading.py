@@ -14,8 +14,8 @@ from bench.lab import Lab
 from bench.tracker.phrases import LOG_LINE
 from rules.fixes.verdict import Fix
 from rules.issue import Case, Issue
+from rules.label import Conventions
 from rules.labels.choose import choose_labels
-from rules.labels.label import Conventions
 from rules.reading.reader import read_report
 
 REPORTS = 21  # different ones, so that no cache of a text can help

@@ -9,16 +9,16 @@ from bench.figures import Figure, milliseconds, percentile
 from bench.lab import Lab
 from bench.tracker.crashes import Site
 from bench.tracker.generator import Fields, Generator
-from bot.analysis.analyst import Analyst
-from bot.analysis.pool import GC_THRESHOLD
-from bot.analysis.snapshot import take_snapshot
-from bot.environment import Environment
+from bot.common.environment import Environment
+from bot.github.issue_json import parse_issue
 from bot.history.git import Git
-from bot.inputs import parse_issue
+from bot.triage.analyst import Analyst
+from bot.triage.pool import GC_THRESHOLD
+from bot.triage.snapshot import take_snapshot
 from rules.fixes.verdict import Question
 from rules.history import HistoryError
 from rules.issue import Case
-from rules.labels.label import Conventions
+from rules.label import Conventions
 
 REPORTS = 40  # crashes
 OTHERS = 100  # of each other kind

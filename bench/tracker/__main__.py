@@ -8,7 +8,7 @@ import click
 from bench.tracker.generator import Generator
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName
 from bot.cli.output import print_records
-from bot.environment import read_environment
+from bot.common.environment import read_environment
 from bot.history.repository import GitHistory
 
 

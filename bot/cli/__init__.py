@@ -53,7 +53,7 @@ class LazyGroup(click.Group):
 def _full_disk() -> str | None:
     from shutil import disk_usage
 
-    from bot.environment import read_environment
+    from bot.common.environment import read_environment
 
     home = read_environment().home
     existing = next(folder for folder in (home, *home.parents) if folder.exists())

@@ -14,16 +14,16 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from bot.action.cache import working_copy
-from bot.action.run import RESERVE, WorkflowEvent, WorkflowRun
-from bot.action.summary import JobSummary
-from bot.cli.connection import require_credentials
-from bot.environment import Environment, read_environment
+from bot.cli.repositories import require_credentials
+from bot.common.environment import Environment, read_environment
+from bot.common.logs import configure_logs, describe
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, RetryLater
-from bot.logs import configure_logs, describe
-from bot.server.payloads import Payload
-from bot.workspace import Workspace
+from bot.intake.action.cache import working_copy
+from bot.intake.action.run import RESERVE, WorkflowEvent, WorkflowRun
+from bot.intake.action.summary import JobSummary
+from bot.intake.payloads import Payload
+from bot.triage.workspace import Workspace
 
 COMMANDS = ("sweep", "undo", "backtest", "query")
 COMMAND_TIME = 1800  # seconds; a judgement: new issues wait meanwhile, and a sweep goes on where it was stopped

@@ -5,18 +5,17 @@ from datetime import datetime
 
 import click
 
-from bot.backlog.backtest import run_backtest
 from bot.cli.options import RepositoryName, find_snapshot, source_options
 from bot.cli.output import print_records, print_table
 from bot.cli.progress import log_only_warnings, progress_bar, warn
-from bot.cli.stored import stored_repository
-from bot.environment import read_environment
+from bot.cli.repositories import stored_repository
+from bot.common.environment import read_environment
+from bot.intake.backlog.backtest import run_backtest
 from bot.store.backtests import Backtest, load_judgements
-from bot.workspace import Workspace
+from bot.triage.workspace import Workspace
 from rules.backtest import Judgement, scores, wrong_statements
 from rules.history import HistoryError
-from rules.language.plurals import counted
-from rules.markup import one_line
+from rules.markup import counted, one_line
 from rules.tables import Cell, IssueNumber, Table
 
 

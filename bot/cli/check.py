@@ -8,21 +8,21 @@ from itertools import count
 import click
 import msgspec
 
-from bot.analysis.pipeline import Pipeline
-from bot.analysis.pool import FOR_BULK, AnalystPool
-from bot.analysis.snapshot import Snapshot
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_snapshot, source_options
 from bot.cli.progress import progress_bar, tracked, warn
-from bot.environment import Environment, read_environment
-from bot.inputs import InputError, read_issues
-from bot.search.index import IssueIndex
-from bot.triage_json import triage_json
+from bot.common.environment import Environment, read_environment
+from bot.intake.issue_files import InputError, read_issues
+from bot.triage.pipeline import Pipeline
+from bot.triage.pool import FOR_BULK, AnalystPool
+from bot.triage.search.index import IssueIndex
+from bot.triage.snapshot import Snapshot
 from rules.comment.links import RepositoryPages
 from rules.duplicates.known import KnownIssue
 from rules.duplicates.matches import Duplicates
 from rules.issue import Case, Issue
-from rules.labels.label import Conventions
+from rules.label import Conventions
 from rules.triage import Triage
+from rules.triage_json import triage_json
 
 _ISSUE_URL = re.compile(r"https?://[^/]+/([\w-]+/[\w.-]+)/issues/(\d{1,9})/?(?:[?#].*)?", re.ASCII)
 
@@ -71,7 +71,7 @@ def _repository(inputs: tuple[str, ...], named: str | None) -> str:
 
 def _read(environment: Environment, name: str) -> list[Issue]:
     if url := _ISSUE_URL.fullmatch(name):
-        from bot.inputs.remote import fetch_issue
+        from bot.intake.issue_urls import fetch_issue
 
         return [fetch_issue(environment, name, url[1], int(url[2]))]
     if name.startswith(("http://", "https://")):
@@ -80,7 +80,7 @@ def _read(environment: Environment, name: str) -> list[Issue]:
 
 
 def _with_logs(issues: list[Issue]) -> list[Case]:
-    from bot.inputs.remote import fetch_logs
+    from bot.intake.issue_urls import fetch_logs
 
     return fetch_logs(issues)
 

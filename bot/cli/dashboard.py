@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from bot.cli.options import RepositoryName, find_clone
-from bot.cli.stored import stored_repository
-from bot.environment import read_environment
+from bot.cli.repositories import stored_repository
+from bot.common.environment import read_environment
 from bot.store.repositories import all_repositories
+from bot.triage.workspace import Workspace
 from bot.web.hosting import local_dashboard
-from bot.workspace import Workspace
 
 DEFAULT_PORT = 8081  # beside the server's
 

@@ -8,12 +8,11 @@ import msgspec
 
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_snapshot
 from bot.cli.progress import progress_bar
-from bot.environment import read_environment
+from bot.common.environment import read_environment
 from bot.history.repository import GitHistory
 from rules.history import HistoryError
 from rules.inspection import Inspection, inspect
-from rules.language.plurals import counted
-from rules.markup import one_line
+from rules.markup import counted, one_line
 from rules.provider.discovery import discover
 from rules.provider.settings import Settings
 from rules.source.source import Source

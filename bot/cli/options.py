@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import click
 
-from bot.analysis.snapshot import Snapshot, take_snapshot
 from bot.cli.progress import progress_bar, warn
-from bot.environment import Environment
+from bot.common.environment import Environment
 from bot.history.clones import MAX_AGE, Clone
+from bot.triage.snapshot import Snapshot, take_snapshot
 from rules.history import HistoryError
 
 DEFAULT_REPOSITORY = "hashicorp/terraform-provider-azurerm"

@@ -7,10 +7,10 @@ import click
 from bot.cli.options import RepositoryName
 from bot.cli.output import format_options, print_records, print_table
 from bot.cli.progress import warn
-from bot.cli.stored import stored_repository
-from bot.environment import read_environment
-from bot.queries import Queries
+from bot.cli.repositories import stored_repository
+from bot.common.environment import read_environment
 from bot.store.database import Database
+from bot.triage.workspace import Queries
 from rules.markup import one_line
 from rules.queries.parser import QueryError
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS

@@ -7,7 +7,7 @@ import click
 
 from rules.actions import actions
 from rules.actions.actions import Action
-from rules.language.plurals import counted
+from rules.markup import counted
 
 _WORDS: dict[type[Action], tuple[str, str]] = {
     actions.CreateLabel: ("label", "created"),

@@ -11,11 +11,11 @@ from contextlib import AsyncExitStack
 import click
 import structlog
 
-from bot.environment import Environment, read_environment
-from bot.logs import configure_logs
-from bot.server.server import DEFAULT_TIMINGS, running_server
-from bot.server.timings import Timings
-from bot.server.validate_config import settings_problems
+from bot.common.environment import Environment, read_environment
+from bot.common.logs import configure_logs
+from bot.intake.server.server import DEFAULT_TIMINGS, running_server
+from bot.intake.server.timings import Timings
+from bot.intake.server.validate_config import settings_problems
 
 STOP_WITHIN = 19  # seconds after SIGTERM
 THREADS = 48  # they mostly wait, on git or an analysis process; more than every lane's workers together

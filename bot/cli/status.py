@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import click
 
-from bot.environment import read_environment
-from bot.server.standing import QUEUES, standing
+from bot.common.environment import read_environment
+from bot.intake.server.queue_status import QUEUES, queue_status
 from bot.store.database import Database
 from bot.store.repositories import all_repositories
 
@@ -16,7 +16,7 @@ from bot.store.repositories import all_repositories
 def command() -> None:
     """Show the queue, and the work that is failing or was set aside. Exits with 1 if any was set aside."""
     with closing(Database(read_environment().database_url)) as database, database.reading() as connection:
-        now = standing(connection)
+        now = queue_status(connection)
         repositories = all_repositories(connection)
     for queue in QUEUES:
         count, since = now.waiting.get(queue, (0, None))
@@ -28,8 +28,8 @@ def command() -> None:
             for each in repositories
         ],
     )
-    _section("To be tried again", [f"{trouble.name}: {trouble.error}" for trouble in now.retrying])
-    _section("Set aside; `tftriage retry` requeues", [f"{trouble.name}: {trouble.error}" for trouble in now.set_aside])
+    _section("To be tried again", [f"{failed.name}: {failed.error}" for failed in now.retrying])
+    _section("Set aside; `tftriage retry` requeues", [f"{failed.name}: {failed.error}" for failed in now.set_aside])
     if now.set_aside:
         raise click.exceptions.Exit(1)
 

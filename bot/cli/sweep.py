@@ -8,30 +8,29 @@ from typing import get_args
 import click
 from msgspec.structs import replace
 
-from bot.analysis.pipeline import Pipeline
-from bot.backlog.apply import SweepWriter, chosen_numbers
-from bot.backlog.for_each_issue import Listener
-from bot.backlog.sweep import Backlog, Findings, find, has_history
-from bot.cli.connection import connected, require_credentials
-from bot.cli.findings import print_findings
 from bot.cli.options import RepositoryName, find_clone, source_options
-from bot.cli.output import format_options
+from bot.cli.output import format_options, print_records, print_table
 from bot.cli.progress import log_only_warnings, progress_bar, warn
+from bot.cli.repositories import connected, require_credentials, stored_repository
 from bot.cli.runs import fail_if_any, tally
-from bot.cli.stored import stored_repository
-from bot.environment import read_environment
+from bot.common.environment import read_environment
+from bot.intake.backlog.apply import SweepWriter, chosen_numbers
+from bot.intake.backlog.for_each_issue import Listener
+from bot.intake.backlog.sweep import Backlog, Findings, find, has_history
 from bot.reconcile.restore import can_write
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository
 from bot.store.runs import begin_run, writes_of
 from bot.store.status import NOT_A_PROVIDER, SETTINGS_UNKNOWN
-from bot.workspace import Workspace
+from bot.triage.pipeline import Pipeline
+from bot.triage.workspace import Workspace
 from rules.actions.actions import Action, CloseAsDuplicate, Part
 from rules.history import HistoryError
-from rules.language.plurals import counted
-from rules.markup import one_line
+from rules.markup import counted, one_line
 from rules.queries.parser import QueryError, parse_query
-from rules.queries.worklists import WORKLISTS
+from rules.queries.results import listing_record
+from rules.queries.worklists import COLUMNS, WORKLISTS
+from rules.tables import Table
 
 
 @click.command()
@@ -170,3 +169,34 @@ def _confirm_closing(chosen: Findings, planned: dict[int, list[Action]], yes: bo
 
 def _can_ask() -> bool:
     return sys.stdin.isatty()
+
+
+ROWS_IN_A_TERMINAL = 20  # of each list, so that the most certain do not scroll out of reach
+
+
+def print_findings(findings: Findings, limit: int | None, output_format: str, issues_url: str) -> None:
+    """An issue is printed once for each list that it is on."""
+    listed = [(worklist, row) for worklist, rows in findings.items() for row in rows[:limit]]
+    if output_format == "json":
+        print_records({"list": worklist.key, **listing_record(row)} for worklist, row in listed)
+    elif output_format == "csv":
+        cells = [[worklist.key, *(cell(row) for cell in COLUMNS.values())] for worklist, row in listed]
+        print_table(Table(("list", *COLUMNS), cells), output_format, issues_url)
+    elif listed:
+        default = ROWS_IN_A_TERMINAL if output_format == "table" and sys.stdout.isatty() else None
+        _print_sections(findings, limit or default, output_format, issues_url)
+    else:
+        warn("No issue is on any of the lists.")
+
+
+def _print_sections(findings: Findings, limit: int | None, output_format: str, issues_url: str) -> None:
+    for worklist, rows in findings.items():
+        if not rows:
+            continue
+        heading = f"{worklist.title} ({len(rows):,})"
+        click.echo(f"## {heading}\n" if output_format == "markdown" else click.style(heading, bold=True))
+        click.echo(f"{worklist.about}\n" if output_format == "markdown" else click.style(worklist.about, dim=True))
+        print_table(worklist.table(rows[:limit]), output_format, issues_url)
+        if limit and len(rows) > limit:
+            click.echo(f"\n… and {len(rows) - limit:,} more: --list {worklist.key} --limit {len(rows)}")
+        click.echo()

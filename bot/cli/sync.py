@@ -6,15 +6,15 @@ from contextlib import closing
 import click
 from msgspec.structs import replace
 
-from bot.backlog.sync import Synced, load_issues, sync_repository
-from bot.cli.connection import connected, require_credentials
 from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
 from bot.cli.progress import log_only_warnings, progress_bar, warn
-from bot.environment import read_environment
+from bot.cli.repositories import connected, require_credentials
+from bot.common.environment import read_environment
 from bot.github.errors import RetryLater
-from bot.inputs import InputError, read_issues
+from bot.intake.backlog.sync import Synced, load_issues, sync_repository
+from bot.intake.issue_files import InputError, read_issues
 from bot.store.repositories import all_repositories, ensure_repository
-from bot.workspace import Workspace
+from bot.triage.workspace import Workspace
 from rules.issue import Issue
 
 

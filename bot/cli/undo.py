@@ -6,17 +6,17 @@ from datetime import UTC, datetime
 
 import click
 
-from bot.backlog.for_each_issue import Listener
-from bot.backlog.undo import Undoing
-from bot.cli.connection import connected, require_credentials
 from bot.cli.output import print_table
 from bot.cli.progress import log_only_warnings, progress_bar, warn
+from bot.cli.repositories import connected, require_credentials
 from bot.cli.runs import fail_if_any, tally
-from bot.environment import read_environment
+from bot.common.environment import read_environment
+from bot.intake.backlog.for_each_issue import Listener
+from bot.intake.backlog.undo import Undoing
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, all_repositories
 from bot.store.runs import Run, all_runs, writes_of
-from bot.workspace import Workspace
+from bot.triage.workspace import Workspace
 from rules.markup import one_line
 from rules.tables import Table
 

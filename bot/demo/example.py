@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from bot.history.builder import HistoryBuilder
-from bot.inputs import read_issues
+from bot.intake.issue_files import read_issues
 from rules.issue import Issue
 
 REPOSITORY = "example/terraform-provider-nimbus"

@@ -7,8 +7,8 @@ from typing import Any
 
 from aiohttp import web
 
+from bot.common.listening import listening
 from bot.demo.example import REPOSITORY
-from bot.listening import listening
 from rules.issue import Issue
 
 _REPOSITORY_ID = 1

@@ -14,7 +14,7 @@ from jwt import PyJWTError
 from msgspec import Struct
 from yarl import URL
 
-from bot.environment import Environment
+from bot.common.environment import Environment
 from bot.github import queries
 from bot.github.accounts import RESERVE, Account
 from bot.github.api import Api

@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.batches import batches
+from bot.common.batches import batches
 from bot.github import queries
 from bot.github.api import Api, GraphQLError, error_of
 from bot.github.errors import NotFound, Refused, TimedOut, UnreadableIssue
 from bot.github.nodes import Node, issue_of, nodes_of
-from rules.actions.stock import LabelStock
 from rules.issue import Issue
+from rules.label import RepositoryLabels
 
 PAGE = 100
 GROW_AFTER = 10  # pages in a row that came in time; a judgement, doubled whenever growing leads to a timeout
@@ -135,9 +135,9 @@ class Reads:
             if not (cursor := _next(found)):
                 return numbers
 
-    async def labels(self) -> LabelStock:
+    async def labels(self) -> RepositoryLabels:
         labels = [label async for label in self._api.getiter(f"/repos/{self.name}/labels?per_page=100")]
-        return LabelStock(
+        return RepositoryLabels(
             existing=tuple(label["name"] for label in labels if not label.get("archived_at")),
             archived=tuple(label["name"] for label in labels if label.get("archived_at")),
         )

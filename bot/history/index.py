@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from msgspec import DecodeError, msgpack
 from msgspec.structs import astuple
 
-from bot.batches import batches
+from bot.common.batches import batches
 from bot.history.cache import CacheFile
 from bot.history.commits import Commit, read_commits, read_diffs, read_parents, read_renames
 from bot.history.git import Git

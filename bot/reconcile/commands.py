@@ -11,13 +11,12 @@ import structlog
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from bot.analysis.pipeline import Pipeline
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Refused, RetryLater
 from bot.reconcile.executor import Executor, WriteContext
 from bot.reconcile.lookups import Lookups
 from bot.reconcile.restore import Replay, can_write, save_outcome
-from bot.server import work
+from bot.store import job_kinds
 from bot.store.actions import load_entries
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.commands import (
@@ -30,7 +29,8 @@ from bot.store.commands import (
 )
 from bot.store.issues import issue_numbers
 from bot.store.jobs import Lane, request_jobs
-from bot.workspace import Workspace
+from bot.triage.pipeline import Pipeline
+from bot.triage.workspace import Workspace
 from rules.actions.actions import Action
 from rules.actions.comments import doubled_comments
 from rules.actions.effects import issue_after, took_effect
@@ -178,7 +178,9 @@ class Commands:
         if not (corrections := [outcome.corrections for _, outcome in acted if outcome.corrections]):
             return set()
         repository = self._context.repository
-        others = set(await asyncio.to_thread(self._workspace.tracker(repository).same_crash, self._context.number))
+        others = set(
+            await asyncio.to_thread(self._workspace.stored_issues(repository).same_crash, self._context.number)
+        )
         others.update(corrections[-1].not_duplicates)
         others.intersection_update(await self._database.read(issue_numbers, repository.id, only_open=True))
         return others.union(*(outcome.other_corrections for _, outcome in acted))
@@ -187,7 +189,9 @@ class Commands:
         self, connection: Connection, acted: list[tuple[Record, Outcome]], replied: bool, taught: set[int]
     ) -> None:
         finish_commands(connection, [record.id for record, _ in acted], replied)
-        request_jobs(connection, [work.look(self._context.repository.id, number, Lane.BACKLOG) for number in taught])
+        request_jobs(
+            connection, [job_kinds.reconcile(self._context.repository.id, number, Lane.BACKLOG) for number in taught]
+        )
         for record, outcome in acted:
             log.info("command_run", command=record.line.name, result=outcome.result)
 

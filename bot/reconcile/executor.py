@@ -113,7 +113,7 @@ class Executor:
 
     def _finish(self, connection: Connection, entry_id: int, action: Action, comment: int | None, by_us: bool) -> None:
         if isinstance(action, CreateLabel | DeleteLabel):
-            _restock(connection, self._context.repository.id, action)
+            _update_labels(connection, self._context.repository.id, action)
         if by_us:
             settle_action(connection, entry_id, "done", comment)
         else:
@@ -131,7 +131,7 @@ class DryRunExecutor(Executor):
             log.info("action_skipped_in_dry_run", action=type(action).__name__)
 
 
-def _restock(connection: Connection, repository_id: int, action: CreateLabel | DeleteLabel) -> None:
+def _update_labels(connection: Connection, repository_id: int, action: CreateLabel | DeleteLabel) -> None:
     next_revision(connection, repository_id)  # locks the row, so that two workers' new labels are both kept
     if repository := get_repository(connection, repository_id):
         others = [name for name in repository.labels if name.casefold() != action.name.casefold()]

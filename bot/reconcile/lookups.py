@@ -5,14 +5,14 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 
-from bot.analysis.pipeline import Pipeline
 from bot.github.reads import Reads
 from bot.history.repository import GitHistory
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.commands import Record
 from bot.store.corrections import load_corrections
 from bot.store.repositories import Repository
-from bot.workspace import Workspace
+from bot.triage.pipeline import Pipeline
+from bot.triage.workspace import Workspace
 from rules.commands.arguments import number_in
 from rules.commands.command import Context, Target
 from rules.commands.duplicates import MAX_CHAIN
@@ -59,7 +59,7 @@ class Lookups:
             pages=pages,
             is_triager=is_triager,
             written_at=datetime.fromtimestamp(record.written_at, UTC),
-            triage=partial(workspace.tracker(repository).triage, self._pipeline, issue),
+            triage=partial(workspace.stored_issues(repository).triage, self._pipeline, issue),
             answer=partial(workspace.queries(repository).answer, repository),
             targets=await self._targets(number, issue) if number else (),
         )

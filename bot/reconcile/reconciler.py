@@ -8,21 +8,20 @@ from functools import partial
 from cachetools import TTLCache
 from msgspec.structs import replace
 
-from bot.analysis.pipeline import Pipeline
 from bot.github.client import GitHub
 from bot.github.errors import AnswerLost, Refused, RetryLater, Unavailable
-from bot.links import DelayedLog, LogFetcher
+from bot.github.links.fetcher import DelayedLog, LogFetcher
 from bot.reconcile.commands import Commands
 from bot.reconcile.executor import DryRunExecutor, Executor, StillOurs, WriteContext
-from bot.reconcile.issue_state import IssueState, load_issue_state
-from bot.reconcile.memory import forget_issue
+from bot.reconcile.issue_state import IssueState, forget_issue, load_issue_state
 from bot.reconcile.restore import can_write, restore_writes_to
 from bot.reconcile.sources import SourceFetcher
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import load_triages, save_own_writes
+from bot.store.managed_issues import manage_issue, save_managed_since
 from bot.store.repositories import Repository, get_repository, save_labels
-from bot.store.tended import save_managed_since, tend
-from bot.workspace import Workspace
+from bot.triage.pipeline import Pipeline
+from bot.triage.workspace import Workspace
 from rules.actions.actions import MANAGED_PARTS, Part
 from rules.actions.effects import issue_after
 from rules.actions.notices import marked_original
@@ -81,7 +80,7 @@ class Reconciler:
         refreshes what is stored. A sweep names its `run`, which goes into the action log.
         """
         if prompted and (managed := MANAGED_PARTS.intersection(parts)):
-            await self._database.write(tend, repository.id, number, managed, self._dry_run, run)
+            await self._database.write(manage_issue, repository.id, number, managed, self._dry_run, run)
         if not (current := await self._database.read(get_repository, repository.id)):
             return []
         if self._wait_for_sync and not current.synced_at:
@@ -111,15 +110,15 @@ class Reconciler:
         executor = (DryRunExecutor if self._dry_run else Executor)(self._database, self._github, context)
         state = await self._state(context)
         if pending := state.in_state("pending"):
-            stock = await reads.labels()
-            await self._database.write(save_labels, repository.id, stock)
-            await executor.settle(pending, issue, stock.existing)
+            repository_labels = await reads.labels()
+            await self._database.write(save_labels, repository.id, repository_labels)
+            await executor.settle(pending, issue, repository_labels.existing)
             state = await self._state(context)
         return replace(issue, locked=issue.locked or reads.archived), executor, state
 
     async def _attempt(self, context: WriteContext, parts: Collection[Part]) -> list[int]:
         repository, number = context.repository, context.number
-        tracker = self._workspace.tracker(repository)
+        tracker = self._workspace.stored_issues(repository)
         if not (opened := await self.open_issue(context)):
             linked = await asyncio.to_thread(tracker.same_crash, number)
             await self._database.write(forget_issue, repository.id, number)
@@ -173,7 +172,7 @@ class Reconciler:
     ) -> Situation:
         """Adds what the plan needs to know of the issue that this one duplicates."""
         reads = self._github.reads(context.repository, context.backlog)
-        triage_of = partial(self._workspace.tracker(context.repository).triage_of_original, pipeline)
+        triage_of = partial(self._workspace.stored_issues(context.repository).triage_of_original, pipeline)
         found = None
         if "close" in parts and (stated := situation.triage.duplicates.stated):
             # Asked of GitHub, since the store can be behind, and closing an issue in favour of a closed one is a loss.
@@ -211,7 +210,7 @@ class Reconciler:
     async def _outdated(self, context: WriteContext, issue: Issue, state: IssueState) -> list[int]:
         """The later reports of this crash that need a new triage. Never earlier ones, or two would loop."""
         repository, number = context.repository, context.number
-        same = await asyncio.to_thread(self._workspace.tracker(repository).same_crash, number)
+        same = await asyncio.to_thread(self._workspace.stored_issues(repository).same_crash, number)
         later = [other for other in same if other > number]
         seen: dict[int, Triage] = await self._database.read(load_triages, repository.id, later) if later else {}
         return [it for it in later if it not in seen or _has_missed(seen[it].duplicates, issue, state.corrections)]

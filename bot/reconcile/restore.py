@@ -11,8 +11,7 @@ import structlog
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from bot.analysis.pipeline import Pipeline
-from bot.batches import batches
+from bot.common.batches import batches
 from bot.github.client import GitHub
 from bot.github.errors import Refused
 from bot.reconcile.lookups import Lookups
@@ -29,9 +28,10 @@ from bot.store.commands import (
 )
 from bot.store.corrections import save_corrections
 from bot.store.issues import load_cases, load_triages
+from bot.store.managed_issues import manage_issue
 from bot.store.repositories import Repository, get_repository
-from bot.store.tended import tend
-from bot.workspace import Workspace
+from bot.triage.pipeline import Pipeline
+from bot.triage.workspace import Workspace
 from rules.actions.actions import MANAGED_PARTS, AddLabels
 from rules.actions.recorded import may_show_writes, parts_written, unlogged_labels
 from rules.commands import recorded
@@ -62,7 +62,7 @@ async def restore_corrections(
             replay = Replay(database, lookups, repository, pipeline, await github.login())
             if await replay.run(issue, since):
                 changed.append(issue.number or 0)
-    await asyncio.to_thread(list, workspace.tracker(repository).reread(pipeline, changed))
+    await asyncio.to_thread(list, workspace.stored_issues(repository).reread(pipeline, changed))
     return changed
 
 
@@ -95,7 +95,7 @@ def restore_writes_to(connection: Connection, repository_id: int, issue: Issue, 
         log_action(connection, AddLabels((change.name,)), "done", **columns)
     # If the log has writes of our own, the database already knows what we look after. An undo may have ended that.
     if all(entry.asked_by for entry in entries) and (parts := parts_written(issue, login, labels)):
-        tend(connection, repository_id, number, parts, dry_run=False, run=None)
+        manage_issue(connection, repository_id, number, parts, dry_run=False, run=None)
 
 
 def can_write(pipeline: Pipeline) -> bool:
@@ -208,4 +208,4 @@ def save_outcome(connection: Connection, repository_id: int, number: int, outcom
     for corrected, corrections in sorted(changed.items()):
         save_corrections(connection, repository_id, corrected, corrections)
     if outcome.manages:
-        tend(connection, repository_id, number, MANAGED_PARTS, dry_run, None)
+        manage_issue(connection, repository_id, number, MANAGED_PARTS, dry_run, None)

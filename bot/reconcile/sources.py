@@ -5,12 +5,12 @@ from time import monotonic
 
 import structlog
 
-from bot.analysis.pipeline import Pipeline
 from bot.github.client import GitHub
 from bot.github.errors import RetryLater
 from bot.history.clones import MAX_AGE
 from bot.store.repositories import Repository
-from bot.workspace import Workspace
+from bot.triage.pipeline import Pipeline
+from bot.triage.workspace import Workspace
 from rules.history import HistoryError
 
 # Judgements, in seconds.

@@ -10,8 +10,8 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Index, Integ
 
 from bot.store.metadata import metadata, repository_column
 from rules.actions.actions import Action, CreateLabel, DeleteLabel, Done
-from rules.actions.stock import LabelStock
 from rules.actions.undo import KINDS_OF, UNDO
+from rules.label import RepositoryLabels
 
 # `pending` is sent or about to be, with no answer yet; it is settled when the issue is next read.
 State = Literal["pending", "done", "failed", "dry_run"]
@@ -101,8 +101,8 @@ def load_done(connection: Connection, repository_id: int, numbers: Collection[in
     return done
 
 
-def load_created_labels(connection: Connection, repository_id: int) -> LabelStock:
-    """The stock, without `existing`. A label that we deleted again may be created again."""
+def load_created_labels(connection: Connection, repository_id: int) -> RepositoryLabels:
+    """The repository_labels, without `existing`. A label that we deleted again may be created again."""
     created: dict[str, float] = {}
     wanted = select(actions.c.kind, actions.c.action, actions.c.at).where(
         actions.c.repository_id == repository_id,
@@ -115,7 +115,7 @@ def load_created_labels(connection: Connection, repository_id: int) -> LabelStoc
         else:
             created.pop(action["name"], None)
     now = time.time()  # an entry far ahead of it is from before the clock was corrected
-    return LabelStock(created=tuple(created), created_today=sum(abs(now - at) < 86400 for at in created.values()))
+    return RepositoryLabels(created=tuple(created), created_today=sum(abs(now - at) < 86400 for at in created.values()))
 
 
 def _entries(connection: Connection, *conditions: Any) -> list[Entry]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from bot.store.actions import Entry, actions
 from bot.store.commands import commands
-from bot.store.tended import tended
+from bot.store.managed_issues import managed_issues
 from rules.actions.actions import CreateLabel
 from rules.commands.table import COMMANDS, is_correction
 
@@ -51,9 +51,13 @@ def planned_labels(connection: Connection, repository_id: int) -> list[str]:
     return sorted(connection.scalars(wanted.distinct()))
 
 
-def managed_issues(connection: Connection, repository_id: int) -> set[int]:
+def ever_managed_numbers(connection: Connection, repository_id: int) -> set[int]:
     """Those that the bot was asked to write to, in a dry run too."""
-    return set(connection.scalars(select(tended.c.number).where(tended.c.repository_id == repository_id).distinct()))
+    return set(
+        connection.scalars(
+            select(managed_issues.c.number).where(managed_issues.c.repository_id == repository_id).distinct()
+        )
+    )
 
 
 def load_correcting_commands(connection: Connection, repository_id: int) -> dict[str, list[int]]:

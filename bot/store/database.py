@@ -13,6 +13,8 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, fun
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from bot.common.logs import reason_of
+
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
 
@@ -87,11 +89,6 @@ def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.
     from sqlalchemy.dialects import postgresql  # slow to import
 
     return postgresql.insert(table)
-
-
-def reason_of(error: BaseException) -> str:
-    """The driver's first line: the statement and PostgreSQL's DETAIL, which follow it, can hold a row's values."""
-    return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
 
 
 def _sqlite_engine(url: URL) -> Engine:

@@ -23,7 +23,6 @@ from sqlalchemy import (
     select,
 )
 
-from bot.analysis.reading import Reading
 from bot.store.actions import load_done
 from bot.store.corrections import corrections
 from bot.store.database import upsert
@@ -34,7 +33,7 @@ from rules.actions.undo import forgetting_undos
 from rules.duplicates.known import KnownIssue
 from rules.issue import Case, Issue
 from rules.queries.listing import Listing, listing_of
-from rules.triage import Triage
+from rules.triage import Reading, Triage
 
 issues = Table(
     "issues",

@@ -63,7 +63,7 @@ class Lane(IntEnum):
     UPKEEP = 3  # work for no repository in particular
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class JobRequest(Struct, frozen=True, kw_only=True):
     kind: str
     lane: Lane
     repository_id: int | None = None
@@ -76,7 +76,7 @@ class Request(Struct, frozen=True, kw_only=True):
         return ":".join(str(part) for part in (self.kind, self.repository_id, self.number) if part is not None)
 
 
-class Job(Request, frozen=True, kw_only=True):
+class Job(JobRequest, frozen=True, kw_only=True):
     requests: int
     requested_at: float | None
     run_at: float | None
@@ -85,7 +85,7 @@ class Job(Request, frozen=True, kw_only=True):
     error: str | None
 
 
-def request_jobs(connection: Connection, requests: Iterable[Request], at: float | None = None) -> None:
+def request_jobs(connection: Connection, requests: Iterable[JobRequest], at: float | None = None) -> None:
     """A request merges into the one that waits, hurrying it and reviving it if it was set aside."""
     now = time.time()
     rows = [_row(request, at or now, now) for request in sorted(requests, key=lambda request: request.key)]
@@ -104,7 +104,7 @@ def request_jobs(connection: Connection, requests: Iterable[Request], at: float 
         connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=merged), rows)
 
 
-def schedule_job(connection: Connection, request: Request, delay: float) -> None:
+def schedule_job(connection: Connection, request: JobRequest, delay: float) -> None:
     """Leaves alone one that is due by then, so every replica can keep periodic work coming."""
     run_at = time.time() + delay
     is_later = jobs.c.requested_at.is_(None) & (jobs.c.run_at > run_at)  # as after the clock was set back
@@ -140,7 +140,7 @@ def claim_job(
     return msgspec.convert(connection.execute(lease.returning(jobs)).one(), Job, from_attributes=True)
 
 
-def lease_job(connection: Connection, request: Request, lease_seconds: float) -> tuple[Job | None, bool]:
+def lease_job(connection: Connection, request: JobRequest, lease_seconds: float) -> tuple[Job | None, bool]:
     """Leases one job from outside the queue, so that a command and a server never work on one issue at once.
 
     None while a worker has it. Also says whether the queue wants it done.
@@ -190,8 +190,8 @@ def troubled_jobs(connection: Connection) -> list[Job]:
     return [msgspec.convert(row, Job, from_attributes=True) for row in rows]
 
 
-def _row(request: Request, requested_at: float | None, run_at: float) -> dict[str, Any]:
-    fields = {name: getattr(request, name) for name in Request.__struct_fields__}
+def _row(request: JobRequest, requested_at: float | None, run_at: float) -> dict[str, Any]:
+    fields = {name: getattr(request, name) for name in JobRequest.__struct_fields__}
     return fields | {"key": request.key, "requests": 1, "requested_at": requested_at, "run_at": run_at}
 
 

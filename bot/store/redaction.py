@@ -6,7 +6,7 @@ from msgspec import json
 from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, func, select
 
-from bot.batches import batches
+from bot.common.batches import batches
 from bot.store.inbox import inbox
 from bot.store.issues import issues, load_cases
 from rules.issue import Case, Issue

@@ -9,8 +9,7 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Integer, Tab
 
 from bot.store.database import upsert
 from bot.store.metadata import metadata
-from rules.actions.stock import LabelStock
-from rules.labels.label import Conventions
+from rules.label import Conventions, RepositoryLabels
 from rules.provider.settings import Settings
 
 repositories = Table(
@@ -106,8 +105,10 @@ def update_repository(connection: Connection, repository_id: int, /, **columns: 
     connection.execute(repositories.update().where(repositories.c.id == repository_id).values(columns))
 
 
-def save_labels(connection: Connection, repository_id: int, stock: LabelStock) -> None:
-    update_repository(connection, repository_id, labels=stock.existing, archived_labels=stock.archived)
+def save_labels(connection: Connection, repository_id: int, repository_labels: RepositoryLabels) -> None:
+    update_repository(
+        connection, repository_id, labels=repository_labels.existing, archived_labels=repository_labels.archived
+    )
 
 
 def save_settings(connection: Connection, repository_id: int, settings: Settings) -> None:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from sqlalchemy import Boolean, Column, Connection, Float, Table, Text, select
 
 from bot.store.actions import actions
+from bot.store.managed_issues import managed_issues
 from bot.store.metadata import metadata, repository_column
-from bot.store.tended import tended
 from rules.actions.actions import Action, CreateLabel, Part
 from rules.actions.undo import KINDS_OF, UNDO
 
@@ -65,8 +65,12 @@ def may_go_on(connection: Connection, run: Run) -> bool:
 
 def release_issue(connection: Connection, run: Run, number: int) -> None:
     """The server stops looking after an issue that the run gave it. What it wrote there counts as the run's."""
-    for_the_run = (tended.c.repository_id == run.repository_id, tended.c.number == number, tended.c.run == run.id)
-    if not connection.execute(tended.delete().where(*for_the_run)).rowcount:
+    for_the_run = (
+        managed_issues.c.repository_id == run.repository_id,
+        managed_issues.c.number == number,
+        managed_issues.c.run == run.id,
+    )
+    if not connection.execute(managed_issues.delete().where(*for_the_run)).rowcount:
         return
     follow_ups = actions.update().where(
         actions.c.repository_id == run.repository_id,
@@ -81,7 +85,9 @@ def release_issue(connection: Connection, run: Run, number: int) -> None:
 
 def issues_of(connection: Connection, run: Run) -> list[int]:
     written = select(actions.c.number).where(actions.c.run == run.id)
-    return sorted(connection.scalars(written.union(select(tended.c.number).where(tended.c.run == run.id))))
+    return sorted(
+        connection.scalars(written.union(select(managed_issues.c.number).where(managed_issues.c.run == run.id)))
+    )
 
 
 def labels_created(connection: Connection, run: Run) -> dict[str, int]:

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from cachetools import TTLCache, cachedmethod
 
-from bot.analysis.pipeline import Pipeline
-from bot.analysis.snapshot import take_snapshot
 from bot.history.repository import GitHistory
 from bot.store.repositories import Repository
+from bot.triage.pipeline import Pipeline
+from bot.triage.snapshot import take_snapshot
+from bot.triage.workspace import Workspace
 from bot.web.evidence import FixInCode, fix_in_code
-from bot.workspace import Workspace
 from rules.fixes.verdict import Link
 from rules.history import HistoryError
 from rules.releases import Releases

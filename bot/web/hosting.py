@@ -7,15 +7,15 @@ from pathlib import Path
 
 from aiohttp import web
 
+from bot.common.listening import listening
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
-from bot.listening import listening
 from bot.store.repositories import Repository
+from bot.triage.workspace import Workspace
 from bot.web.access import LocalVisitor
 from bot.web.clones import ProviderClones
 from bot.web.login import GitHubLogin
 from bot.web.routes import Dashboard, guarded
-from bot.workspace import Workspace
 from rules.history import HistoryError
 
 

@@ -18,17 +18,17 @@ from cryptography.fernet import Fernet, InvalidToken
 from msgspec import Struct
 from yarl import URL
 
-from bot.environment import Environment
+from bot.common.environment import Environment
 from bot.github.accounts import Account
 from bot.github.api import TIMEOUT, Api
 from bot.github.errors import Refused, Unavailable
-from bot.server.scope import is_served
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, find_repository
+from bot.store.scope import is_served
 from bot.store.sessions import begin_session, end_session, has_session
+from bot.triage.workspace import Workspace
 from bot.web.access import Visitor, is_local
 from bot.web.rendering import html
-from bot.workspace import Workspace
 
 SESSION_LIFETIME = 8 * 3600  # seconds, as long as GitHub's user token lasts
 ATTEMPT_LIFETIME = 600  # as long as GitHub's code lasts

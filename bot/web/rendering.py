@@ -20,8 +20,7 @@ from rules.backtest import UNRELEASED
 from rules.comment.details import DETAILS_START
 from rules.fixes.verdict import Verdict
 from rules.labels.panic import site_scope
-from rules.language.plurals import counted
-from rules.markup import one_line, spans
+from rules.markup import counted, one_line, spans
 from rules.queries.listing import site_name
 from rules.queries.parser import quoted
 from rules.queries.qualifiers import QUALIFIERS, SORT_KEYS

@@ -9,16 +9,16 @@ import structlog
 from aiohttp import web
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.common.logs import describe
 from bot.github.errors import GitHubError, Refused
-from bot.logs import describe
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, all_repositories
+from bot.triage.workspace import Workspace
 from bot.web.access import Authenticator, Visitor
 from bot.web.clones import ProviderClones
 from bot.web.pages import activity, issue, overview, paste, search
 from bot.web.rendering import ASSETS, html, json
 from bot.web.visit import Overviews, Visit
-from bot.workspace import Workspace
 from rules.issue import Issue
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]

@@ -17,9 +17,9 @@ from yarl import URL
 
 from bot.store.repositories import Repository
 from bot.store.status import RepositoryStatus, load_status
+from bot.triage.workspace import Workspace
 from bot.web.clones import ProviderClones
 from bot.web.rendering import html
-from bot.workspace import Workspace
 from rules.comment.links import RepositoryPages, site_link
 from rules.fixes.verdict import Link
 from rules.provider.provider import Provider

@@ -16,11 +16,11 @@ MAX_WRITE_DELAY = 60  # seconds from a write's entry in the log to GitHub's even
 
 
 def plan_labels(situation: Situation) -> Iterator[Action]:
-    issue, stock, wanted = situation.issue, situation.stock, situation.triage.labels
+    issue, repository_labels, wanted = situation.issue, situation.repository_labels, situation.triage.labels
     settled = _keys(issue.labels) | declined_labels(issue, situation.done)
-    existing = {name.casefold(): name for name in stock.existing}
-    retired = _keys((*stock.created, *stock.archived))  # unless it is among those that exist
-    room = MAX_CREATED_DAILY - stock.created_today
+    existing = {name.casefold(): name for name in repository_labels.existing}
+    retired = _keys((*repository_labels.created, *repository_labels.archived))  # unless it is among those that exist
+    room = MAX_CREATED_DAILY - repository_labels.created_today
     adding: list[str] = []
     for label in wanted:
         key = label.name.casefold()

@@ -4,9 +4,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from rules.actions.actions import Action, Done
-from rules.actions.stock import LabelStock
 from rules.fixes.verdict import Fix
 from rules.issue import Corrections, Issue
+from rules.label import RepositoryLabels
 from rules.provider.provider import Provider
 from rules.triage import Triage
 
@@ -19,7 +19,7 @@ class Situation(Struct, frozen=True, kw_only=True):
     corrections: Corrections = Corrections()
     done: tuple[Done, ...] = ()  # to this issue, oldest first
     refused: tuple[Action, ...] = ()  # by GitHub, on this issue
-    stock: LabelStock = LabelStock()
+    repository_labels: RepositoryLabels = RepositoryLabels()
     issue_types: dict[str, str] = field(default_factory=dict)  # a report's kind, to the repository's type for it
     managed_since: str | None = None  # the newest stable release when the bot began to look after the issue
     original: Issue | None = None  # the issue that it duplicates, when it is to be closed

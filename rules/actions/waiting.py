@@ -22,7 +22,7 @@ def plan_waiting_label(situation: Situation, is_posting: bool) -> Iterator[Actio
         if situation.may_take_away:
             yield from (RemoveLabel(name) for name in issue.labels if _is_ours(name, comment, situation))
     elif settings.behaviours.waiting_label and issue.state == "open":
-        existing = {name.casefold(): name for name in situation.stock.existing}
+        existing = {name.casefold(): name for name in situation.repository_labels.existing}
         name = next(filter(None, (existing.get(each.casefold()) for each in settings.waiting_labels)), None)
         if name and situation.waiting_labels.isdisjoint(labels_ever_there(issue, situation.done)):
             yield AddLabels((name,))

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from rules.actions.actions import Action
 from rules.comment.links import RepositoryPages
 from rules.issue import Corrections, Issue
-from rules.labels.label import Conventions
+from rules.label import Conventions
 from rules.provider.provider import Provider
 from rules.queries.catalog import Answer
 from rules.triage import Triage

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.fixes.verdict import Fix
 from rules.issue import Case
-from rules.labels.label import MAX_NAME, Conventions, Label
+from rules.label import MAX_NAME, Conventions, Label
 from rules.labels.panic import panic_description, panic_label
 from rules.labels.services import service_labels
 from rules.labels.spelling import Spelling, meaning, spelling_of

@@ -4,7 +4,7 @@ import hashlib
 import re
 from posixpath import basename, dirname
 
-from rules.labels.label import MAX_DESCRIPTION, MAX_NAME
+from rules.label import MAX_DESCRIPTION, MAX_NAME
 from rules.provider.layout import service_of
 from rules.reading.report import Frame
 

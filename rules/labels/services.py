@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from cachetools import cached
 
-from rules.labels.label import MAX_DESCRIPTION, MAX_NAME, Conventions, Label
+from rules.label import MAX_DESCRIPTION, MAX_NAME, Conventions, Label
 from rules.labels.spelling import spelling_of
 from rules.provider.layout import path_of, resource_named, resource_of_file, service_of
 from rules.provider.provider import Provider

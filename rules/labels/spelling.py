@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rules.labels.label import Conventions
+from rules.label import Conventions
 from rules.provider.provider import Provider
 
 _KIND_PREFIX = re.compile(r"(?:type|kind)\s*[:/-]\s*")

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from rules.labels.label import MAX_NAME
+from rules.label import MAX_NAME
 from rules.provider.bounded_yaml import load_as_text
 from rules.provider.provider import PathLabel
 

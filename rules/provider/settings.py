@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from rules.labels.label import MAX_NAME
+from rules.label import MAX_NAME
 
 SETTINGS_PATH = ".github/tftriage.yml"
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.history import History, HistoryError
-from rules.labels.label import MAX_NAME
+from rules.label import MAX_NAME
 from rules.markup import one_line
 from rules.provider.bounded_yaml import MAX_BYTES, YamlError, compose, line_of
 from rules.provider.settings import SETTINGS_PATH, Behaviours, Settings

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from rules.language.plurals import counted
+from rules.markup import counted
 from rules.queries.catalog import Answer
 from rules.queries.listing import Listing
 from rules.queries.qualifiers import services

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from rules.issue import Issue
 from rules.reading.panics import BINARY
-from rules.reading.text import plain
-from rules.reading.threads import is_by_reporter
+from rules.reading.text import is_by_reporter, plain
 from rules.reading.traces import panic_windows, trace_windows
 
 MAX_EXCERPT = 200_000  # characters

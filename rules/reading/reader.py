@@ -20,8 +20,7 @@ from rules.reading.posts import DESCRIPTION, Post, read_post
 from rules.reading.report import Crash, Fact, Need, Report
 from rules.reading.requests import Request, read_request
 from rules.reading.resources import read_resources
-from rules.reading.text import line_before, plain
-from rules.reading.threads import as_thread, is_by_reporter
+from rules.reading.text import as_thread, is_by_reporter, line_before, plain
 from rules.reading.traces import MAX_TRACES, read_crashes
 from rules.reading.versions import Versions, read_versions, release_named
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 from tree_sitter import Node, Query, QueryCursor
 
-from rules.go.syntax import GO
 from rules.source.declarations import Declaration
 from rules.source.dialects.registrations import FRAMEWORK_PACKAGES
 from rules.source.packages import Module
 from rules.source.pages import Kind
 from rules.source.string_values import PROVIDER, string_values
+from rules.source.syntax import GO
 
 DATA_SOURCE = re.compile(r"data_?source", re.IGNORECASE)
 

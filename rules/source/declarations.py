@@ -17,8 +17,8 @@ import cachetools
 from msgspec import Struct
 from tree_sitter import Node, Query, QueryCursor
 
-from rules.go.syntax import GO, parse, parts, text
 from rules.source.source import Source, cached
+from rules.source.syntax import GO, parse, parts, text
 
 Keyword = Literal["func", "type", "var", "const"]
 _Declared = tuple[Keyword, str, bytes, int]  # a Declaration without its file

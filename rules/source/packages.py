@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
-from rules.go.syntax import GO, parts, text
 from rules.history import HistoryError
 from rules.source.declarations import Declaration, GoFile, Reference, go_blob, is_go, reference_in
 from rules.source.source import Source, cached
+from rules.source.syntax import GO, parts, text
 
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACED_BY_DIRECTORY = re.compile(r"^(?:replace)?[ \t]+(\S+)(?: \S+)? => (\./\S*)", re.MULTILINE)

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from rules.go.syntax import text
 from rules.history import HistoryError
 from rules.source.constructors import (
     DATA_SOURCE,
@@ -40,6 +39,7 @@ from rules.source.dialects.registrations import (
 from rules.source.packages import Module
 from rules.source.pages import Kind, Name
 from rules.source.string_values import PROVIDER, UNKNOWN, stated_name, string_values
+from rules.source.syntax import text
 
 _NAME = re.compile(rf"[a-z{UNKNOWN}][a-z0-9_{UNKNOWN}-]*")
 _MAY_REGISTER = re.compile(rb"esource|ata[sS]ource|Metadata\(|action\.Action")

@@ -6,9 +6,9 @@ from itertools import islice, product
 
 from tree_sitter import Node
 
-from rules.go.syntax import parts, text, walk
 from rules.source.declarations import Declaration, Reference, reference_in
 from rules.source.packages import Module, definitions_in
+from rules.source.syntax import parts, text, walk
 
 UNKNOWN = "\0"  # stands for each part of a value that is known only at run time
 PROVIDER = "\1"  # stands for `req.ProviderTypeName`

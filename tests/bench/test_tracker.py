@@ -2,7 +2,7 @@ import pytest
 
 from bench.tracker.generator import Generator
 from bot.demo.example import REPOSITORY, build_provider
-from bot.inputs import parse_issue
+from bot.github.issue_json import parse_issue
 from rules.issue import Case
 from rules.reading.reader import read_report
 

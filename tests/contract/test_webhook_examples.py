@@ -2,8 +2,8 @@
 
 import json
 
-from bot.server.events import EVENTS
-from bot.server.standing import standing
+from bot.intake.events import EVENTS
+from bot.intake.server.queue_status import queue_status
 from bot.store.inbox import received
 
 
@@ -25,6 +25,6 @@ async def test_no_example_is_refused_or_leaves_work_stuck(world, node_modules, d
         ]
         assert set(await hooks.deliver(deliveries=as_they_are + about_ours)) == {202}
         await world.settle()
-        assert world.read(standing).set_aside == []
+        assert world.read(queue_status).set_aside == []
         stored = world.read(received, [each.guid for each in as_they_are + about_ours])
     assert {each.event for each in as_they_are + about_ours if each.guid in stored} == EVENTS.keys() & dict(examples)

@@ -13,7 +13,7 @@ import aiohttp
 import msgspec
 from aiohttp import web
 
-from bot.server.timings import Timings
+from bot.intake.server.timings import Timings
 
 SERVE = ("-c", "from bot.cli import main; main()", "serve", "--host", "127.0.0.1")
 
@@ -97,6 +97,6 @@ async def load_balancer(replicas, random):
 
 if __name__ == "__main__":
     from bot.cli.serve import serve
-    from bot.environment import read_environment
+    from bot.common.environment import read_environment
 
     asyncio.run(serve(read_environment(), "127.0.0.1", TIMINGS))

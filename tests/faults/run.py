@@ -14,7 +14,7 @@ from contextlib import closing
 from itertools import cycle
 from random import Random
 
-from bot.server.standing import standing
+from bot.intake.server.queue_status import queue_status
 from bot.store.database import Database
 from rules.provider.settings import SETTINGS_PATH
 from tests.faults.people import RELEASE, People
@@ -149,7 +149,7 @@ class Run:
             while time.monotonic() < min(deadline, quiet_since + QUIET_FOR):
                 await github.hooks.deliver()
                 with database.reading() as connection, github.lock:
-                    now = standing(connection)
+                    now = queue_status(connection)
                     wrong = people.faults(closed) + [
                         f"{each.name} was set aside: {each.error}" for each in now.set_aside
                     ]

@@ -6,12 +6,11 @@ import aiohttp
 from msgspec.structs import replace
 from yarl import URL
 
-from bot.analysis.reading import Reading
 from bot.demo.example import REPOSITORY
 from bot.store.issues import known_since, save_readings, save_triages
 from bot.store.repositories import find_repository
 from rules.issue import Case, Issue
-from rules.triage import Triage
+from rules.triage import Reading, Triage
 
 HOME = f"/repos/{REPOSITORY}"
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> \"'><script>alert(2)</script> {{7*7}} | @everyone [a](javascript:alert(3))"

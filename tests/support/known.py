@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from bot.search.index import IssueIndex
+from bot.triage.search.index import IssueIndex
 from rules.duplicates.known import describe
 from rules.issue import Case, Corrections, Issue
 from rules.provider.provider import Provider

@@ -2,14 +2,14 @@
 
 from contextlib import asynccontextmanager, closing
 
-from bot.backlog.sync import sync_repository
 from bot.demo.example import REPOSITORY, build_provider, example_issues
 from bot.github.client import GitHub
+from bot.intake.backlog.sync import sync_repository
 from bot.reconcile.reconciler import Reconciler
 from bot.store.actions import load_entries
 from bot.store.issues import issue_numbers, load_cases, load_triages
 from bot.store.repositories import ensure_repository, get_repository, note_push
-from bot.workspace import Workspace
+from bot.triage.workspace import Workspace
 
 FIXED, SAME_CRASH, PRESENT, PLAIN_BUG = example_issues()[:4]
 FIXED_LABELS = {"bug", "crash", "service/compute", "v/1.x", "panic/compute.resourceServerRead"}

@@ -15,9 +15,9 @@ from contextlib import asynccontextmanager
 from msgspec.structs import replace
 
 from bot.demo.example import REPOSITORY, build_provider, example_issues
-from bot.server.server import running_server
-from bot.server.standing import standing
-from bot.server.timings import Timings
+from bot.intake.server.queue_status import queue_status
+from bot.intake.server.server import running_server
+from bot.intake.server.timings import Timings
 
 FIXED_CRASH, SAME_CRASH, PRESENT_CRASH, PLAIN_BUG = example_issues()
 QUICK = Timings(poll=0.1, first_retry=0.05, longest_retry=0.2, attempts=3, drain=2, housekeeping_every=0.5)
@@ -62,7 +62,7 @@ class World:
         try:
             await asyncio.wait_for(self.server.until_idle(), PATIENCE)
         except TimeoutError:
-            raise AssertionError(f"The server is still busy: {self.read(standing)}") from None
+            raise AssertionError(f"The server is still busy: {self.read(queue_status)}") from None
 
     def read(self, function, *arguments):
         """Calls a store function on the running server's database."""

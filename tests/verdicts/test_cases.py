@@ -22,13 +22,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.analysis.analyst import Analyst
-from bot.analysis.snapshot import take_snapshot
-from bot.environment import read_environment
-from bot.triage_json import triage_json
+from bot.common.environment import read_environment
+from bot.triage.analyst import Analyst
+from bot.triage.snapshot import take_snapshot
 from rules.fixes.verdict import Question
 from rules.issue import Case, Issue
-from rules.labels.label import Conventions
+from rules.label import Conventions
+from rules.triage_json import triage_json
 
 HERE = Path(__file__).parent
 REPOSITORY = "example/terraform-provider-garden"

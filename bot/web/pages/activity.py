@@ -19,7 +19,7 @@ def show(visit: Visit) -> web.Response:
         plan_paging = Paging(visit.request, len(planned), PLANS_A_PAGE, "plans")
         plans = activity.load_plans(connection, repository_id, list(plan_paging.of(planned)))
         new_labels = activity.planned_labels(connection, repository_id)
-        managed = activity.managed_issues(connection, repository_id)
+        managed = activity.ever_managed_numbers(connection, repository_id)
         commands = activity.load_correcting_commands(connection, repository_id)
     corrections = {f"`/{name}`": numbers for name, numbers in commands.items()}
     if taken_off := [each.number for each in listings.values() for _ in each.declined_labels]:

@@ -8,13 +8,13 @@ from bot.store.actions import load_entries
 from bot.store.commands import load_commands
 from bot.store.corrections import load_corrections
 from bot.store.issues import load_cases, load_triages
-from bot.triage_json import triage_json
 from bot.web.evidence import FixInCode, ReportMarks
 from bot.web.rendering import json
 from bot.web.visit import Visit
 from rules.actions.actions import CreateLabel
 from rules.issue import Case
 from rules.triage import Triage
+from rules.triage_json import triage_json
 
 
 def show(visit: Visit) -> web.Response:

@@ -63,7 +63,7 @@ class Pastes:
 
 
 def _triaged(visit: Visit, pasted: Issue) -> web.Response:
-    triage = visit.workspace.tracker(visit.repository).preview(visit.clones.pipeline(visit.repository), pasted)
+    triage = visit.workspace.stored_issues(visit.repository).preview(visit.clones.pipeline(visit.repository), pasted)
     response = _page(visit, pasted, triage=triage, unread_links=log_links(pasted), **evidence_of(visit, triage))
     # Without JavaScript this is the answer to a POST, which Back can show again only from the browser's own cache.
     response.headers["Cache-Control"] = "private, no-cache"

@@ -16,9 +16,9 @@ from rules.fixes.crashes.flow.predicates import Predicate
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.function_history import CodeLine
 from rules.fixes.crashes.operations import Failure, Operation, operations, statement_rows
-from rules.go.syntax import compact, parts, text, walk
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
+from rules.source.syntax import compact, parts, text, walk
 
 # How likely an operand is to have been the bad one. Only the order matters.
 UNLIKELY = 1.0  # it may not even be a pointer

@@ -26,9 +26,9 @@ from rules.fixes.crashes.hazards import Hazard, names_of
 from rules.fixes.crashes.local_fixes import HazardOutcome
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, is_soon, supported
-from rules.go.syntax import compact, parts, text
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
+from rules.source.syntax import compact, parts, text
 
 NEAR_ROWS = 25  # a judgement: an early return further up is there for the statements in between
 CALL_DEPTH = 2  # a judgement: Create returns Read, which calls a flattener

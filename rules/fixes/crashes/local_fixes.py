@@ -18,9 +18,9 @@ from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, Status, accep
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way, is_reopened, names_of
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, supported
-from rules.go.syntax import compact
 from rules.history import first_release
 from rules.source.dialects import panics
+from rules.source.syntax import compact
 
 _PANICS = re.compile(rb"\s(?:panic\(|log\.Panic)")
 _HANDLES_FAILURE = re.compile(rb"^(?:return|continue|break)|^(?:\}else)?if|,(?:err|ok|diags?):?=")

@@ -9,10 +9,10 @@ from tree_sitter import Node
 
 from rules.fixes.crashes.flow.access_paths import access_path, arguments, callee, extended, operator, shifted
 from rules.fixes.crashes.flow.predicates import NULL, Predicate
-from rules.go.syntax import compact, field, parts, text
 from rules.reading.report import Crash
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
+from rules.source.syntax import compact, field, parts, text
 
 _CONVERSION = re.compile(r" is ([^,]{1,200}), not (.{1,200})")
 _INDEX = re.compile(r"index out of range \[(\d{1,9})\]")

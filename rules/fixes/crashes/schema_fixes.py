@@ -11,7 +11,6 @@ from rules.fixes.crashes.hazards import Hazard
 from rules.fixes.crashes.messages import described
 from rules.fixes.crashes.operations import Failure
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, supported
-from rules.go.syntax import text
 from rules.history import Change, FileChange
 from rules.source.changes import Revision
 from rules.source.declarations import Declaration, go_blob, is_go
@@ -19,6 +18,7 @@ from rules.source.dialects import panics, schemas
 from rules.source.packages import module_at
 from rules.source.resources import Resource, implementation_of
 from rules.source.schema.declared import DeclaredAttribute, declared_by
+from rules.source.syntax import text
 
 _STRICTER = panics.in_any("stricter_settings")
 _UPGRADER = panics.in_any("state_upgraders")

@@ -23,10 +23,10 @@ from rules.fixes.crashes.suppliers import (
     variables_read,
     writers_of,
 )
-from rules.go.syntax import text
 from rules.source.declarations import Declaration, go_blob
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
+from rules.source.syntax import text
 
 SOURCE_DEPTH = 3  # a judgement: a setter, the function that calls it, and the client's constructor
 ROWS_BEFORE_STORE = 12  # a judgement: a call, and the checks of its error and its result

@@ -22,11 +22,11 @@ from rules.fixes.crashes.flow.slices import conditions_before, own_returns, shap
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.hazard_history import functions_near, is_handled
 from rules.fixes.crashes.hazards import parameter_name
-from rules.go.syntax import compact, field, parts, text, walk
 from rules.source.declarations import Declaration, Reference, reference_in
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
 from rules.source.source import Source, cached
+from rules.source.syntax import compact, field, parts, text, walk
 
 REPORTS_ERROR = panics.in_any("error_reports")
 _SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has

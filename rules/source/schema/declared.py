@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 from tree_sitter import Node, Query, QueryCursor
 
-from rules.go.syntax import GO, parts, text
 from rules.source.declarations import Declaration, GoFile, Keyword
 from rules.source.dialects import schemas as dialect
 from rules.source.source import Source, cached
+from rules.source.syntax import GO, parts, text
 
 _ENTRIES = Query(
     GO,

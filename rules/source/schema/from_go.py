@@ -7,13 +7,13 @@ from functools import cached_property
 import re2
 from tree_sitter import Node
 
-from rules.go.syntax import parts, text, walk
 from rules.source.declarations import Declaration
 from rules.source.dialects import schemas as dialect
 from rules.source.packages import Module
 from rules.source.schema.attribute import Attribute, LazyChildren, Lines, all_hold
 from rules.source.schema.interpreter import Interpreter
 from rules.source.schema.statements import UNKNOWN, Closure, Composite, Validator, Variables
+from rules.source.syntax import parts, text, walk
 
 MAX_WRAPPERS = 3  # structs around a resource; grafana's has one
 

@@ -9,7 +9,6 @@ from functools import partial
 
 from tree_sitter import Node
 
-from rules.go.syntax import field, parts, text, walk
 from rules.source.declarations import Declaration
 from rules.source.dialects.schemas import CONVERSIONS, TYPES, VALIDATION
 from rules.source.packages import Module
@@ -23,6 +22,7 @@ from rules.source.schema.statements import (
     Validator,
     Variables,
 )
+from rules.source.syntax import field, parts, text, walk
 
 MAX_STEPS = 50_000  # expressions for one value; many times what azurerm's largest resource takes
 MAX_DEPTH = 60  # nested expressions, which keeps recursive Go within Python's stack

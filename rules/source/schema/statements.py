@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from rules.go import syntax
-from rules.go.syntax import parts, text
+from rules.source import syntax
 from rules.source.declarations import Declaration
+from rules.source.syntax import parts, text
 
 UNKNOWN = object()
 _NO_RETURN = object()  # what a statement gives when the function goes on

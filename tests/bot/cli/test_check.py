@@ -90,7 +90,7 @@ def test_a_full_disk_is_named_in_one_line(provider, home, monkeypatch):
     def fail(*_):
         raise sqlite3.OperationalError("disk I/O error")
 
-    monkeypatch.setattr("bot.analysis.pool.AnalystPool.provider", fail)
+    monkeypatch.setattr("bot.triage.pool.AnalystPool.provider", fail)
     assert isinstance(check(ISSUES[0], "--no-source").exception, sqlite3.OperationalError)
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
     result = check(ISSUES[0], "--no-source")

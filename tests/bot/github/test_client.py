@@ -2,8 +2,8 @@ import pytest
 
 from bot.github.client import GitHub, Installed
 from bot.github.errors import GitHubError, NotFound, Refused
-from bot.inputs import InputError
-from bot.inputs.remote import fetch_issue
+from bot.intake.issue_files import InputError
+from bot.intake.issue_urls import fetch_issue
 from rules.actions.actions import CloseAsDuplicate, CloseAsFixed, React, Reopen, SetType
 from rules.issue import DeletedComment, Pull
 from tests.support.reconciling import always_ours

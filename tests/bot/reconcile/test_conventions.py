@@ -7,8 +7,8 @@ from bot.store.corrections import save_corrections
 from rules.actions.actions import AddLabels, SetType
 from rules.fixes.verdict import Fix
 from rules.issue import Case, Corrections, Issue
+from rules.label import Conventions
 from rules.labels.choose import choose_labels
-from rules.labels.label import Conventions
 from rules.provider.provider import Provider, Resource
 from rules.provider.settings import SETTINGS_PATH
 from rules.reading.report import Fact, Report

@@ -1,15 +1,15 @@
 import pytest
 
-from bot.backlog.sweep import Backlog
 from bot.github.errors import RetryLater
 from bot.history.builder import HistoryBuilder
-from bot.server.reexamine import Reexamination
+from bot.intake.backlog.sweep import Backlog
+from bot.intake.reexamine import Reexamination
 from bot.store.actions import load_entries
 from bot.store.corrections import save_corrections
 from bot.store.issues import listings_since
+from bot.store.managed_issues import managed_open_numbers
 from bot.store.repositories import find_repository
 from bot.store.status import NOT_A_PROVIDER, load_status
-from bot.store.tended import tended_numbers
 from rules.issue import Corrections
 from tests.support.reconciling import FIXED, FIXED_LABELS, PLAIN_BUG, PRESENT, SAME_CRASH
 
@@ -27,11 +27,11 @@ async def test_a_new_crash_gets_its_labels_and_one_comment(start_bot, github, da
         github.requests.clear()
         await bot.look(issue, prompted=True)
         assert [request.path for request in github.requests] == ["/graphql"]
-        assert tended_numbers_of(bot) == [issue.number]
+        assert managed_open_numbers_of(bot) == [issue.number]
 
 
-def tended_numbers_of(bot):
-    return bot.read(tended_numbers, bot.id)
+def managed_open_numbers_of(bot):
+    return bot.read(managed_open_numbers, bot.id)
 
 
 async def test_a_second_report_links_the_first_within_six_calls(bot, github):
@@ -111,7 +111,7 @@ def missing_labels(bot):
 
 async def test_labels_just_added_do_not_look_taken_off_when_the_stored_issue_is_triaged_again(bot):
     await bot.opened(FIXED)
-    Backlog(bot.workspace, bot.repository).triage(bot.pipeline, lambda *_: None)
+    Backlog(bot.triage.workspace, bot.repository).triage(bot.pipeline, lambda *_: None)
     [(_, _, listing)] = bot.read(lambda connection: list(listings_since(connection, bot.id, 0)))
     assert (set(listing.labels), listing.declined_labels) == (FIXED_LABELS, ())
 
@@ -198,7 +198,7 @@ async def test_an_issue_that_is_gone_is_forgotten_and_no_longer_linked(bot, gith
     first.delete() if how == "deleted" else first.transfer(github.add_repository("example/elsewhere"))
     assert await bot.look(first) == [second.number]
     await bot.look(second)
-    assert bot.numbers == tended_numbers_of(bot) == [second.number]
+    assert bot.numbers == managed_open_numbers_of(bot) == [second.number]
     assert {kind for kind, _ in bot.log(first)} == {"CreateLabel"}
     assert f"#{first.number} " not in second.comments[0].body
 
@@ -235,4 +235,4 @@ async def test_a_closed_issue_waits_a_year_for_its_release(bot, days, waits):
     issue.close()
     issue.updated_at -= days * 86400
     await bot.look(issue, prompted=True, parts=["comments"])
-    assert Reexamination(bot.workspace, bot.repository, bot.pipeline, "us").numbers() == [issue.number] * waits
+    assert Reexamination(bot.triage.workspace, bot.repository, bot.pipeline, "us").numbers() == [issue.number] * waits

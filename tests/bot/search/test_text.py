@@ -2,7 +2,7 @@ import tracemalloc
 
 import pytest
 
-from bot.search.text import TextIndex
+from bot.triage.search.text import TextIndex
 from rules.duplicates.terms import weighted_terms
 from tests.support.known import known
 

@@ -3,7 +3,7 @@
 import time
 from unittest import mock
 
-from bot.server import work
+from bot.store import job_kinds
 from bot.store.clock import mend_future_times
 from bot.store.inbox import Delivery, add_deliveries, lock_due_deliveries
 from bot.store.jobs import Lane, claim_job, defer_job, lease_job, request_jobs, schedule_job
@@ -18,16 +18,16 @@ def a_day_ahead():
 def test_queued_leased_and_periodic_work_goes_on_and_a_real_wait_is_kept(database):
     with database.writing() as connection:
         repository = ensure_repository(connection, "acme/cloud").id
-        queued, leased, waiting = (work.look(repository, number, Lane.LIVE) for number in (1, 2, 3))
+        queued, leased, waiting = (job_kinds.reconcile(repository, number, Lane.LIVE) for number in (1, 2, 3))
         request_jobs(connection, [waiting])
         defer_job(connection, claim_job(connection, Lane.LIVE, 90), 3000)
         with a_day_ahead():
             request_jobs(connection, [queued])
             lease_job(connection, leased, 90)
-            schedule_job(connection, work.DISCOVER, 0)
+            schedule_job(connection, job_kinds.DISCOVER, 0)
             add_deliveries(connection, [Delivery("guid", "issues", b"{}", time.time())])
         mend_future_times(connection)
-        schedule_job(connection, work.DISCOVER, 0)
+        schedule_job(connection, job_kinds.DISCOVER, 0)
 
         assert lease_job(connection, leased, 90)[0]
         assert not lease_job(connection, leased, 90)[0]

@@ -17,8 +17,8 @@ from bot.store.actions import load_entries
 from bot.store.commands import load_commands
 from bot.store.corrections import load_corrections
 from bot.store.issues import known_since, listings_since, load_cases, load_triages, stale_numbers
+from bot.store.managed_issues import managed_open_numbers
 from bot.store.runs import all_runs, writes_of
-from bot.store.tended import tended_numbers
 from rules.actions.markers import marker_of
 from rules.issue import Corrections
 from tests.support.reconciling import FIXED
@@ -143,5 +143,5 @@ async def test_the_next_sync_triages_its_issues_again_and_writes_nothing(old_dat
     async with start_bot(database_url=old_database) as bot:
         assert bot.read(stale_numbers, bot.id) == {issue.number for issue in old_issues}
         await bot.sync()
-        assert bot.read(stale_numbers, bot.id) <= set(bot.read(tended_numbers, bot.id))  # the server's to redo
+        assert bot.read(stale_numbers, bot.id) <= set(bot.read(managed_open_numbers, bot.id))  # the server's to redo
     assert not github.writes

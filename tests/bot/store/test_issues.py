@@ -2,13 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.analysis.reading import Reading
 from bot.store import issues
 from bot.store.corrections import load_corrections, save_corrections
 from bot.store.repositories import delete_repository, ensure_repository
 from rules.issue import Case, Corrections, Issue
 from rules.reading.report import Report
-from rules.triage import Triage
+from rules.triage import Reading, Triage
 from tests.support.known import known
 
 

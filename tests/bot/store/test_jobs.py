@@ -2,8 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.server import work
-from bot.store import jobs
+from bot.store import job_kinds, jobs
 from bot.store.database import Database
 from bot.store.jobs import Lane
 from bot.store.repositories import delete_repository, ensure_repository
@@ -21,7 +20,7 @@ def call(database):
 
 
 def ask(call, *numbers, repository=1, lane=Lane.LIVE, prompted=False):
-    call(jobs.request_jobs, [work.look(repository, number, lane, prompted) for number in numbers])
+    call(jobs.request_jobs, [job_kinds.reconcile(repository, number, lane, prompted) for number in numbers])
 
 
 def claim(call, lane=Lane.LIVE, lease=60, **options):
@@ -101,11 +100,11 @@ def test_a_job_set_aside_keeps_its_error_until_it_is_asked_for_again(call):
 
 
 def test_periodic_work_is_not_waiting_until_it_is_due_or_asked_for(call):
-    call(jobs.schedule_job, work.DISCOVER, 60)
-    call(jobs.schedule_job, work.DISCOVER, 60)
+    call(jobs.schedule_job, job_kinds.DISCOVER, 60)
+    call(jobs.schedule_job, job_kinds.DISCOVER, 60)
     assert call(jobs.waiting_jobs) == {}
     assert claim(call, Lane.UPKEEP) is None
-    call(jobs.request_jobs, [work.DISCOVER])
+    call(jobs.request_jobs, [job_kinds.DISCOVER])
     assert claim(call, Lane.UPKEEP).kind == "discover"
 
 
@@ -129,7 +128,7 @@ def test_a_row_that_another_replica_has_locked_is_passed_over_without_waiting(po
     database = Database(postgres.new_database())
     with database.writing() as connection:
         repository = ensure_repository(connection, "acme/one")
-        jobs.request_jobs(connection, [work.look(repository.id, number, Lane.LIVE) for number in (1, 2)])
+        jobs.request_jobs(connection, [job_kinds.reconcile(repository.id, number, Lane.LIVE) for number in (1, 2)])
     with database.writing() as one, database.writing() as other:
         assert {jobs.claim_job(each, Lane.LIVE, 60).number for each in (one, other)} == {1, 2}
     database.close()

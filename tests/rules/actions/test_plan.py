@@ -16,27 +16,30 @@ from rules.actions.labels import MAX_CREATED_DAILY
 from rules.actions.markers import TRIAGE, marked
 from rules.actions.plan import plan
 from rules.actions.situation import Situation
-from rules.actions.stock import LabelStock
 from rules.fixes.verdict import Fix
 from rules.issue import Comment, Issue, LabelChange
-from rules.labels.label import Label
+from rules.label import Label, RepositoryLabels
 from rules.provider.provider import Provider
 from rules.provider.settings import Behaviours, Settings
 from rules.reading.report import Report
 from rules.triage import Triage
 
 US = "tftriage[bot]"
-STOCK = LabelStock(existing=("Bug", "crash"))
+STOCK = RepositoryLabels(existing=("Bug", "crash"))
 OLD, NEW = (marked(TRIAGE, text, Issue(title="")) for text in ("Old", "New"))
 
 
-def planned(issue=None, labels=(), comment=None, fix=None, source="c0ffee", stock=STOCK, switches=None, **situation):
+def planned(
+    issue=None, labels=(), comment=None, fix=None, source="c0ffee", repository_labels=STOCK, switches=None, **situation
+):
     wanted = tuple(Label(name=it, why="") if isinstance(it, str) else it for it in labels)
     triage = Triage(report=Report(), labels=wanted, comment=comment, fix=fix or Fix(), source_commit=source)
     settings = Settings(behaviours=Behaviours(**switches or {}))
     provider = Provider(repository="a/b", name="b", prefix="b_", settings=settings)
     issue = Issue(number=1, title="", **issue or {})
-    situation = Situation(issue=issue, triage=triage, provider=provider, login=US, stock=stock, **situation)
+    situation = Situation(
+        issue=issue, triage=triage, provider=provider, login=US, repository_labels=repository_labels, **situation
+    )
     return plan(situation, MANAGED_PARTS)
 
 
@@ -57,9 +60,12 @@ def test_labels_take_the_repositorys_case_and_are_not_added_twice():
 
 
 def test_creation_is_capped_and_needs_leave():
-    nearly_spent = LabelStock(created_today=MAX_CREATED_DAILY - 1)
+    nearly_spent = RepositoryLabels(created_today=MAX_CREATED_DAILY - 1)
     wanted = [Label(name="unchecked", why="", may_create=False), "first", "second"]
-    assert planned(labels=wanted, stock=nearly_spent) == [CreateLabel("first", "ededed", ""), AddLabels(("first",))]
+    assert planned(labels=wanted, repository_labels=nearly_spent) == [
+        CreateLabel("first", "ededed", ""),
+        AddLabels(("first",)),
+    ]
 
 
 def test_a_full_issue_gets_no_more_labels():

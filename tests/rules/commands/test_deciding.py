@@ -11,7 +11,7 @@ from rules.commands.querying import MAX_ROWS
 from rules.commands.replies import reply
 from rules.comment.links import RepositoryPages
 from rules.issue import Corrections, Issue
-from rules.labels.label import Conventions
+from rules.label import Conventions
 from rules.provider.provider import Provider
 from rules.queries.catalog import Answer
 from rules.queries.listing import Listing

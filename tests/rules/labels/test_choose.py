@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from rules.fixes.verdict import Fix
 from rules.issue import Case, Corrections, Issue
+from rules.label import Conventions
 from rules.labels.choose import choose_labels
-from rules.labels.label import Conventions
 from rules.provider.provider import PathLabel, Provider, Resource
 from rules.provider.settings import Behaviours, Settings
 from rules.reading.report import Crash, Fact, Frame, Report

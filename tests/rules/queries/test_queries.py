@@ -5,7 +5,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from rules.issue import Issue
-from rules.labels.label import Label
+from rules.label import Label
 from rules.queries.catalog import Answer, Catalog
 from rules.queries.listing import Listing, listing_of
 from rules.queries.parser import QueryError, parse_query, rewritten, term_for

@@ -9,7 +9,7 @@ from rules.reading.diagnostics import read_diagnostics
 from rules.reading.framework_errors import read_framework_errors
 from rules.reading.links import log_ends, log_excerpt
 from rules.reading.panics import crashed_plugins, read_panic
-from rules.reading.threads import as_thread
+from rules.reading.text import as_thread
 from rules.reading.traces import read_crashes, trace_windows
 from rules.reading.unwrapping import unwrap
 from rules.reading.version_mentions import read_mentions

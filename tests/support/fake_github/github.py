@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from msgspec.structs import replace
 
-from bot.environment import read_environment
+from bot.common.environment import read_environment
 from tests.support.fake_github.faults import Faults
 from tests.support.fake_github.hooks import Hooks
 from tests.support.fake_github.limits import Limits

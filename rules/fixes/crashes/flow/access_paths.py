@@ -7,8 +7,8 @@ import re
 
 from tree_sitter import Node
 
-from rules.go.syntax import compact, field, parts, text
 from rules.source.dialects import panics
+from rules.source.syntax import compact, field, parts, text
 
 AccessPath = tuple[str, ...]
 

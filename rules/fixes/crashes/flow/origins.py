@@ -25,8 +25,8 @@ from rules.fixes.crashes.flow.state import (
     value_of,
     variables,
 )
-from rules.go.syntax import compact, field, parts, text, walk
 from rules.source.dialects import panics
+from rules.source.syntax import compact, field, parts, text, walk
 
 _NO_PATHS: FlowPaths = frozenset()
 _VALUE = ("<value>",)  # no variable has this name

@@ -16,8 +16,8 @@ from rules.fixes.crashes.flow.access_paths import (
     operator,
     shifted,
 )
-from rules.go.syntax import compact, field, parts
 from rules.source.dialects import panics
+from rules.source.syntax import compact, field, parts
 
 MAX_ALTERNATIVES = 16  # a judgement: past it, only what all of them agree on is kept
 

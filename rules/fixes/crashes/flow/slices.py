@@ -10,9 +10,9 @@ from cachetools import LRUCache, cached
 from tree_sitter import Node, Query, QueryCursor
 
 from rules.fixes.crashes.flow.access_paths import arguments, operator
-from rules.go.syntax import GO, compact, field, parts, text
 from rules.source.declarations import Declaration
 from rules.source.dialects import panics
+from rules.source.syntax import GO, compact, field, parts, text
 
 _JUMPS = ("continue_statement", "break_statement")
 _NODES = Query(

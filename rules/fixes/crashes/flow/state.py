@@ -30,8 +30,8 @@ from rules.fixes.crashes.flow.predicates import (
     implied_by,
     only,
 )
-from rules.go.syntax import compact, field, parts, text
 from rules.source.dialects import panics
+from rules.source.syntax import compact, field, parts, text
 
 HAS_ERROR = f".{panics.FRAMEWORK.error_tests[0]}()"
 _NILABLE_TYPES = {"pointer_type", "map_type", "slice_type", "interface_type", "function_type", "channel_type"}

@@ -1,0 +1,1 @@
+"""Reading the gists and attachments that a thread links to."""

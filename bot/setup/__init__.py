@@ -1,1 +1,0 @@
-"""Registering the GitHub App, and checking an installation."""
