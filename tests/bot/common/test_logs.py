@@ -14,7 +14,7 @@ def test_our_own_errors_keep_their_message_without_credentials():
 def test_an_error_that_could_quote_an_issue_gives_only_its_place():
     with pytest.raises(ValueError) as raised:
         int("an issue's text")
-    assert describe(raised.value).startswith("ValueError at bot/test_logs.py:")
+    assert describe(raised.value).startswith("ValueError at common/test_logs.py:")
     assert "text" not in describe(raised.value)
 
 

@@ -173,7 +173,7 @@ async def test_a_log_that_is_late_is_tried_again_without_complaint(bot):
                 DelayedLog(url=link.url, problem="too slow") if self.late else LinkedLog(url=link.url, text=FIXED.body),
             )
 
-    bot.reconciler = Reconciler(bot.triage.workspace, bot.client, logs := Logs())
+    bot.reconciler = Reconciler(bot.workspace, bot.client, logs := Logs())
     issue = bot.remote.open_issue(PLAIN_BUG.title, f"{PLAIN_BUG.body}\nhttps://gist.github.com/someone/{'a' * 32}")
     for _ in range(4):  # other events bring looks, which must not use up its tries
         with pytest.raises(RetryLater):
@@ -191,7 +191,7 @@ async def test_nothing_is_written_until_the_settings_are_known(start_bot, github
         bot.provider.directory.rename(tmp_path / "away")
         await bot.sync()
         bot.reconciler = Reconciler(
-            bot.triage.workspace, bot.client, sources=SourceFetcher(bot.triage.workspace, bot.client, 0)
+            bot.workspace, bot.client, sources=SourceFetcher(bot.workspace, bot.client, 0)
         )
         issue = bot.remote.open_issue(FIXED.title, FIXED.body)
         with pytest.raises(RetryLater, match="settings"):
@@ -199,14 +199,14 @@ async def test_nothing_is_written_until_the_settings_are_known(start_bot, github
         assert (github.writes, bot.read(load_status, bot.id).no_writes) == ([], SETTINGS_UNKNOWN)
 
         (tmp_path / "away").rename(bot.provider.directory)
-        bot.reconciler = Reconciler(bot.triage.workspace, bot.client)
+        bot.reconciler = Reconciler(bot.workspace, bot.client)
         await bot.look(issue)
         assert (issue.labels, issue.comments, bot.read(load_status, bot.id).no_writes) == (FIXED_LABELS, [], None)
 
 
 async def test_a_maintainers_correction_replaces_a_stored_verdict_even_without_a_source(bot):
     issue = await bot.opened(FIXED)
-    without_source = bot.triage.workspace.pipeline_from(bot.repository, None)
+    without_source = bot.workspace.pipeline_from(bot.repository, None)
     bot.write(save_corrections, bot.id, issue.number, Corrections(not_fixed=True))
-    bot.triage.workspace.stored_issues(bot.repository).triage(without_source, bot.stored(issue))
+    bot.workspace.stored_issues(bot.repository).triage(without_source, bot.stored(issue))
     assert bot.triage(issue).fix.verdict == "unknown"

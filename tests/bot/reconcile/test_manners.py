@@ -111,7 +111,7 @@ def missing_labels(bot):
 
 async def test_labels_just_added_do_not_look_taken_off_when_the_stored_issue_is_triaged_again(bot):
     await bot.opened(FIXED)
-    Backlog(bot.triage.workspace, bot.repository).triage(bot.pipeline, lambda *_: None)
+    Backlog(bot.workspace, bot.repository).triage(bot.pipeline, lambda *_: None)
     [(_, _, listing)] = bot.read(lambda connection: list(listings_since(connection, bot.id, 0)))
     assert (set(listing.labels), listing.declined_labels) == (FIXED_LABELS, ())
 
@@ -235,4 +235,4 @@ async def test_a_closed_issue_waits_a_year_for_its_release(bot, days, waits):
     issue.close()
     issue.updated_at -= days * 86400
     await bot.look(issue, prompted=True, parts=["comments"])
-    assert Reexamination(bot.triage.workspace, bot.repository, bot.pipeline, "us").numbers() == [issue.number] * waits
+    assert Reexamination(bot.workspace, bot.repository, bot.pipeline, "us").numbers() == [issue.number] * waits

@@ -140,7 +140,7 @@ async def test_a_command_with_no_reaction_counts_by_its_authors_role(fresh_bot, 
         comments = [("maintainer", "/not-fixed\n/label bug"), ("passer-by", "/triage off")]
         old = bot.remote.add_old_issue(FIXED.title, FIXED.body, comments=comments)
     async with fresh_bot() as bot:
-        await restore_corrections(bot.triage.workspace, bot.client, bot.repository, bot.pipeline, [old.number])
+        await restore_corrections(bot.workspace, bot.client, bot.repository, bot.pipeline, [old.number])
         assert bot.read(load_corrections, bot.id, [old.number]) == {old.number: Corrections(not_fixed=True)}
     assert not github.writes
 

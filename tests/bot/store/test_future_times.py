@@ -28,7 +28,7 @@ async def test_the_days_labels_and_the_hours_replies_leave_out_those_of_next_yea
 async def test_a_copy_of_an_issue_that_is_dated_next_year_gives_way_to_a_true_one(bot):
     issue = await bot.opened(FIXED)
     misdated = replace(bot.stored(issue), updated_at=datetime.now(UTC) + timedelta(seconds=YEAR))
-    bot.triage.workspace.stored_issues(bot.repository).triage(bot.pipeline, misdated)
+    bot.workspace.stored_issues(bot.repository).triage(bot.pipeline, misdated)
     issue.edit(PRESENT.body, PRESENT.title)
     await bot.look(issue)
     assert (bot.stored(issue).title, bot.triage(issue).fix.verdict) == (PRESENT.title, "present")

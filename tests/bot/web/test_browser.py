@@ -177,13 +177,13 @@ async def test_activity_counts_no_undo_and_links_no_deleted_issue(tab, world, lo
     await world.settle()
     await tab.goto(f"{local_url}{HOME}/activity")
     await expect(tab.locator(".corrections li")).to_have_text([re.compile(r"/not-fixed 1\s+#1")])
-    links = tab.locator(f"a[href='{HOME}/issues/1']")
+    links = tab.locator(f"a[href='{HOME}/issues/4']")
     await expect(links.first).to_be_visible()
 
-    world.repository.issues[1].delete()
+    world.repository.issues[4].delete()  # the log keeps the label that was created for it alone
     await world.settle()
     await tab.reload()
-    await expect(tab.get_by_title("No longer in this repository").first).to_have_text("#1")
+    await expect(tab.get_by_title("No longer in this repository").first).to_have_text("#4")
     await expect(links).to_have_count(0)
 
 
