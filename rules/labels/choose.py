@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -102,21 +103,23 @@ def _resources(report: Report, provider: Provider, spelling: Spelling) -> Iterat
         if fact.value not in (provider.data_sources if is_data_source else provider.resources):
             continue
         families = _DATA_SOURCE_FAMILIES if is_data_source else _RESOURCE_FAMILIES
-        names = (f"{family}/{name}" for family in families for name in _short_names(fact.value, provider))
-        if known := next(filter(None, map(spelling.known, names)), None):
+        names = product(families, _short_names(fact.value, provider))
+        labels = ((spelling.known(f"{family}/{name}"), name) for family, name in names)
+        if known := next((it for it, name in labels if it and _stands_for(name, fact.value, provider)), None):
             yield Label(name=known, why=f"found in {fact.where}", may_create=False)
 
 
-def _short_names(resource: str, provider: Provider) -> Iterator[str]:
-    """Longest first. An ending stands for a resource only when no other has it: `qemu` for `proxmox_vm_qemu`."""
-    yield resource
+def _short_names(resource: str, provider: Provider) -> list[str]:
+    """Longest first."""
     words = resource.removeprefix(provider.prefix).split("_")
-    yield "_".join(words)
-    others = [name for name in provider.resources if name != resource] if len(words) > 1 else []
-    for start in range(1, len(words)):
-        ending = "_".join(words[start:])
-        if not any(name.endswith(f"_{ending}") for name in others):
-            yield ending
+    return [resource, *("_".join(words[start:]) for start in range(len(words)))]
+
+
+def _stands_for(short_name: str, resource: str, provider: Provider) -> bool:
+    """An ending stands for a resource only when no other has it: `qemu` for `proxmox_vm_qemu`."""
+    if short_name in (resource, resource.removeprefix(provider.prefix)):
+        return True
+    return not any(name.endswith(f"_{short_name}") for name in provider.resources if name != resource)
 
 
 def _version(case: Case, report: Report, provider: Provider, spelling: Spelling) -> Iterator[Label]:

@@ -68,13 +68,13 @@ class TextIndex:
             read = postings[offsets + np.arange(len(offsets))]
             found.append(read >> WEIGHT_BITS & _NUMBERS)
             products.append(np.repeat(weights[chosen], lengths) * _WEIGHTS[read & _STEP_MASK])
-        numbers, positions = np.unique(np.concatenate(found).astype(np.uint32), return_inverse=True)
+        numbers, sums = _summed(np.concatenate(found), np.concatenate(products))
         if not len(numbers):
             return {}
-        scores = np.bincount(positions, np.concatenate(products)) / (own * weights).sum()
+        scores = sums / (own * weights).sum()
         contenders = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit] if len(scores) > limit else scores)
         best = contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]  # of equals, the oldest
-        wanted = np.array([number for number in also if number < _NUMBERS], np.uint32)
+        wanted = np.array([number for number in also if number < _NUMBERS], np.uint64)
         places = np.searchsorted(numbers, wanted).clip(max=len(numbers) - 1)
         kept = np.concatenate((best, places[numbers[places] == wanted]))
         return dict(zip(numbers[kept].tolist(), scores[kept].tolist(), strict=True))
@@ -106,6 +106,15 @@ class TextIndex:
             self._recent, self._added = _merged(self._recent, _postings(self._added)), {}
         if len(self._recent) > MAX_RECENT:
             self._settled, self._recent = _merged(self._settled, self._recent), np.empty(0, np.uint64)
+
+
+def _summed(numbers: Postings, values: NDArray[np.float64]) -> tuple[Postings, NDArray[np.float64]]:
+    """Each distinct number, in order, with the sum of its values. `np.unique` would take three times as long."""
+    keys = numbers << _NUMBER_BITS | np.arange(len(numbers), dtype=np.uint64)
+    keys.sort()
+    numbers = keys >> _NUMBER_BITS
+    starts = np.flatnonzero(np.concatenate((numbers[:1] >= 0, numbers[1:] != numbers[:-1])))
+    return numbers[starts], np.add.reduceat(values[(keys & _NUMBERS).view(np.int64)], starts)
 
 
 def _postings(issues: dict[int, bytes]) -> Postings:

@@ -1,6 +1,7 @@
 """The verdict on a crash, from everything that the provider's history shows about it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -70,7 +71,23 @@ def _evidence(
 ) -> tuple[Evidence, ...]:
     if not (trace := resolve_trace(source, crash, version)):
         return ()
-    later, past = FunctionHistory(source, trace.release), FunctionHistory(source, trace.release, backward=True)
+    with (
+        closing(FunctionHistory(source, trace.release)) as later,
+        closing(FunctionHistory(source, trace.release, backward=True)) as past,
+    ):
+        return _followed(crash, trace, version, is_version_certain, resources, later, past)
+
+
+def _followed(
+    crash: Crash,
+    trace: ResolvedTrace,
+    version: str | None,
+    is_version_certain: bool,
+    resources: tuple[Resource, ...],
+    later: FunctionHistory,
+    past: FunctionHistory,
+) -> tuple[Evidence, ...]:
+    source = later.source
     weights = {each: weight for kind in failures_at_site(crash) for each, weight in suspects(trace.site, kind).items()}
     outcomes = outcomes_of(weights, later)
     fixes = _possible_fixes(crash, trace, outcomes, resources, later)

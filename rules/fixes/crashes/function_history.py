@@ -77,6 +77,10 @@ class FunctionHistory:
         self._revisions: dict[str, list[Revision]] = {}
         self._walks: dict[tuple[str, bytes, Change | None], Iterator[FunctionEdit]] = {}
 
+    def close(self) -> None:
+        """Its unfinished walks refer to it, so they would keep their files until the next full collection."""
+        self._walks.clear()
+
     def module(self, after: Change | None = None) -> Module:
         """The provider's own packages as a change left them, or as the release has them."""
         return module_at(self.source, after.commit if after else self.release.commit, vendored=False)

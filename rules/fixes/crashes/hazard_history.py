@@ -57,7 +57,6 @@ Status = Literal[
     "gone",
     "rewritten",  # gone, with most or all of its function
 ]
-CLOSED: tuple[Status, ...] = ("handled", "guarded", "gone", "rewritten")
 
 
 class HazardEdit(Struct, frozen=True):
@@ -101,6 +100,11 @@ def status(start: Hazard, step: HazardEdit) -> Status:
     calls = {origin.name for origin in now if origin.source == "result"}
     checked = any(origin.source == "failed" and origin.name in calls for origin in before) and not _has(now, "failed")
     return "narrowed" if now < before or checked else "open"
+
+
+def is_closed(start: Hazard, step: HazardEdit) -> bool:
+    """Telling "gone" from "rewritten" would parse the function, and both are closed."""
+    return not step.hazard or status(start, step) in ("handled", "guarded")
 
 
 def _is_recognisable(start: Hazard, edit: FunctionEdit) -> bool:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from rules.fixes.crashes.flow.access_paths import arguments
 from rules.fixes.crashes.flow.slices import conditions_before
 from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory, added_rows
-from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, Status, accepts_nil, follow, status
+from rules.fixes.crashes.hazard_history import HazardEdit, Status, accepts_nil, follow, is_closed, status
 from rules.fixes.crashes.hazards import ON_THE_WAY, POSSIBLE, Hazard, is_on_the_way, is_reopened, names_of
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, supported
@@ -215,20 +215,19 @@ def _closing_and_shifts(
     last = steps[-1].hazard if steps else hazard
     if last and last.origins == hazard.origins:  # which spares parsing every revision in between
         return None, ()
-    stays_closed = not last or status(hazard, steps[-1]) in CLOSED or not is_reopened(hazard, last)
+    stays_closed = not last or is_closed(hazard, steps[-1]) or not is_reopened(hazard, last)
     shifts = []
     closing: tuple[HazardEdit, Status] | None = None
     origins = hazard.origins
     for step in steps:
         if closing and _shipped_before(closing[0], step, later):
             break
-        how = status(hazard, step)
-        if how in CLOSED:
-            closing = closing or (step, how)
+        if is_closed(hazard, step):
+            closing = closing or (step, status(hazard, step))
         elif closing:
             closing = None
         elif step.hazard and step.hazard.origins != origins:
-            shifts.append((step, how))
+            shifts.append((step, status(hazard, step)))
             origins = step.hazard.origins
     if closing and not stays_closed:
         return None, (*shifts, (closing[0], "narrowed"))

@@ -6,6 +6,7 @@ A statement is known by where it was first written. The past does not change, so
 import hashlib
 import re
 from collections.abc import Iterator
+from contextlib import closing
 
 from cachetools import LRUCache
 from msgspec.structs import replace
@@ -82,8 +83,8 @@ def _keys(crash: Crash, trace: ResolvedTrace, source: Source) -> tuple[str, ...]
     if all(place.function.rows.count(place.statement) == 1 for place in places):
         keys.append(_key(*kind, *((place.function.path, place.function.name, place.statement) for place in places)))
     try:
-        past = FunctionHistory(source, trace.release, backward=True)
-        firsts = [_first_written(place, past) for place in places]
+        with closing(FunctionHistory(source, trace.release, backward=True)) as past:
+            firsts = [_first_written(place, past) for place in places]
     except HistoryError:  # a shallow clone still knows the statement as it is
         firsts = [_address(place) for place in places]
     keys.append(_key(*kind, *firsts))

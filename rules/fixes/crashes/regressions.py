@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from rules.fixes.crashes.function_history import FunctionEdit, FunctionHistory
-from rules.fixes.crashes.hazard_history import CLOSED, HazardEdit, follow, status
+from rules.fixes.crashes.hazard_history import follow, is_closed
 from rules.fixes.crashes.hazards import Hazard, is_reopened
 from rules.fixes.crashes.messages import speaks_of_crash
 from rules.history import Change, first_release
@@ -29,8 +29,8 @@ def undone_fix(hazard: Hazard, past: FunctionHistory, needs_claim: bool) -> tupl
         change = step.edit.change
         if change not in possible:
             continue
-        safe = list(takewhile(lambda each: _is_closed(hazard, each), reversed(steps[:index])))
-        if not safe or _is_closed(hazard, step):
+        safe = list(takewhile(lambda each: is_closed(hazard, each), reversed(steps[:index])))
+        if not safe or is_closed(hazard, step):
             continue
         is_kept = safe[0].hazard or (safe[0].edit.after and _uses(hazard, safe[0].edit.after))
         is_meant = change in claimed or (is_kept and step.hazard and is_reopened(step.hazard, hazard))
@@ -58,8 +58,8 @@ def introductions(hazard: Hazard, past: FunctionHistory) -> Iterator[Change]:
     if not first_edit or not is_new(first_edit.change):
         return
     steps = list(takewhile(lambda step: is_new(step.edit.change), follow(hazard, past)))
-    if _is_closed(hazard, steps[-1]):
-        cause = next(step for step in steps if _is_closed(hazard, step))
+    if is_closed(hazard, steps[-1]):
+        cause = next(step for step in steps if is_closed(hazard, step))
         yield cause.edit.change
         yield from (step.edit.change for step in steps if step is not cause and _alters_logic(step.edit))
 
@@ -76,7 +76,3 @@ def _alters_use(hazard: Hazard, edit: FunctionEdit) -> bool:
 def _alters_logic(edit: FunctionEdit) -> bool:
     """A move or a rename leaves the shape of the syntax tree as it was."""
     return not edit.after or str(edit.before.syntax) != str(edit.after.syntax)
-
-
-def _is_closed(hazard: Hazard, step: HazardEdit) -> bool:
-    return status(hazard, step) in CLOSED

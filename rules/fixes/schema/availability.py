@@ -105,6 +105,8 @@ class Availability:
         schema = self.schema(item.subject, self.commit_of(turn.release))
         if not schema or not turn.before:
             return None
+        go = schema.go
+        self.proves(self.commit_of(turn.release), [item])  # so that `go.consulted` has the files that it is read from
         declared = schema.declared_at(item.path) if item.value is None else None
         paths = {declared.path} if declared else set()
         for wider in (False, True):
@@ -112,7 +114,7 @@ class Availability:
                 # A vendored package, or a library that validates values, changes along with go.mod.
                 paths |= {
                     "go.mod",
-                    *(schema.go.consulted if schema.go else ()),
+                    *(go.consulted if go else ()),
                     *([schema.page.path] if schema.page else ()),
                 }
             own = sorted(path for path in paths if not path.startswith("vendor/"))

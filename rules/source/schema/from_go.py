@@ -29,6 +29,7 @@ class GoResource:
         self._module = module
         self._start = start
         self._go = Interpreter(module)
+        self.file_size = len(start.file.content)
 
     @property
     def consulted(self) -> set[str]:
@@ -167,8 +168,9 @@ class _Declared(Attribute):
     @cached_property
     def children(self) -> Mapping[str, Attribute]:
         holders = {name: each for each in self._maps if isinstance(each, Composite) for name in each.entries}
+        go = self._go  # through `self`, a cycle would keep every syntax tree until the next full collection
         return LazyChildren(
-            holders, lambda name: _Declared(self._go, holders[name].get(name), holders[name].sources.get(name))
+            holders, lambda name: _Declared(go, holders[name].get(name), holders[name].sources.get(name))
         )
 
     @cached_property

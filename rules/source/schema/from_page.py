@@ -58,13 +58,12 @@ class Page:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self._start = _GENERATED.search(text)
-        self.generated = self._start is not None
-        self._rows: dict[str, dict[str, _Row]] = {}
+        self._lists = _Lists(text)
+        self.generated = self._lists.generated
 
     @cached_property
     def root(self) -> Attribute:
-        return _Documented(self, _Row(self.summary, section=""), ())
+        return _Documented(self._lists, _Row(self.summary, section=""), ())
 
     @cached_property
     def summary(self) -> str:
@@ -76,9 +75,19 @@ class Page:
     def shows_import(self) -> bool:
         return _IMPORT.search(self.text) is not None
 
+
+class _Lists:
+    """A page's lists of attributes. They are apart from the Page so that its attributes make no cycle with it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._start = _GENERATED.search(text)
+        self.generated = self._start is not None
+        self._rows: dict[str, dict[str, _Row]] = {}
+
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w++", self.text))
+        return frozenset(re.findall(r"\w++", self._text))
 
     def rows(self, section: str) -> dict[str, _Row]:
         """The top level's section is ""."""
@@ -90,17 +99,17 @@ class Page:
 
     @cached_property
     def _sections(self) -> dict[str, str]:
-        top, *nested = _ANCHOR.split(self.text[self._start.start() if self._start else 0 :])
+        top, *nested = _ANCHOR.split(self._text[self._start.start() if self._start else 0 :])
         return {"": top} | dict(zip(nested[::2], nested[1::2], strict=True))
 
     @cached_property
     def _written(self) -> dict[str, dict[str, _Row]]:
-        return _written_rows(self.text)
+        return _written_rows(self._text)
 
 
 class _Documented(Attribute):
-    def __init__(self, page: Page, row: _Row, above: tuple[str | None, ...]) -> None:
-        self._page = page
+    def __init__(self, lists: _Lists, row: _Row, above: tuple[str | None, ...]) -> None:
+        self._lists = lists
         self._row = row
         self._above = above  # the sections of the blocks that it is in
 
@@ -130,12 +139,12 @@ class _Documented(Attribute):
         # Two blocks of one name share a section on a hand-written page, so one may seem to hold itself.
         if (section := self._row.section) is None or section in self._above:
             return {}
-        rows = self._page.rows(section)
-        return LazyChildren(rows, lambda name: _Documented(self._page, rows[name], (*self._above, section)))
+        lists, rows, above = self._lists, self._lists.rows(section), (*self._above, section)
+        return LazyChildren(rows, lambda name: _Documented(lists, rows[name], above))
 
     @property
     def complete(self) -> bool:
-        return self._page.generated and (self._row.section is None or bool(self.children))
+        return self._lists.generated and (self._row.section is None or bool(self.children))
 
     @cached_property
     def values(self) -> tuple[str, ...]:
@@ -146,7 +155,7 @@ class _Documented(Attribute):
         return value in self.values if self.values else None
 
     def lacks(self, path: AttributePath) -> bool:
-        return self.complete or not self._page.words.issuperset(path)
+        return self.complete or not self._lists.words.issuperset(path)
 
 
 def _generated_rows(section: str) -> dict[str, _Row]:

@@ -5,7 +5,6 @@ release accepts from what merely stands in its source. Whatever cannot be follow
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from tree_sitter import Node
 
@@ -36,32 +35,16 @@ class Interpreter:
         self._module = module
         self.consulted: set[str] = set()  # the files whose declarations were used
         self._steps = self._depth = 0
-        self._forms: dict[str, Callable[[Node, Variables], object]] = {
-            "interpreted_string_literal": lambda node, _: text(node)[1:-1].replace('\\"', '"').replace("\\\\", "\\"),
-            "raw_string_literal": lambda node, _: text(node)[1:-1],
-            "int_literal": lambda node, _: int(text(node)) if text(node).isdigit() else UNKNOWN,
-            "func_literal": Closure,
-            "identifier": self._identifier,
-            "parenthesized_expression": lambda node, variables: self.evaluate(parts(node)[0], variables),
-            "variadic_argument": lambda node, variables: self.evaluate(parts(node)[0], variables),
-            "unary_expression": self._unary,
-            "binary_expression": self._binary,
-            "selector_expression": self._selector,
-            "index_expression": self._index,
-            "type_assertion_expression": lambda node, variables: self.evaluate(field(node, "operand"), variables),
-            "composite_literal": lambda node, each: self._literal(field(node, "body"), field(node, "type"), each),
-            "call_expression": self._call,
-        }
 
     def evaluate(self, node: Node, variables: Variables) -> object:
         self._steps = self._steps + 1 if self._depth else 0
-        if node.type in _CONSTANTS:
-            return _CONSTANTS[node.type]
-        if node.type not in self._forms or self._steps > MAX_STEPS or self._depth > MAX_DEPTH:
+        if (kind := node.type) in _CONSTANTS:
+            return _CONSTANTS[kind]
+        if kind not in _FORMS or self._steps > MAX_STEPS or self._depth > MAX_DEPTH:
             return UNKNOWN
         self._depth += 1
         try:
-            return self._forms[node.type](node, variables)
+            return _FORMS[kind](self, node, variables)
         except Unreadable:
             return UNKNOWN
         finally:
@@ -187,7 +170,7 @@ class Interpreter:
         made = Composite()
         if type_node and not is_map:
             made.type_name, made.written_in = text(type_node), variables.declaration
-        as_they_stand = variables.copy()
+        as_they_stand, evaluate = variables.used_in(body), self._element
         for element in parts(body):
             pair = parts(element)
             key: object = None
@@ -195,7 +178,7 @@ class Interpreter:
                 is_field = not is_map and pair[0].children[0].type == "identifier"
                 key = text(pair[0]) if is_field else self._element(pair[0], variables)
             if isinstance(key, str):
-                made.entries[key] = Deferred(partial(self._element, pair[1], as_they_stand))
+                made.entries[key] = Deferred(evaluate, pair[1], as_they_stand)
                 made.sources[key] = variables.declaration, element
             else:
                 made.complete = False
@@ -236,6 +219,24 @@ class Interpreter:
                 yield from value
             else:
                 yield value
+
+
+_FORMS: dict[str, Callable[[Interpreter, Node, Variables], object]] = {
+    "interpreted_string_literal": lambda _, node, __: text(node)[1:-1].replace('\\"', '"').replace("\\\\", "\\"),
+    "raw_string_literal": lambda _, node, __: text(node)[1:-1],
+    "int_literal": lambda _, node, __: int(text(node)) if text(node).isdigit() else UNKNOWN,
+    "func_literal": lambda _, node, variables: Closure(node, variables),
+    "identifier": Interpreter._identifier,
+    "parenthesized_expression": lambda go, node, variables: go.evaluate(parts(node)[0], variables),
+    "variadic_argument": lambda go, node, variables: go.evaluate(parts(node)[0], variables),
+    "unary_expression": Interpreter._unary,
+    "binary_expression": Interpreter._binary,
+    "selector_expression": Interpreter._selector,
+    "index_expression": Interpreter._index,
+    "type_assertion_expression": lambda go, node, variables: go.evaluate(field(node, "operand"), variables),
+    "composite_literal": lambda go, node, variables: go._literal(field(node, "body"), field(node, "type"), variables),
+    "call_expression": Interpreter._call,
+}
 
 
 def _bare(kind: str) -> str:

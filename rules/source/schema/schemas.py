@@ -14,8 +14,7 @@ from rules.source.schema.from_page import Page
 from rules.source.source import Source, cached
 
 
-# One that was asked about keeps the syntax trees of its declarations alive. A verdict asks about a dozen or two.
-@cached(64, lasting=True)
+@cached(64, lasting=True)  # a verdict asks about a dozen or two
 def schema_at(source: Source, resource: Resource, revision: str) -> "Schema":
     return Schema(source, resource, revision)
 
@@ -33,14 +32,9 @@ class Schema:
     def page(self) -> Page | None:
         return self._page_at(self._resource.page) or self._page_at(self._pages.get(self._name))
 
-    @cached_property
+    @property
     def go(self) -> GoResource | None:
-        module, then = (
-            module_at(self._source, self._revision),
-            resource_at(self._source, self._resource, self._revision),
-        )
-        start = then and start_of(module, then)
-        return GoResource(module, start) if start else None
+        return _go_resource(self._source, self._resource, self._revision)
 
     @cached_property
     def exists(self) -> bool | None:
@@ -113,6 +107,14 @@ class Schema:
         return pages_at(self._source, self._revision, prefix_of(self._resource.name))
 
 
-@cached(8 << 20, lambda page: len(page.text) + 1000, lasting=True)  # characters; most releases share a page
+# Each keeps its declarations' syntax trees alive, which take some ten times the size of their file.
+@cached(2 << 20, lambda go: min(max(go.file_size if go else 0, 30_000), 200_000), lasting=True)
+def _go_resource(source: Source, resource: Resource, revision: str) -> GoResource | None:
+    module, then = module_at(source, revision), resource_at(source, resource, revision)
+    start = then and start_of(module, then)
+    return GoResource(module, start) if start else None
+
+
+@cached(1 << 20, lambda page: len(page.text) + 1000, lasting=True)  # characters; most releases share a page
 def _page(source: Source, path: str, content: bytes) -> Page:
     return Page(path, content.decode(errors="replace").replace("\\_", "_"))

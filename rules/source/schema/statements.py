@@ -29,6 +29,11 @@ class Variables:
     def copy(self) -> "Variables":
         return Variables(self.declaration, self.values.copy())
 
+    def used_in(self, code: Node) -> "Variables":
+        """A copy without the others, which may hold the value that the code makes, and so form a cycle."""
+        written = (code.text or b"") if self.values else b""
+        return Variables(self.declaration, {name: it for name, it in self.values.items() if name.encode() in written})
+
 
 @dataclass(slots=True)
 class Closure:
@@ -46,7 +51,9 @@ class Validator:
 
 @dataclass(slots=True)
 class Deferred:
-    work: Callable[[], object]
+    evaluate: Callable[[Node, Variables], object]
+    node: Node
+    variables: Variables
 
 
 @dataclass(slots=True)
@@ -62,7 +69,7 @@ class Composite:
     def get(self, key: str) -> object:
         value = self.entries.get(key, None if self.complete else UNKNOWN)
         if isinstance(value, Deferred):
-            value = self.entries[key] = value.work()
+            value = self.entries[key] = value.evaluate(value.node, value.variables)
         return value
 
 

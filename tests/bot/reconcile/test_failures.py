@@ -190,9 +190,7 @@ async def test_nothing_is_written_until_the_settings_are_known(start_bot, github
         bot.push("Quieten the bot", {SETTINGS_PATH: "behaviours: {comment: false}"})
         bot.provider.directory.rename(tmp_path / "away")
         await bot.sync()
-        bot.reconciler = Reconciler(
-            bot.workspace, bot.client, sources=SourceFetcher(bot.workspace, bot.client, 0)
-        )
+        bot.reconciler = Reconciler(bot.workspace, bot.client, sources=SourceFetcher(bot.workspace, bot.client, 0))
         issue = bot.remote.open_issue(FIXED.title, FIXED.body)
         with pytest.raises(RetryLater, match="settings"):
             await bot.look(issue, prompted=True)
