@@ -85,8 +85,18 @@ class Lab:
 
 
 def _peak_memory(command: psutil.Process, ended: threading.Event) -> float:
-    peak = 0
+    peak = 0.0
     while not ended.wait(SAMPLE_EVERY):
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (command, *command.children(recursive=True))))
-    return peak / 1e6
+            peak = max(peak, megabytes_of(command))
+    return peak
+
+
+def megabytes_of(command: psutil.Process, kind: str = "rss") -> float:
+    """With all its processes. Until one that is being started runs its own program, its memory is its parent's."""
+    total = 0
+    for process in (command, *command.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            if process == command or process.cmdline() != psutil.Process(process.ppid()).cmdline():
+                total += getattr(process.memory_info() if kind == "rss" else process.memory_full_info(), kind)
+    return total / 1e6

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import suppress
 
 import psutil
 
 from bench.figures import Figure
-from bench.lab import Lab
+from bench.lab import Lab, megabytes_of
 from bench.serving import serving
 from bench.webhooks import flood
 
@@ -46,22 +45,14 @@ async def _measure(lab: Lab) -> list[Figure]:
 
 def _figures(when: str, server: psutil.Process, samples: list[float]) -> Iterator[Figure]:
     """RSS counts a page once for each process that maps it, as they all do libraries; PSS counts it once."""
-    now = _total(server, "rss")
+    now = megabytes_of(server)
     peak = max([now, *samples])
     samples.clear()
-    for name, megabytes in (("RSS", now), ("peak RSS", peak), ("PSS", _total(server, "pss"))):
+    for name, megabytes in (("RSS", now), ("peak RSS", peak), ("PSS", megabytes_of(server, "pss"))):
         yield Figure(f"server, {name} {when}", megabytes, "MB", at_most=MAX_MEGABYTES)
 
 
 async def _watch(server: psutil.Process, samples: list[float]) -> None:
     while True:
-        samples.append(_total(server, "rss"))
+        samples.append(megabytes_of(server))
         await asyncio.sleep(0.5)
-
-
-def _total(server: psutil.Process, kind: str) -> float:
-    total = 0
-    for process in (server, *server.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            total += getattr(process.memory_info() if kind == "rss" else process.memory_full_info(), kind)
-    return total / 1e6

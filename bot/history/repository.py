@@ -21,6 +21,7 @@ from rules.history import Change, FileChange, HistoryError, Line
 from rules.releases import Release, Releases, is_prerelease
 
 BLOB_CACHE_BYTES = 8 << 20  # every revision of a much-edited resource file, which one verdict reads several times
+ENTRY_CACHE_BYTES = 2 << 20  # the files and directories that one verdict reads by their paths
 SWEEP_FILES = 200  # a change this large lies in the past of many files, and is slow to list
 TOUCHED_CACHE_FILES = 25_000  # some 9 MB
 MAX_DEPTH = 40  # of a path; azurerm's deepest vendored file is not half as deep
@@ -33,6 +34,7 @@ class GitHistory:
         self._git = Git(clone)
         self._cache = cache
         self._blobs: LRUCache[str, bytes] = LRUCache(BLOB_CACHE_BYTES, getsizeof=len)
+        self._entries: LRUCache[str, tuple[str, bytes]] = LRUCache(ENTRY_CACHE_BYTES, lambda it: len(it[1]) + 200)
         self._touched: LRUCache[int, list[FileChange]] = LRUCache(TOUCHED_CACHE_FILES, getsizeof=len)
         self._refs = refs or read_refs(self._git)
         self.head, self.releases = self._refs.head, Releases(self._refs.releases())
@@ -189,10 +191,6 @@ class GitHistory:
         is_merge = found.subject.startswith("Merge pull request") and found.body
         return found.body.partition("\n")[0] if is_merge else found.subject
 
-    def prepare(self) -> None:
-        """Builds the index now, which the first question about changes would do."""
-        _ = self._index
-
     def close(self) -> None:
         self._git.close()
         if "_index" in self.__dict__:
@@ -223,7 +221,10 @@ class GitHistory:
 
     def _entry(self, revision: str, path: str) -> tuple[str, bytes] | None:
         """Git says "missing" both of a path that the revision lacks and of an object that the clone lacks."""
-        if found := self._git.read_object(f"{revision}:{path}"):
+        name = f"{revision}:{path}"
+        if found := self._entries.get(name) or self._git.read_object(name):
+            if len(found[1]) < ENTRY_CACHE_BYTES // 8:
+                self._entries[name] = found
             return found
         directory, _, name = path.rpartition("/")
         parent = self._entry(revision, directory) if path else None

@@ -25,6 +25,12 @@ def text(node: Node | None) -> str:
     return node.text.decode(errors="replace").replace(_NOT_BUILT_IN, "new") if node and node.text else ""
 
 
+def word_pattern(name: str) -> bytes:
+    """Matches a whole identifier. With `\\b` in front, `re` would try every position rather than skip to the name."""
+    word = re.escape(name.encode())
+    return rb"%s(?<!\w%s)\b" % (word, word)
+
+
 def walk(node: Node) -> Iterator[Node]:
     """The node and its named descendants, in source order."""
     pending = [node]

@@ -110,9 +110,9 @@ class TextIndex:
 
 def _summed(numbers: Postings, values: NDArray[np.float64]) -> tuple[Postings, NDArray[np.float64]]:
     """Each distinct number, in order, with the sum of its values. `np.unique` would take three times as long."""
-    keys = numbers << _NUMBER_BITS | np.arange(len(numbers), dtype=np.uint64)
+    keys: Postings = numbers << np.uint64(_NUMBER_BITS) | np.arange(len(numbers), dtype=np.uint64)
     keys.sort()
-    numbers = keys >> _NUMBER_BITS
+    numbers = keys >> np.uint64(_NUMBER_BITS)
     starts = np.flatnonzero(np.concatenate((numbers[:1] >= 0, numbers[1:] != numbers[:-1])))
     return numbers[starts], np.add.reduceat(values[(keys & _NUMBERS).view(np.int64)], starts)
 

@@ -26,7 +26,7 @@ from rules.fixes.crashes.suppliers import (
 from rules.source.declarations import Declaration, go_blob
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
-from rules.source.syntax import text
+from rules.source.syntax import text, word_pattern
 
 SOURCE_DEPTH = 3  # a judgement: a setter, the function that calls it, and the client's constructor
 ROWS_BEFORE_STORE = 12  # a judgement: a call, and the checks of its error and its result
@@ -216,7 +216,7 @@ def _is_near(edit: FunctionEdit, supplier: Supplier) -> bool:
     """A function that builds every client changes with each new service, so only the rows around ours count."""
     if supplier.way == "returns" or not edit.after:
         return True
-    name = re.compile(rb"\b%s\b" % re.escape(supplier.name.encode()))
+    name = re.compile(word_pattern(supplier.name))
 
     def around(function: Declaration) -> list[tuple[bytes, ...]]:
         rows = (function.text.count(b"\n", 0, found.start()) for found in name.finditer(function.text))

@@ -22,11 +22,12 @@ from rules.fixes.crashes.flow.slices import conditions_before, own_returns, shap
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.hazard_history import functions_near, is_handled
 from rules.fixes.crashes.hazards import parameter_name
+from rules.history import Line
 from rules.source.declarations import Declaration, Reference, reference_in
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
 from rules.source.source import Source, cached
-from rules.source.syntax import compact, field, parts, text, walk
+from rules.source.syntax import compact, field, parts, text, word_pattern
 
 REPORTS_ERROR = panics.in_any("error_reports")
 _SPECIFIC_NAME = re.compile(r"[A-Za-z][a-z]+[A-Z]\w+")  # of two words, unlike the `Get` that every API client has
@@ -101,12 +102,15 @@ def all_conditions(function: Declaration) -> Counter[str]:
     return shapes(function, (each.node for each in conditions_before(function, len(function.rows) - 1)))
 
 
-@cached(16, lasting=True)
 def provider_setup(source: Source, revision: str) -> list[Declaration]:
-    module = module_at(source, revision, vendored=False)
-    pattern = panics.in_any("provider_setup").pattern.replace("(?:", "(")
-    lines = source.history.grep(revision, pattern, ["**/provider*.go", "**/*provider.go"])
+    module, lines = module_at(source, revision, vendored=False), _setup_lines(source, revision)
     return [found for line in lines if (file := module.file(line.path)) and (found := file.at(line.number))]
+
+
+@cached(1000, lasting=True)  # one for each release, since each takes a search of the whole tree
+def _setup_lines(source: Source, revision: str) -> list[Line]:
+    pattern = panics.in_any("provider_setup").pattern.replace("(?:", "(")
+    return source.history.grep(revision, pattern, ["**/provider*.go", "**/*provider.go"])
 
 
 def _is_checked(stored: Node, supplier: Supplier) -> bool:
@@ -191,16 +195,17 @@ def _root_type(function: Declaration, name: str, module: Module) -> Declaration 
 def writers_of(source: Source, revision: str, owner: Declaration, name: str) -> list[Declaration]:
     """The functions that assign to a struct's field, or a package variable with those that assign to it."""
     module = module_at(source, revision, vendored=False)
-    assigned = rf"(^|[^[:alnum:]_]){name}((, *[[:alnum:]_.]+)* = |: )"
+    assigned = re.compile(rb"%s(?:(?:, *[\w.]+)* = |: )" % word_pattern(name))
     directories = {owner.file.directory}
     if name[0].isupper():  # the provider's Configure, or a function beside it, fills the clients that it hands out
         directories.update(each.file.directory for each in provider_setup(source, revision))
-    lines = source.history.grep(revision, assigned, [f"{each}/*.go".lstrip("/") for each in sorted(directories)])
-    functions = dict.fromkeys(file.at(line.number) for line in lines if (file := module.file(line.path)))
+    files = filter(None, (module.file(path) for each in sorted(directories) for path in module.files(each)))
+    naming = (each for file in files if assigned.search(file.content) for each in file.declarations)
+    functions = [each for each in naming if each.keyword == "func" and assigned.search(each.text)]
     if owner.keyword == "var":
-        own = [each for each in functions if each and each.keyword == "func" and name not in each.local_names]
+        own = [each for each in functions if name not in each.local_names]
         return [owner, *(each for each in own if each.file.directory == owner.file.directory)]
-    return [each for each in functions if each and each.keyword == "func" and _writes_to(each, owner, name, module)]
+    return [each for each in functions if _writes_to(each, owner, name, module)]
 
 
 def _writes_to(function: Declaration, owner: Declaration, name: str, module: Module) -> bool:
@@ -220,14 +225,19 @@ def _writes_to(function: Declaration, owner: Declaration, name: str, module: Mod
 
 def _assignments(function: Declaration, name: str) -> Iterator[tuple[Node, Node]]:
     """The target and value of each write to a field or package variable of this name."""
-    for node in walk(function.syntax) if name.encode() in function.text else ():
-        if node.type == "keyed_element" and text(node.children[0]) == name:
-            yield node.children[0], node.children[-1]
-        elif node.type == "assignment_statement":
-            targets, values = parts(field(node, "left")), parts(field(node, "right"))
-            for index, target in enumerate(targets):
-                if values and text(target).rpartition(".")[2] == name:
-                    yield target, values[min(index, len(values) - 1)]
+    for found in re.finditer(word_pattern(name), function.text):
+        node = function.syntax.descendant_for_byte_range(*found.span())
+        if node and node.parent and node.type == "field_identifier":
+            node = node.parent
+        while node and node.parent and node.parent.type == "unary_expression" and "." in text(node):
+            node = node.parent  # `*r.client = …`
+        if not node or not (holder := node.parent) or not (write := holder.parent) or holder != write.children[0]:
+            continue
+        if write.type == "keyed_element" and text(holder) == name:
+            yield holder, write.children[-1]
+        elif write.type == "assignment_statement" and text(node).rpartition(".")[2] == name:
+            values = parts(field(write, "right"))
+            yield from ((node, value) for value in values[: parts(holder).index(node) + 1][-1:])
 
 
 def stored_by(function: Declaration, name: str) -> list[Node]:
