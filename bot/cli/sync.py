@@ -86,7 +86,7 @@ def _load(workspace: Workspace, name: str, issues: list[Issue], source: str | No
         pipeline = workspace.pipeline_from(repository, find_clone(workspace.environment, name, source, no_source))
     else:
         pipeline = workspace.pipeline_as_it_is(repository)
-        if not pipeline.source.clone:
+        if not pipeline.snapshot.clone:
             warn("There is no clone of the provider, so no fixes are looked for. Name one with --source.")
     with progress_bar() as update:
         return load_issues(workspace, repository, pipeline, issues, update)

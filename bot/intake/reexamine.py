@@ -119,7 +119,7 @@ class Reexamination:
 
     def _directories_changed_since(self, commit: str) -> set[str] | None:
         """None when that cannot be told, as after a forced push."""
-        source = self._pipeline.source
+        source = self._pipeline.snapshot
         assert source.clone and source.head
         try:
             paths = changed_paths(source.clone, commit, source.head)

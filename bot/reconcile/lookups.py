@@ -83,7 +83,7 @@ class Lookups:
         return Target(number=number, kind="merged pull request" if merged else "unmerged pull request")
 
     def _is_in_history(self, pull: int) -> bool:
-        source = self._pipeline.source
+        source = self._pipeline.snapshot
         if not source.clone:
             return False
         with closing(GitHistory(source.clone, source.cache)) as history:

@@ -153,7 +153,7 @@ class Reconciler:
         writable = [part for part in parts if part in state.parts or part == "close"] if may_write else []
         actions = plan(await self._with_original(situation, context, pipeline, writable), writable)
         try:
-            await executor.carry_out_plan(actions, parts, state.in_state("dry_run"), pipeline.source.state)
+            await executor.carry_out_plan(actions, parts, state.in_state("dry_run"), pipeline.snapshot.state)
         except Refused:  # it will be refused again, and the commands have run all the same
             await commands.answer(issue)
             raise
@@ -189,7 +189,7 @@ class Reconciler:
         """No older than the clone that the issue's last write came from, which may have been another replica's."""
         pipeline, is_current = await self._sources.pipeline(repository)
         last = next((entry for entry in reversed(state.in_state("done")) if entry.source), None)
-        if last and is_current and last.source != pipeline.source.state:
+        if last and is_current and last.source != pipeline.snapshot.state:
             return await self._sources.pipeline(replace(repository, pushed_at=min(last.at, time.time())))
         return pipeline, is_current
 

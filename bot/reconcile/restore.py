@@ -101,7 +101,7 @@ def restore_writes_to(connection: Connection, repository_id: int, issue: Issue, 
 def can_write(pipeline: Pipeline) -> bool:
     """Only a provider is written to, and only once its settings are known."""
     provider = pipeline.provider
-    return provider.is_provider and (provider.settings_read or pipeline.source.settings is not None)
+    return provider.is_provider and (provider.settings_read or pipeline.snapshot.settings is not None)
 
 
 def _commands_since(repository: Repository) -> float:

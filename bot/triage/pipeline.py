@@ -20,23 +20,30 @@ Search = Callable[[KnownIssue], Duplicates]
 
 
 class Pipeline:
-    """For one state of one provider's source. Between `read` and `conclude` the caller makes the issue searchable."""
+    """For one snapshot of a provider. Between `read` and `conclude` the caller makes the issue searchable."""
 
-    def __init__(self, pool: AnalystPool, source: Snapshot, pushed_at: float | None = None) -> None:
+    def __init__(self, pool: AnalystPool, snapshot: Snapshot, pushed_at: float | None = None) -> None:
         self._pool = pool
-        self.source = source
-        self.provider = pool.provider(source)
-        self._is_behind = source.fetched_at is not None and not source.is_current(pushed_at)
+        self.snapshot = snapshot
+        self.provider = pool.provider(snapshot)
+        self._is_behind = snapshot.fetched_at is not None and not snapshot.is_current(pushed_at)
 
     @cached_property
     def fingerprint(self) -> str:
         """Of all that a triage depends on besides the tracker: the rules, the source and the settings."""
-        source = self.source
-        parts = code_fingerprint(), source.repository, source.web_url, source.state, source.as_opened, self._is_behind
+        snapshot = self.snapshot
+        parts = (
+            code_fingerprint(),
+            snapshot.repository,
+            snapshot.web_url,
+            snapshot.state,
+            snapshot.as_opened,
+            self._is_behind,
+        )
         return hashlib.sha256(msgpack.encode((parts, self.provider.settings))).hexdigest()[:20]
 
     def read(self, cases: Iterable[Case]) -> Iterator[Reading]:
-        return self._pool.read(self.source, cases)
+        return self._pool.read(self.snapshot, cases)
 
     def conclude(self, readings: Iterable[Reading], search: Search, conventions: Conventions) -> Iterator[Triage]:
         questions = (
@@ -49,4 +56,4 @@ class Pipeline:
             )
             for reading in readings
         )
-        return self._pool.conclude(self.source, questions, conventions)
+        return self._pool.conclude(self.snapshot, questions, conventions)

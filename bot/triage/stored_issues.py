@@ -65,12 +65,12 @@ class StoredIssues:
 
     def note_all_triaged(self, pipeline: Pipeline) -> None:
         """Records that every open issue has just been triaged, so that the next sweep need not do it again."""
-        pipeline.source.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
-        (pipeline.source.cache / ALL_TRIAGED).write_bytes(self._fingerprint(pipeline))
+        pipeline.snapshot.cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (pipeline.snapshot.cache / ALL_TRIAGED).write_bytes(self._fingerprint(pipeline))
 
     def is_all_triaged(self, pipeline: Pipeline) -> bool:
         """Whether nothing that a triage depends on has changed since `note_all_triaged`."""
-        noted = pipeline.source.cache / ALL_TRIAGED
+        noted = pipeline.snapshot.cache / ALL_TRIAGED
         return noted.is_file() and noted.read_bytes() == self._fingerprint(pipeline)
 
     def by_subject(self, numbers: Iterable[int]) -> list[int]:

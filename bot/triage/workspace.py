@@ -82,13 +82,13 @@ class Workspace:
             if (
                 kept
                 and not kept.provider.problem
-                and (kept.source.clone, kept.source.fetched_at) == (clone.path, clone.fetched_at)
+                and (kept.snapshot.clone, kept.snapshot.fetched_at) == (clone.path, clone.fetched_at)
             ):
                 return kept
             kept = None
             with suppress(HistoryError):
                 kept = self.pipeline_from(repository, clone.path)
-            if not kept or kept.source.fetched_at != clone.fetched_at:  # reading it showed damage
+            if not kept or kept.snapshot.fetched_at != clone.fetched_at:  # reading it showed damage
                 clone.update(token, on_progress)
                 kept = self.pipeline_from(repository, clone.path)
             self._pipelines[repository.id] = kept

@@ -202,7 +202,7 @@ class WorkflowRun:
         """Only the issues that the bot writes to, since each one's text has to be fetched again."""
         repository, login = await self._repository(), await self._github.login()
         examination = await asyncio.to_thread(reexamine.Reexamination, self._workspace, repository, pipeline, login)
-        numbers = await asyncio.to_thread(examination.managed_numbers) if pipeline.source.clone else []
+        numbers = await asyncio.to_thread(examination.managed_numbers) if pipeline.snapshot.clone else []
         await self._fetch_text(numbers)
         for batch in batches(numbers):
             await asyncio.to_thread(examination.run, batch)

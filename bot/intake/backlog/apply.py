@@ -33,11 +33,11 @@ class _SweptSource(SourceFetcher):
     def __init__(self, workspace: Workspace, github: GitHub, repository: Repository, pipeline: Pipeline) -> None:
         super().__init__(workspace, github)
         self._pipeline = pipeline
-        self._began_current = pipeline.source.is_current(repository.pushed_at)
+        self._began_current = pipeline.snapshot.is_current(repository.pushed_at)
 
     def is_current(self, repository: Repository) -> bool:
         """A paced run takes hours, so only a push makes its clone out of date."""
-        return self._began_current and self._pipeline.source.is_current(repository.pushed_at, math.inf)
+        return self._began_current and self._pipeline.snapshot.is_current(repository.pushed_at, math.inf)
 
     async def pipeline(self, repository: Repository, max_age: float = MAX_AGE) -> tuple[Pipeline, bool]:
         return self._pipeline, self.is_current(repository)

@@ -76,7 +76,7 @@ class Backlog:
 
 
 def has_history(pipeline: Pipeline) -> bool:
-    return pipeline.source.clone is not None and not pipeline.provider.problem
+    return pipeline.snapshot.clone is not None and not pipeline.provider.problem
 
 
 def find(workspace: Workspace, repository: Repository, worklists: Iterable[Worklist], narrowing: str) -> Findings:

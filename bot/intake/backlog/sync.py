@@ -83,7 +83,7 @@ async def sync_repository(
         is_due = not progress.full_at or (not allowance and abs(time.time() - progress.full_at) > FULL_EVERY)
         progress.round = Round(is_full=is_due, newest=progress.newest)
         if not repository.synced_at and not progress.full_at:  # nothing has been triaged without it
-            progress.source = pipeline.source.state
+            progress.source = pipeline.snapshot.state
     with closing(_Readings(workspace.environment.home / "cache")) as readings:
         sync = _Sync(workspace, github, repository, pipeline, readings, progress, on_progress)
         reads = sync.reads
@@ -114,7 +114,7 @@ def load_issues(
         if not load_progress(connection, repository.id).full_at:  # else GitHub's own list is known
             seen = (*(name for issue in issues for name in issue.labels), *repository.labels)
             update_repository(connection, repository.id, labels=sorted({it.casefold(): it for it in seen}.values()))
-        if repository.synced_at and not pipeline.source.clone:  # what a source once told must not be lost
+        if repository.synced_at and not pipeline.snapshot.clone:  # what a source once told must not be lost
             issues[:] = _changed(connection, repository.id, issues)
     # Issues on one resource read the same history, so they go together. This is a guess, which costs no reading.
     first_name = re.compile(rf"{re.escape(pipeline.provider.prefix)}[a-z]\w*|\Z")
@@ -238,7 +238,7 @@ class _Sync:
         return len(deleted)
 
     async def conclude(self, retriage: bool, allowance: Allowance | None) -> int:
-        this, progress, source = self._round, self._progress, self._pipeline.source.state
+        this, progress, source = self._round, self._progress, self._pipeline.snapshot.state
         gained_source = source is not None and progress.source is None
         outdated: set[int] = set()
         if gained_source or (retriage and source and source != progress.source):
@@ -265,7 +265,7 @@ class _Sync:
         restore = partial(restore_corrections, self._workspace, self._github, self._repository, self._pipeline)
         await restore(chosen)  # first for all, since a command can be about another issue
         numbers = await asyncio.to_thread(self._tracker.by_subject, sorted(chosen))
-        if numbers and not self._pipeline.source.state:
+        if numbers and not self._pipeline.snapshot.state:
             self._progress.source = None
         for done, step in enumerate(batches(numbers, STEP)):
             stored = await self._database.read(load_cases, self._id, step)
@@ -306,7 +306,7 @@ class _Sync:
             self._progress.unreadable[number] = reason
         changed = batch.issues if even_unchanged else await self._database.read(_changed, self._id, batch.issues)
         if changed:
-            if not self._pipeline.source.state:
+            if not self._pipeline.snapshot.state:
                 self._progress.source = None
             self._round.untriaged.update(issue.number or 0 for issue in changed)
             await self._save()  # first, because once they are stored they no longer look changed
