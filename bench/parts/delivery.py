@@ -1,12 +1,15 @@
 """From a webhook to the comment that answers it: a running server, and the fake GitHub with no latency or pacing."""
 
 import asyncio
+import signal
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from statistics import median
+
+import psutil
 
 from bench.figures import Figure, percentile
 from bench.lab import Lab
@@ -19,6 +22,7 @@ from bot.store.syncs import Progress, save_progress
 
 WARM_UP = 20
 REPORTS = 200  # every other one a crash; those that get no comment are not counted
+HANGS = 5
 KINDS = ("crash", "bug", "crash", "request")
 
 
@@ -37,6 +41,7 @@ async def _measure(lab: Lab, size: int) -> list[Figure]:
             fields = lab.generator.issue(1, KINDS[index % len(KINDS)], 1 - index % 30 / 100)
             served.repository.open_issue(fields["title"], fields["body"])
             reports.append(await _answer(served))
+        behind = [await _behind_a_hanging_issue(served, lab) for _ in range(HANGS)]
         replies = []
         for index, query in enumerate(QUERIES * 2):
             served.repository.roles[f"triager{index}"] = "triage"  # replies are limited for each person
@@ -49,6 +54,7 @@ async def _measure(lab: Lab, size: int) -> list[Figure]:
         Figure(f"{what}, median of {len(times)}", median(times), "ms", at_most=200),
         Figure(f"{what}, 99th percentile", percentile(times, 99), "ms", at_most=1500),
         Figure(f"{what}, most API calls", max(calls), "calls", at_most=6),
+        Figure(f"{what}, delay behind an issue that hangs, median", median(behind) - median(times), "ms", at_most=1000),
         Figure(f"/query to reply, {size:,} issues, median", median(filter(None, replies)), "ms"),
     ]
 
@@ -70,6 +76,26 @@ async def _restart_synced(served: Serving, lab: Lab, size: int) -> None:
         )
     await served.replica.start()
     await served.until_idle()
+
+
+async def _behind_a_hanging_issue(served: Serving, lab: Lab) -> float:
+    """Milliseconds until a crash is labelled, while the analysis process is stopped with another issue in hand."""
+    github, children = served.github, psutil.Process(served.replica.process.pid).children()
+    workers = [each for each in children if "spawn_main" in " ".join(each.cmdline())]
+    for worker in workers:
+        worker.send_signal(signal.SIGSTOP)
+    for kind in ("bug", "crash"):
+        await asyncio.sleep(0.05)
+        fields = lab.generator.issue(1, kind, 0.9)
+        issue, sent = served.repository.open_issue(fields["title"], fields["body"]), github.now()
+        await github.hooks.deliver(f"{served.replica.url}/webhook", github.hooks.take()[-1:])
+    while not issue.labels:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    waited: float = github.now() - sent
+    for worker in workers:
+        worker.send_signal(signal.SIGCONT)
+    await served.until_idle()
+    return waited * 1000
 
 
 async def _answer(served: Serving) -> tuple[float | None, int]:

@@ -32,15 +32,20 @@ KINDS_OF: dict[Part, tuple[type[Action], ...]] = {
 }
 
 
-def plan_undo(issue: Issue, unwanted: Sequence[Done], done: Sequence[Done], existing: Iterable[str]) -> list[Action]:
-    """`done` is the issue's whole log, `unwanted` the part of it to take back, `existing` the repository's labels."""
+def plan_undo(
+    issue: Issue, unwanted: Sequence[Done], done: Sequence[Done], existing: Iterable[str], *, paused: bool = False
+) -> list[Action]:
+    """`done` is the issue's whole log, `unwanted` the part of it to take back, `existing` the repository's labels.
+
+    After `/triage off` the bot still takes back its labels and comments, but leaves the issue's state and type alone.
+    """
     actions = list(_undo_labels(issue, unwanted, done, set(existing)))
-    if issue.type and not issue.type_removed and any(each.action == SetType(issue.type) for each in unwanted):
+    if issue.type and not (paused or issue.type_removed) and SetType(issue.type) in (it.action for it in unwanted):
         actions.append(SetType(None))
     if issue.state == "closed" and any(isinstance(each.action, KINDS_OF["close"]) for each in unwanted):
         last = [each for each in done if isinstance(each.action, KINDS_OF["close"])][-1]
-        if last not in unwanted or issue.state_changed_by not in (None, last.login):
-            return actions  # someone has closed it again, and the comment still says why
+        if paused or last not in unwanted or issue.state_changed_by not in (None, last.login):
+            return actions  # it stays closed, so the comment that says why stays too
         actions.append(Reopen())
     return [*actions, *_undo_comments(issue, unwanted)]
 

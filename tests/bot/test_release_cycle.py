@@ -20,7 +20,7 @@ BUCKET = "internal/services/storage/bucket_resource.go"
 @pytest.fixture
 def cli(world, pool, monkeypatch):
     """Runs a command beside the server, on its database."""
-    monkeypatch.setattr("bot.workspace.AnalystPool", lambda: Mock(wraps=pool, close=Mock()))
+    monkeypatch.setattr("bot.triage.workspace.AnalystPool", lambda: Mock(wraps=pool, close=Mock()))
     for name, value in world.variables().items():
         monkeypatch.setenv(name, value)
 

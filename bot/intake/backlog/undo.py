@@ -50,7 +50,8 @@ class Undoing:
         issue, executor, state = opened
         done = state.in_state("done")
         unwanted = [entry for entry in done if entry.run == self._run.id]
-        await executor.carry_out(plan_undo(issue, unwanted, done, state.repository_labels.existing), asked_by=UNDO)
+        plan = plan_undo(issue, unwanted, done, state.repository_labels.existing, paused=state.corrections.paused)
+        await executor.carry_out(plan, asked_by=UNDO)
         if restored := await self._reads.issue(number):
             await self._database.write(save_own_writes, self._repository.id, restored)
 

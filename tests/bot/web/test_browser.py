@@ -242,6 +242,13 @@ async def test_an_account_without_access_cancels_signs_in_and_can_sign_out(tab, 
         await expect(tab.get_by_role("link", name="Sign in with GitHub")).to_be_visible()
 
 
+async def test_an_unknown_address_is_a_page_that_leads_on(tab, local_url):
+    response = await tab.goto(f"{local_url}{HOME}/no-such-page")
+    assert response.status == 404
+    await tab.get_by_role("link", name="Go to the first page").click()
+    await expect(tab.get_by_role("link", name="Panic sites").first).to_be_visible()
+
+
 async def test_two_sign_ins_begun_in_one_browser_both_finish(browser, server, github):
     context = await browser.new_context()
     tab, pages = await context.new_page(), [f"{server.url}{HOME}/panics", f"{server.url}{HOME}/activity"]

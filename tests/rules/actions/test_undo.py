@@ -39,3 +39,4 @@ def test_a_type_is_taken_off_unless_a_person_has_changed_it():
     done = [Done(action=SetType("Bug"), login="bot")]
     assert plan_undo(Issue(title="", type="Bug"), done, done, ()) == [SetType(None)]
     assert plan_undo(Issue(title="", type="Task"), done, done, ()) == []
+    assert plan_undo(Issue(title="", type="Bug"), done, done, (), paused=True) == []

@@ -192,6 +192,16 @@ async def test_the_server_does_not_redo_what_was_undone(backlog, world):
     assert [(issue.labels, issue.bot_comments) for issue in backlog] == [(set(), [])] * 4
 
 
+async def test_undo_reopens_no_issue_that_the_bot_was_told_to_leave_alone(backlog, world):
+    async with world.serve():
+        run = await asyncio.to_thread(apply, "close", "--yes")
+        assert [issue.state for issue in backlog[:2]] == ["closed", "closed"]
+        backlog[0].comment("/triage off")
+        await world.settle()
+        await asyncio.to_thread(tftriage, "undo", run)
+    assert [(issue.state, len(issue.bot_comments)) for issue in backlog[:2]] == [("closed", 1), ("open", 0)]
+
+
 def test_a_new_sweep_may_do_again_what_was_undone(backlog):
     runs = [apply("labels"), apply("comments")]
     applied = [issue.labels for issue in backlog]
