@@ -8,8 +8,9 @@ from msgspec import Struct
 from rules.label import Conventions
 from rules.labels.services import label_of
 from rules.provider.discovery import plugin_libraries
-from rules.provider.provider import Provider
+from rules.provider.provider import Provider, Template
 from rules.provider.settings import Settings
+from rules.reading.sections import Role, normal_heading, role_of
 from rules.source.pages import Kind
 from rules.source.resources import Resource, implementation_of, resources_at
 from rules.source.source import Source
@@ -40,6 +41,7 @@ class TemplateOutline(Struct, frozen=True, kw_only=True):
     name: str
     labels: tuple[str, ...]
     headings: list[str]
+    roles: dict[str, Role]  # what each heading is taken to ask for
 
 
 class Inspection(Struct, frozen=True, kw_only=True):
@@ -100,13 +102,16 @@ def inspect(provider: Provider, source: Source, on_progress: Callable[[int, int]
         ],
         services=dict(sorted(Counter(each.label for each in resources if each.label).items())),
         labels=provider.label_names,
-        templates=[
-            TemplateOutline(name=each.name, labels=each.labels, headings=[field.heading for field in each.fields])
-            for each in provider.templates
-        ],
+        templates=[_outline(each, provider) for each in provider.templates],
         settings=provider.settings,
         problems=list(filter(None, (provider.problem, provider.settings_problem))),
     )
+
+
+def _outline(template: Template, provider: Provider) -> TemplateOutline:
+    headings = [field.heading for field in template.fields]
+    roles = {heading: role_of(normal_heading(heading), provider.name) for heading in headings}
+    return TemplateOutline(name=template.name, labels=template.labels, headings=headings, roles=roles)
 
 
 def _own_files(

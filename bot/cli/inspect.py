@@ -59,6 +59,8 @@ def _show(found: Inspection) -> None:
         "Removed": counted(len(found.removed), "resource") if found.removed else "",
         "Service labels": ", ".join(found.services),
         "Templates": ", ".join(each.name for each in found.templates),
+        "Version field": _headings(found, "provider_version", "versions"),
+        "Resource field": _headings(found, "resources"),
         "Settings": ", ".join(changed) or "the defaults",
     }
     for heading, fact in facts.items():
@@ -71,6 +73,11 @@ def _show(found: Inspection) -> None:
         click.echo(f"\nDocumented, but not found in code ({len(found.unplaced)}):")
         for name in found.unplaced:
             click.echo(f"  {one_line(name)}")
+
+
+def _headings(found: Inspection, *roles: str) -> str:
+    asking = (heading for each in found.templates for heading, role in each.roles.items() if role in roles)
+    return ", ".join(f'"{heading}"' for heading in dict.fromkeys(asking))
 
 
 def _differences(values: dict[str, object], defaults: object, path: str = "") -> list[str]:

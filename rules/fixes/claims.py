@@ -77,7 +77,8 @@ def is_reverted(change: Change, history: History) -> bool:
     title = _PULL_NUMBER.sub("", change.subject)
     names = [f"commit {change.commit[:7]}", re.escape(f'"{title}"'), re.escape(f'"{change.subject}"')]
     if change.pr:
-        names.append(rf"(?i:^(?:revert|reapply)).*#{change.pr}\b")
+        # Inside the quoted title, only the number at its end is that of the change which is undone.
+        names.append(rf'(?i:^(?:revert|reapply))(?:(?:[^"\n]|"[^"\n]*")*#{change.pr}\b|.*\(#{change.pr}\)")')
     named = re.compile("|".join(names), re.MULTILINE)
     paths = [file.path for file in history.touched(change)[:_FILES_WATCHED]]
     later = (each for each in history.changes(paths) if each.position > change.position)

@@ -15,7 +15,7 @@ from rules.source.source import Source
 
 Finder = Callable[[Question, Provider, Source], Iterable[Evidence]]
 
-# In order of authority. The first to prove a verdict decides, and those after it are not asked.
+# Asked in this order, of every report, until one proves a verdict. A hint stops nothing, and the first hint is shown.
 DECIDERS: tuple[Finder, ...] = (
     crash_evidence,
     schema_evidence,

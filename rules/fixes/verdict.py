@@ -47,6 +47,7 @@ class Candidate(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def candidate_of(change: Change, history: History, newer_than: str | None = None) -> Candidate:
+    """With its first release above `newer_than`, the reporter's version: a patch of an older major may have it too."""
     release = first_release(history, change, newer_than)
     version = release.version if release else None
     return Candidate(commit=change.commit, pr=change.pr, release=version, subject=change.subject)

@@ -32,6 +32,7 @@ _SYNONYMS = {
     "release": "fixed-in",
     "function": "panic",
 }
+# For a better message, where no qualifier has the name.
 _ONLY_ON_GITHUB = ("repo", "org", "milestone", "project", "mentions", "commenter", "involves", "linked", "reason")
 _SORT_ORDERS = [name + direction for name in SORT_KEYS for direction in ("", "-asc", "-desc")]
 _SORT_SYNONYMS = {"newest": "created", "oldest": "created-asc", "date": "created", "version": "provider"}

@@ -115,7 +115,7 @@ def read_blocks(text: str, provider: Provider) -> list[Block]:
                 continue  # the command, above its output
             close()
             heading, fenced = found[0], False
-            role = _role(heading, provider.name)
+            role = role_of(heading, provider.name)
             lines.append(found[1])
         else:
             lines.append(line)
@@ -132,7 +132,7 @@ def _labelled_version(line: str, provider: Provider) -> Block | None:
     name = "".join(word for word in heading.replace("/", " ").split() if word not in _LABEL_WORDS)
     if name and not ("provider" in heading and _letters(name) == _letters(provider.name)):
         return None
-    role = "terraform_version" if heading == "version of terraform" else _role(heading, provider.name)
+    role = "terraform_version" if heading == "version of terraform" else role_of(heading, provider.name)
     if role not in ("terraform_version", "provider_version"):
         return None
     answer = found["answer"].lstrip(" :=|?*_")
@@ -173,9 +173,14 @@ def _template_headings(provider: Provider) -> frozenset[str]:
     return frozenset(normal_heading(field.heading) for template in provider.all_templates for field in template.fields)
 
 
+def may_mean_product(heading: str, provider_name: str) -> bool:
+    """Under "Vault version", people give the server's as well as the provider's."""
+    return heading == f"{provider_name} version"
+
+
 @lru_cache(maxsize=1024)
-def _role(heading: str, provider_name: str) -> Role:
-    if heading == f"{provider_name} version":
+def role_of(heading: str, provider_name: str) -> Role:
+    if may_mean_product(heading, provider_name):
         return "provider_version"
     # What else is short and bears the name asks about the product behind the provider: "VMware vSphere".
     default: Role = "other_version" if heading.endswith(f" {provider_name}") and heading.count(" ") == 1 else "prose"

@@ -12,7 +12,7 @@ from rules.reading.frames import is_ours
 from rules.reading.panics import BINARY, PRINTED_VERSION, crashed_plugins
 from rules.reading.posts import DESCRIPTION, UNANSWERED, Post
 from rules.reading.report import Crash, Fact
-from rules.reading.sections import Role, normal_heading
+from rules.reading.sections import Role, may_mean_product, normal_heading
 from rules.reading.text import line_before
 from rules.reading.version_mentions import Mention, could_be_terraform, read_mentions
 from rules.releases import is_version, major_of, version_key
@@ -88,9 +88,8 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
     names_a_product = _names_a_product(provider)
     mentions_in = partial(read_mentions, provider_name=provider.name.lower(), names_a_product=names_a_product)
     in_terraform, in_provider, in_both = (list(mentions_in(post.answer(role)[:_LONGEST_FIELD])) for role in _FIELDS)
-    if explicit := [
-        each.text for each in post.blocks if each.role == "provider_version" and "provider" in each.heading
-    ]:
+    fields = [each for each in post.blocks if each.role == "provider_version"]
+    if explicit := [each.text for each in fields if not may_mean_product(each.heading, provider.name)]:
         in_provider = list(mentions_in("\n".join(explicit)[:_LONGEST_FIELD]))  # "Grafana Version" is then the server's
     everything = (*in_terraform, *in_provider, *in_both)
     terraform = [each for each in everything if each.subject == "terraform"]
@@ -112,8 +111,8 @@ def _typed(post: Post, title: str, provider: Provider) -> _Typed:
     doubted = placeholders | set(filter(could_be_terraform, twice))
     if names_a_product:
         doubted |= {each.version for each in ours if not each.is_explicit and each not in in_provider}
-    if not any("provider" in block.heading for block in post.blocks if block.role == "provider_version"):
-        doubted |= {each.version for each in in_provider}  # "Vault Version" may ask for the server's
+    if not explicit:
+        doubted |= {each.version for each in in_provider}
     if not ours and not bare_provider:
         bare_provider = [each for each in misplaced if each.subject == "unnamed"]
         doubted |= {each.version for each in bare_provider}

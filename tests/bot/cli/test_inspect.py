@@ -54,5 +54,12 @@ def test_the_summary_shows_settings_and_problems(inspected):
         assert phrase in summary
 
 
+def test_it_shows_which_headings_it_understands(inspected):
+    template = {".github/ISSUE_TEMPLATE/odd.md": "### Name of the resource\n\n### Things involved\n"}
+    [asking] = [line for line in inspected(template).splitlines() if line.startswith("Resource field")]
+    assert '"Name of the resource"' in asking
+    assert "Things" not in asking
+
+
 def test_needs_a_source(tmp_path):
     assert "without the provider's source" in tftriage("inspect", "--source", tmp_path, exit_code=1).stderr

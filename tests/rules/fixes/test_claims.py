@@ -102,6 +102,19 @@ def test_a_reverted_fix_is_no_fix_until_the_revert_is_reverted(verdict, builder)
     assert verdict(issue=closed)[0] == "fixed"
 
 
+@pytest.mark.parametrize(
+    ("subject", "expected"),
+    [
+        ('Revert "Log more, after #20" (#31)', "fixed"),
+        ('Revert "Retitled (#20)"', "unknown"),
+        ("Revert #20", "unknown"),
+    ],
+)
+def test_a_number_inside_a_reverted_title_is_not_the_reverted_one(verdict, builder, subject, expected):
+    builder.commit(subject, {"a": "1"})
+    assert verdict(fixed_by_pr=20)[0] == expected
+
+
 def test_a_clone_that_is_behind_never_shows_that_a_crash_is_present(verdict, monkeypatch):
     monkeypatch.setattr(judging, "DECIDERS", (lambda *_: [Evidence(kind="k", verdict="present", why="Unguarded.")],))
     assert verdict()[0] == "present"
