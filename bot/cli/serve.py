@@ -14,8 +14,8 @@ import structlog
 from bot.common.environment import Environment, read_environment
 from bot.common.logs import configure_logs
 from bot.intake.server.server import DEFAULT_TIMINGS, running_server
-from bot.intake.server.timings import Timings
 from bot.intake.server.validate_config import settings_problems
+from bot.intake.server.workers import Timings
 
 STOP_WITHIN = 19  # seconds after SIGTERM
 THREADS = 48  # they mostly wait, on git or an analysis process; more than every lane's workers together

@@ -14,7 +14,7 @@ from bot.common.environment import Environment
 from bot.demo.example import REPOSITORY, build_provider
 from bot.demo.stand_in import StandIn, running_stand_in
 from bot.intake.server.server import Server, running_server
-from bot.intake.server.timings import Timings
+from bot.intake.server.workers import Timings
 from bot.store.actions import load_entries
 from bot.store.repositories import find_repository
 from rules.actions.actions import Action

@@ -19,8 +19,8 @@ DAMAGE = re.compile(
 _READ_ONLY = (
     *("-c", "protocol.allow=never"),  # a partial clone would otherwise fetch what it lacks
     *("-c", "core.quotePath=false"),
-    *("-c", "core.deltaBaseCacheLimit=24m"),  # the default 96 MB, in each worker, would be most of our memory
-    *("-c", "core.packedGitWindowSize=1m", "-c", "core.packedGitLimit=32m"),  # mapped packs count as resident memory
+    *("-c", "core.deltaBaseCacheLimit=16m"),  # the default 96 MB, in each worker, would be most of our memory
+    *("-c", "core.packedGitWindowSize=256k", "-c", "core.packedGitLimit=4m"),  # mapped packs count as resident memory
 )
 
 

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import JSON, BigInteger, Column, Connection, Float, Integer, Table, Text, select
 
+from bot.common.environment import Environment
 from bot.store.database import upsert
 from bot.store.metadata import metadata
 from rules.label import Conventions, RepositoryLabels
@@ -133,3 +134,21 @@ def next_revision(connection: Connection, repository_id: int) -> int:
 def _one(connection: Connection, condition: Any) -> Repository | None:
     row = connection.execute(select(repositories).where(condition)).first()
     return msgspec.convert(row, Repository, from_attributes=True) if row else None
+
+
+def is_served(environment: Environment, repository: Repository) -> bool:
+    """One that TFTRIAGE_REPOS names in full stays served when it is renamed or transferred."""
+    return environment.serves(repository.name) or repository.listed_as in environment.repos
+
+
+def served_repositories(connection: Connection, environment: Environment) -> list[Repository]:
+    return [repository for repository in all_repositories(connection) if is_served(environment, repository)]
+
+
+def take_on(
+    connection: Connection, name: str, github_id: int | None, installation_id: int | None, listed_as: str | None = None
+) -> Repository:
+    repository = ensure_repository(connection, name, github_id, installation_id)
+    if listed_as and listed_as != repository.listed_as:
+        update_repository(connection, repository.id, listed_as=listed_as)
+    return repository

@@ -47,7 +47,7 @@ class Sizing(Struct, frozen=True, kw_only=True):
 # Two workers of this size, their git and the main process stay under 1 GB.
 FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 2), batch=100, ahead=12, megabytes=260)
 # With git and the server itself, one worker stays under 500 MB.
-FOR_SERVER = Sizing(processes=1, spares=2, batch=10, ahead=1, megabytes=160)
+FOR_SERVER = Sizing(processes=1, spares=1, batch=10, ahead=1, megabytes=160)
 
 
 class AnalystPool:

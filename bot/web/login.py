@@ -23,8 +23,7 @@ from bot.github.accounts import Account
 from bot.github.api import TIMEOUT, Api
 from bot.github.errors import Refused, Unavailable
 from bot.store.asynchronous import AsyncDatabase
-from bot.store.repositories import Repository, find_repository
-from bot.store.scope import is_served
+from bot.store.repositories import Repository, find_repository, is_served
 from bot.store.sessions import begin_session, end_session, has_session
 from bot.triage.workspace import Workspace
 from bot.web.access import Visitor, is_local

@@ -23,7 +23,6 @@ _PREDECLARED = frozenset(
     "rune string true uint uint32 uint64".split()
 )
 _DEFINITIONS = Query(GO, "[(parameter_declaration) (var_spec) (short_var_declaration) (range_clause)] @it")
-_IDENTIFIER = re.compile(r"\w{1,200}", re.ASCII)
 
 
 class Field(NamedTuple):
@@ -66,11 +65,6 @@ class Module:
         package = self._package(directory)
         names = [short_name, *(f"{owner}.{short_name}" for owner, own in package.methods.items() if short_name in own)]
         return list(filter(None, map(package.find, names)))
-
-    def find_anywhere(self, short_name: str) -> list[Declaration]:
-        """The functions and methods of this name in all the provider's packages. It searches the tree, so is slow."""
-        found = self._matching(short_name, rf"^func (\([^)]*\) )?{short_name}[[(]")
-        return [each for each in found if each.short_name == short_name]
 
     def methods(self, of: Declaration) -> list[Declaration]:
         """Those declared on the type itself."""
@@ -117,14 +111,11 @@ class Module:
         found = (self.resolve(caller, callee) for callee in dict.fromkeys(call.callee for call in caller.calls))
         return [each for each in dict.fromkeys(found) if each and each.keyword in ("func", "var")]
 
-    def users(self, used: Declaration, *, anywhere: bool = False) -> list[Declaration]:
-        """Those in its package that call or name it. `anywhere` adds other packages, by a slow search of the tree."""
+    def users(self, used: Declaration) -> list[Declaration]:
+        """Those in its package that call or name it."""
         name, word = used.short_name, used.short_name.encode()
-        if anywhere and name[0].isupper():
-            naming = self._matching(name, name)
-        else:
-            files = (go_blob(self.source, *each) for each in self.files(used.file.directory).items())
-            naming = [each for file in files if word in file.content for each in file.declarations if word in each.text]
+        files = (go_blob(self.source, *each) for each in self.files(used.file.directory).items())
+        naming = [each for file in files if word in file.content for each in file.declarations if word in each.text]
         return [
             user
             for user in naming
@@ -201,12 +192,6 @@ class Module:
         if result and result.type == "parameter_list":
             result = next((each.child_by_field_name("type") for each in parts(result)), None)
         return self._type(function, result)
-
-    def _matching(self, name: str, pattern: str) -> list[Declaration]:
-        """The declarations that hold a line which git finds. The name may come from a pasted trace."""
-        lines = self.source.history.grep(self.revision, pattern, ["**/*.go"]) if _IDENTIFIER.fullmatch(name) else []
-        found = (file.at(line.number) for line in lines if (file := self.file(line.path)))
-        return list(dict.fromkeys(filter(None, found)))
 
 
 class _Package:

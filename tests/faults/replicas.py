@@ -13,7 +13,7 @@ import aiohttp
 import msgspec
 from aiohttp import web
 
-from bot.intake.server.timings import Timings
+from bot.intake.server.workers import Timings
 
 SERVE = ("-c", "from bot.cli import main; main()", "serve", "--host", "127.0.0.1")
 

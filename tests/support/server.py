@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from bot.demo.example import REPOSITORY, build_provider, example_issues
 from bot.intake.server.queue_status import queue_status
 from bot.intake.server.server import running_server
-from bot.intake.server.timings import Timings
+from bot.intake.server.workers import Timings
 
 FIXED_CRASH, SAME_CRASH, PRESENT_CRASH, PLAIN_BUG = example_issues()
 QUICK = Timings(poll=0.1, first_retry=0.05, longest_retry=0.2, attempts=3, drain=2, housekeeping_every=0.5)

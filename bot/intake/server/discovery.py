@@ -10,8 +10,7 @@ from bot.github.errors import NotFound, Refused
 from bot.store import job_kinds
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.jobs import request_jobs
-from bot.store.repositories import Repository, all_repositories, delete_repository
-from bot.store.scope import served_repositories, take_on
+from bot.store.repositories import Repository, all_repositories, delete_repository, served_repositories, take_on
 
 log = structlog.get_logger()
 

@@ -22,8 +22,7 @@ from bot.store.asynchronous import AsyncDatabase
 from bot.store.issues import load_triages
 from bot.store.job_kinds import NotNow
 from bot.store.jobs import Job, Lane, request_jobs
-from bot.store.repositories import Repository, get_repository
-from bot.store.scope import is_served
+from bot.store.repositories import Repository, get_repository, is_served
 from bot.triage.workspace import Workspace
 
 log = structlog.get_logger()

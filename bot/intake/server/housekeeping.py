@@ -7,14 +7,13 @@ from sqlalchemy import Connection
 
 from bot.github.client import GitHub
 from bot.intake.server.readiness import Readiness
-from bot.intake.server.timings import Timings
+from bot.intake.server.workers import Timings
 from bot.store import job_kinds
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.clock import mend_future_times
 from bot.store.inbox import prune_deliveries
 from bot.store.jobs import JobRequest, request_jobs, schedule_job
-from bot.store.repositories import Repository, get_repository
-from bot.store.scope import served_repositories
+from bot.store.repositories import Repository, get_repository, served_repositories
 from bot.triage.workspace import Workspace
 
 

@@ -7,7 +7,7 @@ import structlog
 
 from bot.common.logs import describe
 from bot.github.client import GitHub
-from bot.intake.server.timings import Timings
+from bot.intake.server.workers import Timings
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.repositories import Repository, get_repository
 from bot.triage.workspace import Workspace

@@ -8,12 +8,11 @@ from sqlalchemy.exc import OperationalError
 from bot.common.logs import describe, failure
 from bot.intake.events import EVENTS, is_our_own
 from bot.intake.payloads import Payload
-from bot.intake.server.timings import Timings
+from bot.intake.server.workers import Timings
 from bot.store import job_kinds
 from bot.store.inbox import Delivery, fail_delivery, finish_deliveries, lock_due_deliveries
 from bot.store.jobs import JobRequest, request_jobs
-from bot.store.repositories import Repository
-from bot.store.scope import take_on
+from bot.store.repositories import Repository, take_on
 from bot.triage.workspace import Workspace
 
 BATCH = 100  # deliveries a transaction: a few milliseconds of SQLite's one writer

@@ -19,8 +19,7 @@ from bot.intake.server.housekeeping import Housekeeping
 from bot.intake.server.metrics import Metrics
 from bot.intake.server.queue_status import queue_status
 from bot.intake.server.readiness import Readiness
-from bot.intake.server.timings import Timings
-from bot.intake.server.workers import Workers, wait_for
+from bot.intake.server.workers import Timings, Workers, wait_for
 from bot.store.asynchronous import AsyncDatabase
 from bot.triage.pool import FOR_SERVER, AnalystPool
 from bot.triage.workspace import Workspace

@@ -16,7 +16,7 @@ from bot.intake.payloads import EventRepository, Payload
 from bot.intake.server.group_commit import Intake
 from bot.intake.server.metrics import Metrics
 from bot.store.inbox import Delivery
-from bot.store.scope import served_repositories
+from bot.store.repositories import served_repositories
 from bot.triage.workspace import Workspace
 
 MAX_BODY = 26 << 20  # GitHub sends nothing over 25 MB

@@ -61,11 +61,6 @@ def declared_by(source: Source, declaration: Declaration) -> list[DeclaredAttrib
     ]
 
 
-def declared_around(attributes: list[DeclaredAttribute], line: int) -> DeclaredAttribute | None:
-    """The innermost one that holds a line."""
-    return next((each for each in reversed(attributes) if each.first_line <= line <= each.last_line), None)
-
-
 @cached(50_000, lambda found: len(found) + 1)
 def _counted_from_zero(source: Source, keyword: Keyword, body: bytes) -> list[DeclaredAttribute]:
     """Kept by text, since most declarations outlive many revisions of their file."""

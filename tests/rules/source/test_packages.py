@@ -83,13 +83,6 @@ def test_a_local_of_the_same_name_is_no_use(module):
     assert names(module.users(module.find("shed", "trim"))) == ["Model.fill"]
 
 
-def test_finds_users_and_functions_in_other_packages(module):
-    [configure] = module.find_anywhere("Configure")
-    assert names(module.users(configure)) == []
-    assert names(module.users(configure, anywhere=True)) == ["Shed.Read"]
-    assert module.find_anywhere("Conf.*") == module.find_anywhere("onlyInTests") == []
-
-
 def test_lists_methods(module):
     assert names(module.methods(module.find("shed", "Model"))) == ["Model.fill", "Model.check"]
     assert names(module.find_all("shed", "fill")) == ["Model.fill"]

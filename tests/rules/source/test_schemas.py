@@ -3,7 +3,7 @@ import pytest
 from rules.source.declarations import GoFile
 from rules.source.pages import Name
 from rules.source.resources import resources_at
-from rules.source.schema.declared import declared_around, declared_in
+from rules.source.schema.declared import declared_in
 from rules.source.schema.schemas import schema_at
 from rules.source.source import Source
 from tests.support.schemas import HEADER, PACKAGE, feature_flag, provider_files
@@ -220,10 +220,9 @@ func readOnly(all schemaMap) schemaMap {{
 def test_one_file_shows_its_attributes_without_the_rest_of_the_provider():
     sdk = provider_files({"acme_app": {"site": {"tier": "{Type: schema.TypeString, ForceNew: true}"}}})[APP]
     for content in (sdk, FRAMEWORK):
-        site, tier = found = declared_in(Source(None), GoFile(APP, content.encode()))
+        site, tier = declared_in(Source(None), GoFile(APP, content.encode()))
         assert (site.path, tier.path, tier.type) == (("site",), ("site", "tier"), "string")
         assert '"tier":' in content.split("\n")[tier.first_line - 1]
-        assert (declared_around(found, tier.first_line), declared_around(found, 1)) == (tier, None)
 
 
 def test_a_resource_is_found_inside_a_providers_own_wrapper(schema):

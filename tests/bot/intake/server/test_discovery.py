@@ -9,8 +9,7 @@ from bot.github.errors import GitHubError
 from bot.intake.server.discovery import discover
 from bot.store.asynchronous import AsyncDatabase
 from bot.store.database import Database
-from bot.store.repositories import all_repositories
-from bot.store.scope import served_repositories
+from bot.store.repositories import all_repositories, served_repositories
 
 
 @pytest.fixture
