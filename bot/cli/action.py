@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -28,6 +29,9 @@ from bot.triage.workspace import Workspace
 COMMANDS = ("sweep", "undo", "backtest", "query")
 COMMAND_TIME = 1800  # seconds; a judgement: new issues wait meanwhile, and a sweep goes on where it was stopped
 
+_WORD = re.compile(r"""(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'\\])+""", re.DOTALL)
+_QUOTES_IN_QUERY = re.compile(r"""-?\w[\w-]*:|-?"(?![^"]*\w:\S)""")  # a qualifier, or a phrase that holds none
+
 
 def _since(text: str) -> float:
     try:
@@ -40,10 +44,14 @@ def _since(text: str) -> float:
 
 
 def _words(text: str) -> list[str]:
+    """As a shell splits them, but quotes that belong to a query stay: `label:"good first issue"`, `"out of range"`."""
+    typed = text.strip().removeprefix("tftriage ")
     try:
-        words = shlex.split(text.strip().removeprefix("tftriage "))
+        plain = shlex.split(typed)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
+    pairs = zip(plain, _WORD.findall(typed), strict=False)
+    words = [as_typed if plain[0] == "query" and _QUOTES_IN_QUERY.match(as_typed) else word for word, as_typed in pairs]
     if words and words[0] not in COMMANDS:
         raise click.BadParameter(f"start with one of {', '.join(COMMANDS)}")
     if any(word.partition("=")[0] in ("--json", "--csv", "--format") for word in words):

@@ -260,6 +260,19 @@ def test_a_manual_run_sweeps_and_another_undoes_it(world, runner):
     assert "No such option" in runner.run(MANUAL, status=1, TFTRIAGE_COMMAND="sweep --nonsense").summary
 
 
+def test_a_manual_query_keeps_its_own_quotes(world, runner):
+    easy = world.repository.add_old_issue("Rename the disk", labels=["good first issue"])
+    world.repository.add_old_issue("Disk: the rename fails on a first issue", labels=["good"])
+    for query in (
+        'label:"good first issue"',
+        """'label:"good first issue"'""",
+        '"rename the"',
+        '"is:open -label:good"',
+    ):
+        summary = runner.run(MANUAL, TFTRIAGE_COMMAND=f"query {query}").summary
+        assert re.findall(r"/issues/(\d+)\)", summary.partition("###")[2]) == [str(easy.number)], query
+
+
 def test_a_command_that_takes_too_long_is_stopped_and_the_job_succeeds(world, runner):
     old = world.repository.add_old_issue(FIXED_CRASH.title, FIXED_CRASH.body)
     impatient = "from bot.cli import action, main; action.COMMAND_TIME = 0; main(['action'])"
