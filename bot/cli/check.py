@@ -8,7 +8,7 @@ from itertools import count
 import click
 import msgspec
 
-from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_snapshot, source_options
+from bot.cli.options import RepositoryName, default_repository, find_snapshot, source_options
 from bot.cli.progress import progress_bar, tracked, warn
 from bot.common.environment import Environment, read_environment
 from bot.intake.issue_files import InputError, read_issues
@@ -29,7 +29,7 @@ _ISSUE_URL = re.compile(r"https?://[^/]+/([\w-]+/[\w.-]+)/issues/(\d{1,9})/?(?:[
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--repo", type=RepositoryName(), help=f"Default: that of the issues' URLs, else {DEFAULT_REPOSITORY}.")
+@click.option("--repo", type=RepositoryName(), help="Default: that of the issues' URLs or of --source, else azurerm.")
 @source_options
 @click.option("--follow-links", is_flag=True, help="Read the gists and attachments that the issues link to.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
@@ -42,7 +42,7 @@ def command(
     or JSON Lines of issues from GitHub's REST API or `gh issue list --json`.
     """
     environment = read_environment()
-    repository = _repository(inputs, repo)
+    repository = _repository(inputs, repo) or default_repository(source)
     try:
         issues = _numbered([issue for name in inputs for issue in _read(environment, name)])
     except InputError as error:
@@ -62,11 +62,11 @@ def command(
         _show(issues, triages, RepositoryPages(environment.web_url, repository))
 
 
-def _repository(inputs: tuple[str, ...], named: str | None) -> str:
+def _repository(inputs: tuple[str, ...], named: str | None) -> str | None:
     names = [*([named] if named else []), *(url[1] for url in map(_ISSUE_URL.fullmatch, inputs) if url)]
     if len({name.lower() for name in names}) > 1:
         raise click.UsageError(f"Check one repository at a time, not {' and '.join(dict.fromkeys(names))}.")
-    return names[0] if names else DEFAULT_REPOSITORY
+    return next(iter(names), None)
 
 
 def _read(environment: Environment, name: str) -> list[Issue]:

@@ -6,7 +6,7 @@ from contextlib import closing
 import click
 import msgspec
 
-from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_snapshot
+from bot.cli.options import RepositoryName, default_repository, find_snapshot
 from bot.cli.progress import progress_bar
 from bot.common.environment import read_environment
 from bot.history.repository import GitHistory
@@ -19,11 +19,12 @@ from rules.source.source import Source
 
 
 @click.command()
-@click.option("--repo", type=RepositoryName(), default=DEFAULT_REPOSITORY, show_default=True)
+@click.option("--repo", type=RepositoryName(), help="Default: that of --source, else azurerm.")
 @click.option("--source", metavar="DIR|URL", help="A clone, which is only read. Default: clone it into the cache.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with each resource's files.")
-def command(repo: str, source: str | None, as_json: bool) -> None:
+def command(repo: str | None, source: str | None, as_json: bool) -> None:
     """Show what the bot understands of a provider, and which documented resources it could not place in code."""
+    repo = repo or default_repository(source)
     snapshot = find_snapshot(read_environment(), repo, source, no_source=False)
     if not snapshot.clone:
         raise click.ClickException("There is nothing to inspect without the provider's source.")

@@ -11,12 +11,14 @@ import click
 from bot.cli.progress import progress_bar, warn
 from bot.common.environment import Environment
 from bot.history.clones import MAX_AGE, Clone
+from bot.history.git import Git
 from bot.triage.snapshot import Snapshot, take_snapshot
 from rules.history import HistoryError
 
 DEFAULT_REPOSITORY = "hashicorp/terraform-provider-azurerm"
 
 _REPOSITORY = re.compile(r"(?:https?://[^/]+/)?([\w-]+/(?!\.+/?$)[\w.-]+?)(?:\.git)?/?", re.ASCII)
+_PROVIDER_REPOSITORY = re.compile(r"[/:]([\w-]+(/terraform-provider-[\w-]+))", re.ASCII)
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,9 +34,20 @@ class RepositoryName(click.ParamType[str]):
 
 def source_options(command: F) -> F:
     """Adds `source` and `no_source`, for `find_snapshot`."""
-    help_text = "A clone of the provider, which is only read. Default: clone it into the cache."
+    help_text = "A clone of the provider, which is only read. Default: the clone in the cache."
     command = click.option("--no-source", is_flag=True, help="Give only the answers that need no source.")(command)
     return click.option("--source", metavar="DIR|URL", help=help_text)(command)
+
+
+def default_repository(source: str | None) -> str:
+    """The provider that `--source` is a clone of, so that links lead to its repository. Else azurerm."""
+    written = source or ""
+    if source and not _URL.match(source):
+        with suppress(HistoryError):
+            manifest = Git(Path(source).expanduser()).run("show", "HEAD:go.mod")
+            written = manifest.partition("module ")[2].partition("\n")[0]
+    named = _PROVIDER_REPOSITORY.search(written)
+    return named[1] if named and not DEFAULT_REPOSITORY.endswith(named[2]) else DEFAULT_REPOSITORY
 
 
 def find_snapshot(

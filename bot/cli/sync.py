@@ -6,7 +6,7 @@ from contextlib import closing
 import click
 from msgspec.structs import replace
 
-from bot.cli.options import DEFAULT_REPOSITORY, RepositoryName, find_clone, source_options
+from bot.cli.options import RepositoryName, default_repository, find_clone, source_options
 from bot.cli.progress import log_only_warnings, progress_bar, warn
 from bot.cli.repositories import connected, require_credentials
 from bot.common.environment import read_environment
@@ -40,7 +40,7 @@ def command(repo: str | None, files: tuple[str, ...], source: str | None, no_sou
         if not files:
             require_credentials(environment, alternative="load a file with --from")
         with closing(Workspace(environment)) as workspace:
-            names = [repo] if repo else _default_repositories(workspace)
+            names = [repo] if repo else _default_repositories(workspace, source)
             if len(names) > 1 and (files or source):
                 raise click.UsageError(f"Choose with --repo among {', '.join(names)}.")
             for name in names:
@@ -67,7 +67,7 @@ def _numbered_issues(file: str) -> list[Issue]:
     return issues
 
 
-def _default_repositories(workspace: Workspace) -> list[str]:
+def _default_repositories(workspace: Workspace, source: str | None) -> list[str]:
     with workspace.database.reading() as connection:
         repositories = all_repositories(connection)
     stored = [repository.name for repository in repositories]
@@ -76,7 +76,7 @@ def _default_repositories(workspace: Workspace) -> list[str]:
     names = [*stored, *(name for name in listed if "/" in name and name not in known)]
     if not names and listed:
         raise click.UsageError("TFTRIAGE_REPOS names no single repository. Choose one with --repo OWNER/NAME.")
-    return names or [DEFAULT_REPOSITORY]
+    return names or [default_repository(source)]
 
 
 def _load(workspace: Workspace, name: str, issues: list[Issue], source: str | None, no_source: bool) -> Synced:

@@ -47,6 +47,11 @@ def test_reports_are_triaged_in_order_and_nothing_is_stored(provider, home):
     assert not (home / "tftriage.sqlite").exists()
 
 
+def test_links_lead_to_the_provider_that_the_source_is_a_clone_of(provider):
+    [answer] = answers(CliRunner().invoke(main, ["check", ISSUES[0], "--source", str(provider.directory), "--json"]))
+    assert f"https://github.com/{REPOSITORY}/blob/v1.0.0/" in answer["comment"]
+
+
 def test_without_a_source_option_the_repository_is_cloned(provider, tmp_path, monkeypatch):
     provider.git("clone", "--quiet", "--bare", ".", str(tmp_path / "host" / REPOSITORY))
     monkeypatch.setenv("TFTRIAGE_GIT_URL", (tmp_path / "host").as_uri())
