@@ -117,7 +117,10 @@ class Commands:
             return None
         is_triager = await lookups.is_triager(record.actor)
         if not (outcome := refusal(record.line, record.actor == issue.author, is_triager)):
-            outcome = await asyncio.to_thread(decide, record.line, await lookups.context(record, issue, is_triager))
+            context = await lookups.context(record, issue, is_triager)
+            if any(earlier.corrections for _, earlier in self._acted):  # so that a query sees what they corrected
+                await asyncio.to_thread(context.triage)
+            outcome = await asyncio.to_thread(decide, record.line, context)
         return replace(record, outcome=outcome, is_triager=is_triager)
 
     def _store_decision(self, connection: Connection, record: Record) -> Record:

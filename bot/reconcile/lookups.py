@@ -83,10 +83,10 @@ class Lookups:
         return Target(number=number, kind="merged pull request" if merged else "unmerged pull request")
 
     def _is_in_history(self, pull: int) -> bool:
-        source = self._pipeline.snapshot
-        if not source.clone:
+        snapshot = self._pipeline.snapshot
+        if not snapshot.clone:
             return False
-        with closing(GitHistory(source.clone, source.cache)) as history:
+        with closing(GitHistory(snapshot.clone, snapshot.cache)) as history:
             return history.change_of_pr(pull) is not None
 
     async def _corrections(self, number: int) -> Corrections:

@@ -229,6 +229,12 @@ async def test_not_duplicate_drops_a_fix_that_came_from_another_report_and_keeps
     assert ["fixed in v1.3.0" in verdict(issue) for issue in (first, second, third)] == [False, True, True]
 
 
+async def test_a_query_sees_the_correction_above_it(served):
+    [issue] = await opened(served, PRESENT_CRASH)
+    await say(served, issue, "/fixed 1.2.0\n/query verdict:fixed")
+    assert PRESENT_CRASH.title in replies(issue)[0]
+
+
 async def test_query(served):
     _, _, issue = await opened(served, FIXED_CRASH, PRESENT_CRASH, PLAIN_BUG)
     await say(served, issue, "/query label:crash verdict:fixed")
