@@ -58,6 +58,8 @@ class Run:
     async def play(self, deliveries):
         """Returns what is wrong at the end."""
         with FakeGitHub(seed=self._seed) as github:
+            # Weeks of a tracker's life pass in minutes, so only the `primary_limit` fault may end the hour's budget.
+            github.limits.hourly = dict.fromkeys(github.limits.hourly, 1_000_000)
             world = self._world = World(github, self._directory)
             world.provider.commit("Use the waiting label", {SETTINGS_PATH: "behaviours: {waiting_label: true}"})
             variables = world.variables() | {"DATABASE_URL": self._url}
@@ -73,6 +75,7 @@ class Run:
                     replica.kill()
                 self.counts.update(people.counts())
                 self.counts["deliveries that failed"] = sum(each.status_code != 202 for each in github.hooks.attempts)
+                self.counts["GraphQL points"] = github.limits.spent["graphql"]
                 self.counts["redeliveries"] = sum(each.redelivery for each in github.hooks.attempts)
 
     async def _storm(self, github, replicas, people, deliveries):
