@@ -84,8 +84,9 @@ def _of_crash(crash: Crash, affected: list[Resource], provider: Provider, conven
             nearby = (resource, *(resource_of_file(provider, caller) for caller in files), *affected)
             resource = next((each for each in nearby if each and service_of(path_of(each)) == service), None)
         label = _label(path, resource, "the crash is in its code", provider, conventions)
-        # Anyone can type a path, so a service that the source does not show counts only if it has a label already.
-        if label and (label.may_create or resource or label.name in conventions.existing):
+        # Anyone can type a path, so a service that the source lacks counts only if it has a label already.
+        is_lacking = provider.resources and not resource
+        if label and (label.may_create or not is_lacking or label.name in conventions.existing):
             return label
     return None
 

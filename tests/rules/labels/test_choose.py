@@ -127,6 +127,11 @@ def test_without_a_source_a_service_label_must_already_exist():
     assert not labels["service/key-vault"].may_create
 
 
+def test_without_a_source_or_a_list_of_labels_the_traces_service_is_still_named():
+    labels = chosen(NO_SOURCE, crash=crash("internal/service/keyvault/x.go"))
+    assert not labels["service/keyvault"].may_create
+
+
 def test_a_learnt_label_replaces_only_the_directorys_name():
     learnt = {"acme_disk": "service/disks", "acme_vault": "service/vaults"}
     assert services(resources=facts("acme_disk", "acme_vault"), learnt=learnt) == ["service/disks", "service/key-vault"]
