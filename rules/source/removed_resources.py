@@ -37,6 +37,8 @@ _TIDYING_RELEASES = 4
 _SUPERSEDED = re.compile(r"^.*(?:deprecat|supersed|renamed|replaced by|in favou?r of).*$", re.IGNORECASE | re.MULTILINE)
 # What precedes a statement that is inside a function's `if`, or after one that returns.
 _UNDER_A_CONDITION = re.compile(rb"\n\tif .*(?:\n\t\t.*|\n)*\Z|\n\t\treturn\b")
+# The end of a function that returns its list only under a condition.
+_RETURNS_NOTHING = re.compile(rb"\n\treturn (?:nil|\S+\{\})\n\}\Z")
 # The rest of a sentence, from words that point to something else.
 _POINTS_ON = re.compile(
     r"\b(?:in favou?r of|renamed|super[sc]eded|replaced|moved to|us(?:e|ing)|(?:migrate|switch) to)\b.*?(?:\. |$)",
@@ -139,31 +141,38 @@ def _dated(source: Source, resource: Resource, releases: list[Release], last_pag
         return not _found_at(source, resource, release.commit)
 
     gone, end = last_page + 1, len(releases)  # it went between these
+    is_flagged = False
     for major in (each + 1 for each in _ends_of_majors(releases) if each >= last_page - _TIDYING_RELEASES):
         if major > gone and (is_gone(releases[gone]) or is_gone(releases[major - 1])):
             end = major - 1
             break
         gone = max(gone, major)
-        if _is_under_a_flag(source, resource, releases[major]):
+        if is_flagged := _is_under_a_flag(source, resource, releases[major]):
             gone = end = major
             break
     if gone < end and not is_gone(releases[gone]):
         gone = bisect_left(releases, True, gone, end, key=is_gone)
     last = releases[gone - 1]
     resource = _found_at(source, resource, last.commit) or resource
+    # A file that has moved twice can be found only from where the first move left it.
+    if not is_flagged and releases[gone:] and (moved := _found_at(source, resource, releases[gone].commit)):
+        return _dated(source, moved, releases, gone)
     return replace(resource, last_release=last.version, removed_in=releases[gone].version if releases[gone:] else None)
 
 
 def _is_under_a_flag(source: Source, resource: Resource, release: Release) -> bool:
-    """Whether its constructor or type is used only inside an `if`, or not at all."""
+    """Whether its constructor or type is registered only under an `if`, or not at all."""
     module, then = own_module(source, release.commit), _found_at(source, resource, release.commit)
     if not then or not then.start:
         return False
     registries = {*then.named_in, *(path for path in module.files(then.package) if "regist" in path)} - {then.file}
     use = re.compile(rb"\b%s[({,]" % re.escape(then.start.encode()))
     files = filter(None, map(module.file, sorted(filter(None, registries))))
-    before = [each.text[: used.start()] for file in files for each in file.functions if (used := use.search(each.text))]
-    return bool(registries) and all(map(_UNDER_A_CONDITION.search, before))
+    uses = [(each.text, used.start()) for file in files for each in file.functions if (used := use.search(each.text))]
+    return bool(registries) and all(
+        _UNDER_A_CONDITION.search(text, 0, start) or (_RETURNS_NOTHING.search(text) and b"\n\t\treturn " in text)
+        for text, start in uses
+    )
 
 
 def _successors(

@@ -239,6 +239,17 @@ WITHOUT_TAPE = {"a/registration.go": go(registry('"garden_gate": gate()'))}
 FLAGGED = WITHOUT_TAPE["a/registration.go"].replace(
     "\treturn map", '\tif !features.Two() {\n\t\tall["garden_tape"] = tape()\n\t}\n\treturn map'
 )
+RETURNED_UNDER_A_FLAG = go(
+    'func Resources() map[string]*schema.Resource {\n    all := map[string]*schema.Resource{"garden_tape": tape()}\n'
+    "    if !features.Two() {\n        return all\n    }\n    return map[string]*schema.Resource{}\n}",
+    registry('"garden_gate": gate()', name="Others"),
+)
+RENAMED = {CODE: None, "a/tape_resource.go": TAPE[CODE]}
+MOVED = WITHOUT_TAPE | {
+    "a/tape_resource.go": None,
+    "b/tape_resource.go": TAPE[CODE],
+    "b/registration.go": go(registry('"garden_tape": tape()')),
+}
 REMOVAL = WITHOUT_TAPE | dict.fromkeys(TAPE)
 WALL = {"a/wall.go": go(metadata('"garden_wall"'))}
 COMPUTED = {
@@ -253,6 +264,16 @@ COMPUTED = {
         ([("v1.1.0-rc1", REMOVAL), ("v1.1.0", {})], ("1.0.0", "1.1.0")),
         ([("v1.1.0", {PAGE: None}), ("v1.2.0", {}), ("v1.3.0", WITHOUT_TAPE), ("v2.0.0", {})], ("1.2.0", "1.3.0")),
         ([("v2.0.0", {"a/registration.go": FLAGGED}), ("v2.1.0", {}), ("v2.2.0", REMOVAL)], ("1.0.0", "2.0.0")),
+        ([("v2.0.0", {"a/registration.go": RETURNED_UNDER_A_FLAG}), ("v2.1.0", REMOVAL)], ("1.0.0", "2.0.0")),
+        (
+            [
+                ("v1.1.0", RENAMED | {PAGE: None}),
+                ("v1.2.0", MOVED),
+                ("v1.3.0", {}),
+                ("v1.4.0", dict.fromkeys(["b/tape_resource.go", "b/registration.go"])),
+            ],
+            ("1.3.0", "1.4.0"),
+        ),
         ([("v2.0.0", {}), ("v2.1.0", REMOVAL)], ("2.0.0", "2.1.0")),
         (
             [
@@ -270,6 +291,8 @@ COMPUTED = {
         "a stable release",
         "the page went early",
         "switched off by a major",
+        "returned only before a major",
+        "renamed and then moved",
         "soon after a major",
         "under some condition for long",
         "only the page is gone",
