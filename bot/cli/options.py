@@ -14,6 +14,7 @@ from bot.history.clones import MAX_AGE, Clone
 from bot.history.git import Git
 from bot.triage.snapshot import Snapshot, take_snapshot
 from rules.history import HistoryError
+from rules.source.packages import MODULE_PATH
 
 DEFAULT_REPOSITORY = "hashicorp/terraform-provider-azurerm"
 
@@ -44,8 +45,8 @@ def default_repository(source: str | None) -> str:
     written = source or ""
     if source and not _URL.match(source):
         with suppress(HistoryError):
-            manifest = Git(Path(source).expanduser()).run("show", "HEAD:go.mod")
-            written = manifest.partition("module ")[2].partition("\n")[0]
+            module = MODULE_PATH.search(Git(Path(source).expanduser()).run("show", "HEAD:go.mod"))
+            written = module[1] if module else ""
     named = _PROVIDER_REPOSITORY.search(written)
     return named[1] if named and not DEFAULT_REPOSITORY.endswith(named[2]) else DEFAULT_REPOSITORY
 

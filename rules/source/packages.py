@@ -14,7 +14,7 @@ from rules.source.declarations import Declaration, GoFile, Reference, go_blob, i
 from rules.source.source import Source, cached
 from rules.source.syntax import GO, parts, text
 
-_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+MODULE_PATH = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACED_BY_DIRECTORY = re.compile(r"^(?:replace)?[ \t]+(\S+)(?: \S+)? => (\./\S*)", re.MULTILINE)
 _BEFORE_MODULES = re.compile(r"[^/]+/[^/]+/terraform-provider-[^/]+/(.+)")
 # Looking for these would read a whole package in vain.
@@ -157,7 +157,7 @@ class Module:
     def _modules(self) -> list[tuple[str, str]]:
         """The path and directory of each module whose source is in the repository, longest path first."""
         manifest = (self.source.history.read(self.revision, "go.mod") or b"").decode(errors="replace")
-        found = [(module, "") for module in _MODULE.findall(manifest)]
+        found = [(module, "") for module in MODULE_PATH.findall(manifest)]
         found += [(module, normpath(where).strip(".")) for module, where in _REPLACED_BY_DIRECTORY.findall(manifest)]
         return sorted(found, reverse=True)
 
