@@ -118,7 +118,8 @@ class Commands:
         is_triager = await lookups.is_triager(record.actor)
         if not (outcome := refusal(record.line, record.actor == issue.author, is_triager)):
             context = await lookups.context(record, issue, is_triager)
-            if any(earlier.corrections for _, earlier in self._acted):  # so that a query sees what they corrected
+            # A query reads stored triages, which lack the corrections just made. Other commands triage for themselves.
+            if record.line.name == "query" and any(earlier.corrections for _, earlier in self._acted):
                 await asyncio.to_thread(context.triage)
             outcome = await asyncio.to_thread(decide, record.line, context)
         return replace(record, outcome=outcome, is_triager=is_triager)
