@@ -54,6 +54,14 @@ class History(Protocol):
 
     def blob(self, blob_id: str) -> bytes: ...
 
+    def blob_id(self, revision: str, path: str) -> str | None: ...
+
+    def tree_id(self, revision: str, directory: str) -> str | None:
+        """The same in every revision that has the same content there; None where there is no such directory."""
+
+    def tree(self, tree_id: str) -> Mapping[str, str]:
+        """Name to blob id, for the files directly in it."""
+
     def files(self, revision: str, under: str = "") -> Mapping[str, str]:
         """Path to blob id, for every file below a directory; without one, for all outside `vendor/`."""
 
@@ -81,8 +89,8 @@ class History(Protocol):
         Each starts from the one before. So where both sides of a merge edited the file, the merge itself is listed.
         """
 
-    def merged(self, change: Change) -> list[tuple[Change, list[FileChange]]]:
-        """The steps of the branch that a merge brought in, oldest first."""
+    def merged(self, change: Change, path: str) -> list[tuple[Change, FileChange]]:
+        """The steps of the branch that a merge brought in, as far as they edit a file; oldest first."""
 
     def touched(self, change: Change) -> list[FileChange]:
         """Every file outside `vendor/` that the change touches."""

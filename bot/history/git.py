@@ -11,7 +11,7 @@ from rules.history import HistoryError
 TIME_LIMIT = 120  # seconds; indexing azurerm's whole history takes about three
 FETCHED, SUSPECT = "tftriage-fetched", "tftriage-suspect"  # files in the clones that we make
 DAMAGE = re.compile(
-    "lacks|stopped|corrupt|bad (?:object|tree|revision)|missing|unable to (?:read|unpack)|could not read [0-9a-f]{7}"
+    "lacks|corrupt|bad (?:object|tree|revision)|missing|unable to (?:read|unpack)|could not read [0-9a-f]{7}"
     "|not a (?:git repository|tree)|packfile|packed-refs|did not send all|unresolved delta|unknown revision|bad config",
     re.IGNORECASE,
 )
@@ -41,7 +41,6 @@ class Git:
     def __init__(self, clone: Path) -> None:
         self.directory = clone / ".git" if (clone / ".git").exists() else clone
         self._command = ("git", f"--git-dir={self.directory}", *_READ_ONLY)
-        self._objects: subprocess.Popen[bytes] | None = None
 
     def run(self, *arguments: str, given: str = "", may_find_nothing: bool = False) -> str:
         try:
@@ -60,41 +59,9 @@ class Git:
             raise self.error(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout.decode(errors="replace")
 
-    def read_object(self, name: str) -> tuple[str, bytes] | None:
-        """An object's type and content, by id or by `revision:path`, from one long-lived process."""
-        if not name.isprintable():
-            return None
-        if self._objects is None:
-            self._objects = subprocess.Popen(
-                [*self._command, "cat-file", "--batch"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=git_environment(),
-            )
-        requests, answers = self._objects.stdin, self._objects.stdout
-        assert requests and answers
-        with suppress(BrokenPipeError):  # then there is no answer either
-            requests.write(f"{name}\n".encode())
-            requests.flush()
-        header = answers.readline().split()
-        if header and header[-1] in (b"missing", b"ambiguous", b"submodule"):
-            return None
-        size = int(header[2]) if header else 0
-        content = answers.read(size + 1)
-        if len(content) != size + 1:
-            self.close()
-            raise self.error(f"git cat-file stopped while reading {name}")
-        return header[1].decode(), content[:-1]
-
     def error(self, reason: str) -> HistoryError:
         """A clone of our own that may be damaged is marked, so that its next update checks it."""
         if DAMAGE.search(reason) and (self.directory / FETCHED).exists():
             with suppress(OSError):
                 (self.directory / SUSPECT).touch()
         return HistoryError(reason)
-
-    def close(self) -> None:
-        if self._objects:
-            self._objects.communicate()
-            self._objects = None

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import DecodeError, msgpack
 from msgspec.structs import astuple
@@ -21,6 +21,9 @@ from bot.history.git import Git
 from bot.history.graph import Graph, GraphBuilder, bits_of
 from rules.history import Change, FileChange, HistoryError
 from rules.source.declarations import is_go
+
+if TYPE_CHECKING:
+    from bot.history.objects import Objects
 
 T = TypeVar("T")
 
@@ -42,14 +45,17 @@ CREATE TABLE IF NOT EXISTS files (
 CREATE INDEX IF NOT EXISTS files_path ON files (path);
 CREATE TABLE IF NOT EXISTS graphs (state TEXT UNIQUE, graph BLOB);
 """
+_LAST_CHARACTER = "\U0010ffff"
 _CHANGE = "row, id, subject, body, authored"
 
 
 class CommitIndex:
     """For one state of a clone. It names commits by their position in `graph`."""
 
-    def __init__(self, git: Git, path: Path, state: str, head: str, release_commits: Sequence[str]) -> None:
-        self._git, self._state, self._head = git, state, head
+    def __init__(
+        self, git: Git, objects: "Objects", path: Path, state: str, head: str, release_commits: Sequence[str]
+    ) -> None:
+        self._git, self._objects, self._state, self._head = git, objects, state, head
         self._file = CacheFile(path, _TABLES)
         self._loaded_from: sqlite3.Connection | None = None
         self.bits = bits_of(release_commits)
@@ -62,7 +68,7 @@ class CommitIndex:
         query = (
             f"SELECT {_CHANGE}, path, old_blob, new_blob FROM files JOIN commits USING (row) WHERE path BETWEEN ? AND ?"
         )
-        rows = self._select(query, path, path + "\U0010ffff" if path.endswith("/") else path)
+        rows = self._select(query, path, path + _LAST_CHARACTER if path.endswith("/") else path)
         return [(change, _file_change(row[5:])) for row in rows if (change := self._change(row))]
 
     def change(self, position: int) -> Change:
@@ -75,7 +81,7 @@ class CommitIndex:
         rows = self._select(f"SELECT {_CHANGE} FROM commits WHERE pr = ?", number)
         return [change for row in rows if (change := self._change(row)) and change.pr == number]
 
-    def touched(self, positions: Sequence[int]) -> list[list[FileChange]]:
+    def touched(self, positions: Sequence[int], path: str | None = None) -> list[list[FileChange]]:
         """The commits inside a pull request are seldom asked about, so they are diffed only then."""
 
         def read(index: sqlite3.Connection) -> list[list[FileChange]]:
@@ -85,7 +91,7 @@ class CommitIndex:
                 with index:
                     index.execute("BEGIN IMMEDIATE")
                     self._add_diffs(index, missing)
-            return [_files(index, row) for row in rows]
+            return [_files(index, row, path) for row in rows]
 
         return self._use(read)
 
@@ -200,15 +206,15 @@ class CommitIndex:
         return one == other or self._changed_lines(one) == self._changed_lines(other)
 
     def _changed_lines(self, file: FileChange) -> tuple[Counter[bytes], Counter[bytes]]:
-        blobs = (self._git.read_object(blob) if blob else None for blob in (file.old_blob, file.new_blob))
-        old, new = (Counter(blob[1].split(b"\n") if blob else ()) for blob in blobs)
+        blobs = file.old_blob, file.new_blob
+        old, new = (Counter(self._objects.content(blob).split(b"\n") if blob else ()) for blob in blobs)
         return old - new, new - old
 
 
-def _files(index: sqlite3.Connection, row: int) -> list[FileChange]:
-    return [
-        _file_change(each) for each in index.execute("SELECT path, old_blob, new_blob FROM files WHERE row = ?", (row,))
-    ]
+def _files(index: sqlite3.Connection, row: int, path: str | None = None) -> list[FileChange]:
+    """All that a commit touches, or only one."""
+    query = "SELECT path, old_blob, new_blob FROM files WHERE row = ? AND path BETWEEN ? AND ?"
+    return list(map(_file_change, index.execute(query, (row, path or "", path or _LAST_CHARACTER))))
 
 
 def _go_files(index: sqlite3.Connection, row: int) -> dict[str, FileChange]:

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
@@ -20,8 +21,9 @@ from bot.history.refs import Refs, read_refs
 from rules.history import Change, FileChange, HistoryError, Line
 from rules.releases import Release, Releases, is_prerelease
 
-BLOB_CACHE_BYTES = 8 << 20  # every revision of a much-edited resource file, which one verdict reads several times
-ENTRY_CACHE_BYTES = 2 << 20  # the files and directories that one verdict reads by their paths
+if TYPE_CHECKING:
+    from bot.history.objects import Objects
+
 SWEEP_FILES = 200  # a change this large lies in the past of many files, and is slow to list
 TOUCHED_CACHE_FILES = 25_000  # some 9 MB
 MAX_DEPTH = 40  # of a path; azurerm's deepest vendored file is not half as deep
@@ -33,8 +35,6 @@ class GitHistory:
     def __init__(self, clone: Path, cache: Path, refs: Refs | None = None) -> None:
         self._git = Git(clone)
         self._cache = cache
-        self._blobs: LRUCache[str, bytes] = LRUCache(BLOB_CACHE_BYTES, getsizeof=len)
-        self._entries: LRUCache[str, tuple[str, bytes]] = LRUCache(ENTRY_CACHE_BYTES, lambda it: len(it[1]) + 200)
         self._touched: LRUCache[int, list[FileChange]] = LRUCache(TOUCHED_CACHE_FILES, getsizeof=len)
         self._refs = refs or read_refs(self._git)
         self.head, self.releases = self._refs.head, Releases(self._refs.releases())
@@ -43,29 +43,25 @@ class GitHistory:
         self._later_bits: dict[str, int] = {}
 
     def read(self, revision: str, path: str) -> bytes | None:
-        if not _is_plain(path):
-            return None
-        found = self._entry(revision, path)
-        return found[1] if found and found[0] == "blob" else None
+        return self.blob(blob_id) if (blob_id := self.blob_id(revision, path)) else None
 
     def blob(self, blob_id: str) -> bytes:
-        if (content := self._blobs.get(blob_id)) is None:
-            if not (found := self._git.read_object(blob_id)):
-                raise self._git.error(f"the clone lacks object {blob_id}")
-            content = found[1]
-            if len(content) < BLOB_CACHE_BYTES // 8:
-                self._blobs[blob_id] = content
-        return content
+        return self._objects.content(blob_id)
+
+    def blob_id(self, revision: str, path: str) -> str | None:
+        return self._objects.blob_id(revision, path) if _is_plain(path) else None
+
+    def tree_id(self, revision: str, directory: str) -> str | None:
+        return self._objects.tree_id(revision, directory.removesuffix("/")) if _is_plain(directory) else None
+
+    def tree(self, tree_id: str) -> Mapping[str, str]:
+        return self._objects.files(tree_id)
 
     def files(self, revision: str, under: str = "") -> Mapping[str, str]:
         if not _is_plain(under):
             return {}
         # ls-tree takes no exclusions, and vendor/ can be nine tenths of a tree.
-        top = (
-            [under]
-            if under
-            else [name.decode(errors="replace") for _, name, _ in self._tree(revision, "") if name != b"vendor"]
-        )
+        top = [under] if under else [name for name in self._objects.top_level(revision) if name != "vendor"]
         if not (paths := [f":(top,literal){each}" for each in top]):
             return {}
         listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision, *paths)
@@ -73,9 +69,8 @@ class GitHistory:
         return {path: fields[12:] for fields, path in entries if fields[7:11] == "blob"}
 
     def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
-        entries = self._tree(revision, directory) if _is_plain(directory) else []
-        prefix = f"{directory}/" if directory else ""
-        return {prefix + name.decode(errors="replace"): blob.hex() for mode, name, blob in entries if mode[:2] == b"10"}
+        prefix, tree_id = f"{directory}/" if directory else "", self.tree_id(revision, directory)
+        return {prefix + name: blob for name, blob in self.tree(tree_id).items()} if tree_id else {}
 
     def grep(self, revision: str, pattern: str, globs: Sequence[str]) -> list[Line]:
         paths = [f":(top,glob){glob}" for glob in globs]
@@ -120,11 +115,12 @@ class GitHistory:
                     by_merge.setdefault(merge, []).extend(_chained((change, file), by_merge.pop(position, [])))
         return by_merge.get(-1, [])
 
-    def merged(self, change: Change) -> list[tuple[Change, list[FileChange]]]:
+    def merged(self, change: Change, path: str) -> list[tuple[Change, FileChange]]:
         merges = self._index.graph.merges
         inside = takewhile(lambda each: 0 <= merges[each] <= change.position, range(change.position - 1, -1, -1))
         steps = sorted(each for each in inside if merges[each] == change.position)
-        return list(zip(map(self._index.change, steps), self._index.touched(steps), strict=True))
+        edits = zip(steps, self._index.touched(steps, path), strict=True)
+        return [(self._index.change(step), file) for step, files in edits for file in files]
 
     def touched(self, change: Change) -> list[FileChange]:
         if (files := self._touched.get(change.position)) is None:
@@ -192,16 +188,23 @@ class GitHistory:
         return found.body.partition("\n")[0] if is_merge else found.subject
 
     def close(self) -> None:
-        self._git.close()
-        if "_index" in self.__dict__:
-            self._index.close()
+        for name in ("_objects", "_index"):
+            if name in self.__dict__:
+                self.__dict__[name].close()
+
+    @cached_property
+    def _objects(self) -> "Objects":
+        from bot.history.objects import Objects  # libgit2 is large, and the server itself seldom reads a file
+
+        return Objects(self._git)
 
     @cached_property
     def _index(self) -> CommitIndex:
         if self._refs.is_shallow:
             raise HistoryError("the clone is shallow; run `git fetch --unshallow --tags` in it")
         commits = [release.commit for release in self.releases]
-        return CommitIndex(self._git, self._cache / f"commits{FORMAT}.sqlite", self._refs.state, self.head, commits)
+        path = self._cache / f"commits{FORMAT}.sqlite"
+        return CommitIndex(self._git, self._objects, path, self._refs.state, self.head, commits)
 
     def _bits(self, releases: Iterable[Release]) -> int:
         return sum({self._index.bits[release.commit] for release in releases})
@@ -212,28 +215,6 @@ class GitHistory:
     def _exists(self, position: int) -> bool:
         """False for what came after the moment at which the history is cut."""
         return self._is_on_default_branch(position) or bool(self._index.holders[position] & self._release_bits)
-
-    def _tree(self, revision: str, directory: str) -> list[tuple[bytes, bytes, bytes]]:
-        """Each entry's mode, name and id."""
-        found = self._entry(revision, directory)
-        tree = found[1] if found and found[0] == "tree" else b""
-        return re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(revision) // 2), tree, re.DOTALL)
-
-    def _entry(self, revision: str, path: str) -> tuple[str, bytes] | None:
-        """Git says "missing" both of a path that the revision lacks and of an object that the clone lacks."""
-        name = f"{revision}:{path}"
-        if found := self._entries.get(name) or self._git.read_object(name):
-            if len(found[1]) < ENTRY_CACHE_BYTES // 8:
-                self._entries[name] = found
-            return found
-        directory, _, name = path.rpartition("/")
-        parent = self._entry(revision, directory) if path else None
-        listed = (
-            parent and parent[0] == "tree" and re.search(rb"(?<!160000) %s\0" % re.escape(name.encode()), parent[1])
-        )
-        if listed or not path:
-            raise self._git.error(f"the clone lacks {path or 'the tree'} at {revision[:10]}")
-        return None
 
 
 def _chained(
@@ -258,7 +239,7 @@ def _checked(commit: str) -> str:
 
 
 def _is_plain(path: str) -> bool:
-    """Paths come from pasted traces. Git reads `.` and `..` as relative to a working directory, or stops."""
+    """Paths come from pasted traces. Git reads `.` and `..` as relative to a working directory."""
     segments = path.removesuffix("/").split("/") if path else []
     return path.isprintable() and len(segments) <= MAX_DEPTH and {"", ".", ".."}.isdisjoint(segments)
 

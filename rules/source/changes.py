@@ -42,9 +42,9 @@ def changes_to(source: Source, paths: Iterable[str], known_at: Release | None = 
 def commit_within(source: Source, change: Change, path: str, has: Callable[[bytes], bool]) -> Change:
     """The commit inside a merge from which on a file has something; the change itself if no one commit shows it."""
     history = source.history
-    while steps := history.merged(change):
+    while steps := history.merged(change, path):
         found = None
-        for step, file in ((step, file) for step, files in steps for file in files if file.path == path):
+        for step, file in steps:
             found = (found or step) if file.new_blob and has(history.blob(file.new_blob)) else None
         if not found:
             break

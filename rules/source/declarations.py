@@ -7,11 +7,12 @@ tree-sitter makes it.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, wraps
+from itertools import starmap
 from operator import attrgetter
 from threading import Lock
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import cachetools
 from msgspec import Struct
@@ -20,6 +21,7 @@ from tree_sitter import Node, Query, QueryCursor
 from rules.source.source import Source, cached
 from rules.source.syntax import GO, parse, parts, text
 
+T = TypeVar("T")
 Keyword = Literal["func", "type", "var", "const"]
 _Declared = tuple[Keyword, str, bytes, int]  # a Declaration without its file
 
@@ -102,7 +104,7 @@ class Declaration(Struct, frozen=True):
     @property
     def syntax(self) -> Node:
         """The root of a tree that holds it alone."""
-        return _parsed(self._whole_text)
+        return _parsed(self._whole_text).root
 
     @property
     def node(self) -> Node:
@@ -114,12 +116,7 @@ class Declaration(Struct, frozen=True):
     @property
     def calls(self) -> list[Call]:
         """In source order. Go writes a conversion like a call, so those are among them."""
-        called = sorted(QueryCursor(_CALLS).captures(self.syntax).get("called", ()), key=lambda node: node.end_byte)
-        return [
-            Call(callee, node.end_point.row, node.parent)
-            for node in called
-            if node.parent and (callee := reference_in(node))
-        ]
+        return _calls(self)
 
     @property
     def references(self) -> tuple[Reference, ...]:
@@ -167,12 +164,7 @@ class GoFile(Struct, frozen=True, dict=True):
     def imports(self) -> dict[str, str]:
         """The name by which the file knows each package, to its import path. Unless given, the name is a guess."""
         first = _START.search(self.content)
-        found = {}
-        for alias, written in _IMPORT.findall(self.content, 0, first.start() if first else len(self.content)):
-            path = written.decode(errors="replace")
-            likely = _LIKELY_PACKAGE.search(path)
-            found[alias.decode() or (likely[1] if likely else path)] = path
-        return found
+        return dict(starmap(_imported, _IMPORT.findall(self.content, 0, first.start() if first else len(self.content))))
 
     def named(self, name: str) -> Declaration | None:
         return Declaration(self, *found) if (found := self._by_name.get(name)) else None
@@ -194,6 +186,24 @@ class GoFile(Struct, frozen=True, dict=True):
     @cached_property
     def _by_name(self) -> dict[str, _Declared]:
         return {each[1]: each for each in reversed(self._outline)}
+
+
+class _Parsed(NamedTuple):
+    root: Node
+    derived: dict[object, Any]  # by the function that `kept_with_syntax` wraps
+
+
+def kept_with_syntax(function: Callable[[Declaration], T]) -> Callable[[Declaration], T]:
+    """For what depends on a declaration's text alone and holds its nodes. Kept apart, it would keep the tree alive."""
+
+    @wraps(function)
+    def answer(declaration: Declaration) -> T:
+        derived = _parsed(declaration._whole_text).derived
+        if function not in derived:
+            derived[function] = function(declaration)
+        return cast(T, derived[function])
+
+    return answer
 
 
 def is_go(path: str) -> bool:
@@ -232,9 +242,9 @@ def _is_path(node: Node) -> bool:
 
 # These three are kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
 # A tree takes some 40 times its text.
-@cachetools.cached(cachetools.LRUCache(150_000, lambda root: root.end_byte), key=lambda body: body, lock=Lock())
-def _parsed(body: bytes) -> Node:
-    return parse(body + b"\n")
+@cachetools.cached(cachetools.LRUCache(500_000, lambda it: min(it.root.end_byte, 200_000)), key=bytes, lock=Lock())
+def _parsed(body: bytes) -> _Parsed:
+    return _Parsed(parse(body + b"\n"), {})
 
 
 @lru_cache(maxsize=128)
@@ -244,7 +254,7 @@ def _rows(body: bytes) -> tuple[bytes, ...]:
 
 @lru_cache(maxsize=1024)
 def _names(body: bytes) -> tuple[tuple[Reference, ...], frozenset[str]]:
-    captures = QueryCursor(_NAMES).captures(_parsed(body))
+    captures = QueryCursor(_NAMES).captures(_parsed(body).root)
     local = frozenset(map(text, captures.get("local", ())))
     skipped = {node.start_byte for node in captures.get("own", ())}
     plain = (node for node in captures.get("name", ()) if node.start_byte not in skipped)
@@ -253,6 +263,23 @@ def _names(body: bytes) -> tuple[tuple[Reference, ...], frozenset[str]]:
     distinct = {(body[node.start_byte : node.end_byte]): node for node in nodes}
     used = dict.fromkeys(map(reference_in, distinct.values()))
     return tuple(each for each in used if each and (each.operand or each.name not in local)), local
+
+
+@kept_with_syntax
+def _calls(caller: Declaration) -> list[Call]:
+    called = sorted(QueryCursor(_CALLS).captures(caller.syntax).get("called", ()), key=attrgetter("end_byte"))
+    return [
+        Call(callee, node.end_point.row, call)
+        for node in called
+        if (call := node.parent) and (callee := reference_in(node))
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _imported(alias: bytes, written: bytes) -> tuple[str, str]:
+    path = written.decode(errors="replace")
+    likely = _LIKELY_PACKAGE.search(path)
+    return alias.decode() or (likely[1] if likely else path), path
 
 
 def _declared(keyword: Keyword, body: bytes) -> list[str]:

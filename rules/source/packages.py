@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Query, QueryCursor
 
 from rules.history import HistoryError
-from rules.source.declarations import Declaration, GoFile, Reference, go_blob, is_go, reference_in
+from rules.source.declarations import Declaration, GoFile, Reference, go_blob, is_go, kept_with_syntax, reference_in
 from rules.source.source import Source, cached
 from rules.source.syntax import GO, parts, text
 
@@ -49,9 +49,11 @@ class Module:
         """Path to blob, for a package's files without its tests."""
         return self._package(directory).files
 
+    def blob_id(self, path: str) -> str | None:
+        return _blob_at(self.source, self.revision, path)
+
     def file(self, path: str) -> GoFile | None:
-        blob = self.files(path.rpartition("/")[0]).get(path)
-        return go_blob(self.source, path, blob) if blob else None
+        return go_blob(self.source, path, blob) if (blob := self.blob_id(path)) else None
 
     def declaration(self, path: str, name: str) -> Declaration | None:
         return file.named(name) if (file := self.file(path)) else None
@@ -169,7 +171,7 @@ class Module:
         return found if found and found.keyword == "type" else None
 
     def _type_of_local(self, user: Declaration, variable: str) -> Declaration | None:
-        types = {self._type_given_by(user, node) for node in definitions_in(self.source, user).get(variable, ())}
+        types = {self._type_given_by(user, node) for node in definitions_in(user).get(variable, ())}
         return types.pop() if len(types) == 1 else None
 
     def _type_given_by(self, user: Declaration, node: Node | None) -> Declaration | None:
@@ -197,9 +199,11 @@ class Module:
 class _Package:
     """Reads no more of its files than a question needs."""
 
-    def __init__(self, source: Source, revision: str, directory: str) -> None:
+    def __init__(self, source: Source, directory: str, tree_id: str | None) -> None:
         self._source = source
-        self.files = {path: blob for path, blob in source.history.files_in(revision, directory).items() if is_go(path)}
+        prefix = f"{directory}/".lstrip("/")
+        paths = ((prefix + name, blob) for name, blob in source.history.tree(tree_id).items()) if tree_id else ()
+        self.files = {path: blob for path, blob in paths if is_go(path)}
         self._unread = dict.fromkeys(self.files)
         self._declared_in: dict[str, str] = {}
         self._last_seen = _last_seen(source, directory)
@@ -241,7 +245,17 @@ class _Package:
         return names
 
 
-_package_at = cached(8_000, lambda package: len(package.files) + 1, lasting=True)(_Package)
+def _package_at(source: Source, revision: str, directory: str) -> _Package:
+    """Most packages are the same in many revisions."""
+    return _package_of(source, directory, source.history.tree_id(revision, directory))
+
+
+_package_of = cached(20_000, lambda package: len(package.files) + 1, lasting=True)(_Package)
+
+
+@cached(5_000, lasting=True)
+def _blob_at(source: Source, revision: str, path: str) -> str | None:
+    return source.history.blob_id(revision, path) if is_go(path) else None
 
 
 @cached(500)
@@ -265,8 +279,8 @@ def _names_in(source: Source, path: str, blob: str) -> tuple[tuple[str, ...], bo
     return tuple(each.name for each in file.declarations), b"go:build" in header or b"+build" in header
 
 
-@cached(8)
-def definitions_in(source: Source, user: Declaration) -> dict[str, list[Node]]:
+@kept_with_syntax
+def definitions_in(user: Declaration) -> dict[str, list[Node]]:
     """For each place that declares a local: its type, else its first value, else the whole statement or clause."""
     found: dict[str, list[Node]] = {}
     for node in sorted(QueryCursor(_DEFINITIONS).captures(user.node).get("it", ()), key=lambda each: each.start_byte):

@@ -89,7 +89,7 @@ def resource_at(source: Source, resource: Resource, revision: str) -> Resource |
     module, page = own_module(source, revision), _page_of(source, resource, revision)
     seen_at = _seen_at(source, name)
     for place in (resource, *seen_at) if page else ():
-        if (start := start_of(module, place)) and all(path in module.files(dirname(path)) for path in place.named_in):
+        if (start := start_of(module, place)) and all(map(module.blob_id, place.named_in)):
             return resource_of(name, Registration((start.path, start.name), place.named_in), page)
     for paths in _likely_paths(module, resource):
         if registration := registered_in(module, paths, [name]).get(name):

@@ -77,11 +77,7 @@ class _Scope:
 
     def _local(self, name: str, use: Node) -> Values:
         """By the nearest place above that declares it."""
-        above = [
-            each
-            for each in definitions_in(self._module.source, self._user).get(name, ())
-            if each.end_byte <= use.start_byte
-        ]
+        above = [each for each in definitions_in(self._user).get(name, ()) if each.end_byte <= use.start_byte]
         if not above or above[-1].type != "range_clause":
             return self._within(self._user).values(above[-1] if above else None)
         user, listed = self._user, above[-1].child_by_field_name("right")

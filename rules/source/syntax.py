@@ -22,7 +22,7 @@ def parse(source: bytes) -> Node:
 
 
 def text(node: Node | None) -> str:
-    return node.text.decode(errors="replace").replace(_NOT_BUILT_IN, "new") if node and node.text else ""
+    return (node.text or b"").decode(errors="replace").replace(_NOT_BUILT_IN, "new") if node else ""
 
 
 def word_pattern(name: str) -> bytes:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from rules.fixes.crashes.frames import ResolvedTrace
 from rules.fixes.crashes.function_history import CodeLine, FunctionHistory
 from rules.fixes.crashes.hazards import LIKELY, UNLIKELY, Hazard, matching, parameter_name, passed_at
-from rules.fixes.crashes.indirect_fixes import indirect_fixes
+from rules.fixes.crashes.indirect_fixes import gating_fixes, indirect_fixes
 from rules.fixes.crashes.local_fixes import HazardOutcome, local_fixes, outcomes_of
 from rules.fixes.crashes.operations import Failure
 from rules.fixes.crashes.possible_fixes import Certainty, PossibleFix, is_focused, is_soon, supported
@@ -68,8 +68,8 @@ def call_fixes(trace: ResolvedTrace, later: FunctionHistory) -> Iterator[Possibl
     if len(trace.stack) > 1 and (caller := trace.stack[1]):
         calls = matching(caller, Failure("call", member=trace.site.function.short_name))
         for outcome in outcomes_of(dict.fromkeys(calls, LIKELY), later):
-            fixes = indirect_fixes(outcome, later, f"Its caller `{caller.function.name}`")
-            yield from (replace(fix.at_most(Certainty.LIKELY), kind="caller") for fix in fixes if fix.kind == "gated")
+            fixes = gating_fixes(outcome, later, f"Its caller `{caller.function.name}`")
+            yield from (replace(fix.at_most(Certainty.LIKELY), kind="caller") for fix in fixes)
 
 
 def is_still_called(hazard: Hazard, trace: ResolvedTrace, later: FunctionHistory) -> bool:

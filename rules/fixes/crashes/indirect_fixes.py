@@ -13,6 +13,7 @@ from rules.fixes.crashes.flow.slices import (
     Condition,
     Slice,
     conditions_before,
+    control_flow,
     handed_to,
     is_context,
     shape,
@@ -43,6 +44,21 @@ _SAYS_FIX = re.compile(r"\b(?:fix|bug|handle)", re.IGNORECASE)
 
 def indirect_fixes(outcome: HazardOutcome, later: FunctionHistory, subject: str = "It") -> Iterator[PossibleFix]:
     """Those up to the change that closed the hazard."""
+    for edit, before, after in _edits_above(outcome):
+        yield from _gating(edit, before, after, later, subject)
+        if _is_made_anew(before, after, speaks_of_crash(edit.change)):
+            certainty = _of_new_value(before, after, edit, later)
+            yield PossibleFix(edit.change, certainty, "reworked", "", after.place, edit.before)
+
+
+def gating_fixes(outcome: HazardOutcome, later: FunctionHistory, subject: str) -> Iterator[PossibleFix]:
+    """Of `indirect_fixes`, only the new conditions."""
+    for edit, before, after in _edits_above(outcome):
+        yield from _gating(edit, before, after, later, subject)
+
+
+def _edits_above(outcome: HazardOutcome) -> Iterator[tuple[FunctionEdit, Hazard, Hazard]]:
+    """Each edit to the line or above it, with the hazard before and after."""
     steps = list(takewhile(lambda step: step.edit.change.position < outcome.closed_at, outcome.steps))
     hazards = [outcome.hazard, *(step.hazard for step in steps if step.hazard)]
     first, last = hazards[0], hazards[-1]
@@ -50,18 +66,18 @@ def indirect_fixes(outcome: HazardOutcome, later: FunctionHistory, subject: str 
     if first is last or not (_new_conditions(first, last, any_claim) or _is_made_anew(first, last, any_claim)):
         return  # which spares parsing every revision in between
     for step, before, after in zip((each for each in steps if each.hazard), hazards, hazards[1:], strict=False):
-        if before.place.function.rows[: before.place.row + 1] == after.place.function.rows[: after.place.row + 1]:
-            continue
-        change = step.edit.change
-        is_claimed = speaks_of_crash(change)
-        if conditions := _new_conditions(before, after, is_claimed):
-            telling = max(conditions, key=lambda each: (_inspects(each, after), len(each.text)))
-            why = f"{subject} now tests `{telling.text}` before it gets that far."
-            certainty = _of_conditions(conditions, after, step.edit, later)
-            yield PossibleFix(change, certainty, "gated", why, after.place, step.edit.before)
-        if _is_made_anew(before, after, is_claimed):
-            certainty = _of_new_value(before, after, step.edit, later)
-            yield PossibleFix(change, certainty, "reworked", "", after.place, step.edit.before)
+        if before.place.function.rows[: before.place.row + 1] != after.place.function.rows[: after.place.row + 1]:
+            yield step.edit, before, after
+
+
+def _gating(
+    edit: FunctionEdit, before: Hazard, after: Hazard, later: FunctionHistory, subject: str
+) -> Iterator[PossibleFix]:
+    if conditions := _new_conditions(before, after, speaks_of_crash(edit.change)):
+        telling = max(conditions, key=lambda each: (_inspects(each, after), len(each.text)))
+        why = f"{subject} now tests `{telling.text}` before it gets that far."
+        certainty = _of_conditions(conditions, after, edit, later)
+        yield PossibleFix(edit.change, certainty, "gated", why, after.place, edit.before)
 
 
 def declared_fixes(functions: list[Declaration], later: FunctionHistory) -> Iterator[PossibleFix]:
@@ -97,6 +113,8 @@ def _slice(hazard: Hazard) -> Slice:
 def _new_conditions(before: Hazard, after: Hazard, is_claimed: bool) -> list[Condition]:
     """Those that one revision has on the way to the line and the other lacks, if they can bear on the value."""
     old, new = before.place.function, after.place.function
+    if control_flow(old, before.place.row) == control_flow(new, after.place.row):
+        return []  # which spares parsing both
     had = shapes(old, (each.node for each in conditions_before(old, before.place.row)))
     conditions = conditions_before(new, after.place.row)
     gained = shapes(new, (each.node for each in conditions)) - had

@@ -31,7 +31,7 @@ def described(source: Source, change: Change, path: str) -> Change:
         return change
     if entry := _changelog_entries(source).get(change.pr or 0):
         return replace(change, body=entry)
-    commits = [commit for commit, files in source.history.merged(change) if any(file.path == path for file in files)]
+    commits = [commit for commit, _ in source.history.merged(change, path)]
     said = next((each.subject for each in commits if _CRASH_WORDS.search(each.subject)), None)
     return replace(change, body=said) if said and len(commits) <= LISTED_COMMITS else change
 

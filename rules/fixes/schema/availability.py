@@ -1,6 +1,6 @@
 """Which releases have a schema item, and the release and change at which that turns."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rules.fixes.schema.items import Alternatives, SchemaItem
 from rules.history import Change
 from rules.provider.provider import Provider
-from rules.releases import Release, is_prerelease, major_of
+from rules.releases import Release, VersionKey, is_prerelease, major_of, version_key
 from rules.source.changes import line_for
 from rules.source.resources import Resource, Subject
 from rules.source.schema.schemas import Schema, schema_at
@@ -65,7 +65,7 @@ class Availability:
 
     def arrival(self, items: Alternatives, baseline: Release) -> Turn | None:
         """Where a baseline's successors first have one of the items."""
-        releases = [baseline, *self._after(baseline)]
+        releases = [baseline, *_after(self.source, baseline)]
         if step := self._step(items, releases, sought=True):
             return self._turn(items, *step)
         lacking = self.has(releases[-1].commit, items) is False
@@ -94,11 +94,10 @@ class Availability:
 
     def later_revisions(self, baseline: Release) -> list[str]:
         """Where a name that came after the baseline can be seen, even if a later major dropped or renamed it."""
-        later = self._after(baseline)
-        return [*(later[index].commit for index in _ends_of_majors(later)), self.head]
+        return _later_revisions(self.source, baseline)
 
     def last_of_each_major(self) -> list[Release]:
-        return list({major_of(each.version): each for each in self.releases}.values())
+        return _last_of_each_major(self.source)
 
     def change_behind(self, item: SchemaItem, turn: Turn) -> Change | None:
         """The first change after which the item is there, among those to the files that it is read from."""
@@ -152,13 +151,9 @@ class Availability:
         after = self.commit_of(release)
         return Turn(before, release, bool(self.proves(after, items)) and self.proves(before.commit, items) is False)
 
-    def _after(self, baseline: Release) -> list[Release]:
-        later = set(self.provider.releases.after(baseline.version))
-        return [each for each in self.releases if each in later]
-
     def _back_from(self, baseline: Release) -> list[Release]:
-        earlier = set(self.provider.releases.up_to(baseline.version)) - {baseline}
-        return [baseline, *(each for each in reversed(self.releases) if each in earlier)]
+        earlier = self.releases[: bisect_left(self.releases, _order(baseline), key=_order)]
+        return [baseline, *reversed(earlier)]
 
     def _recent(self, baseline: Release) -> list[Release]:
         oldest = major_of(baseline.version) - MAJORS_BACK
@@ -191,6 +186,26 @@ def _selectable_releases(source: Source) -> list[Release]:
     return [each for index, each in enumerate(releases) if index > last_stable or not is_prerelease(each.version)]
 
 
+@cached(1)
+def _last_of_each_major(source: Source) -> list[Release]:
+    return list({major_of(each.version): each for each in _selectable_releases(source)}.values())
+
+
+@cached(1000)
+def _later_revisions(source: Source, baseline: Release) -> list[str]:
+    later = _after(source, baseline)
+    return [*(later[index].commit for index in _ends_of_majors(later)), source.history.head]
+
+
+def _after(source: Source, baseline: Release) -> list[Release]:
+    releases = _selectable_releases(source)
+    return releases[bisect_right(releases, _order(baseline), key=_order) :]
+
+
+def _order(release: Release) -> VersionKey:
+    return version_key(release.version)
+
+
 def _any_holds(answers: Iterable[bool | None]) -> bool | None:
     result: bool | None = False
     for answer in answers:
@@ -202,5 +217,6 @@ def _any_holds(answers: Iterable[bool | None]) -> bool | None:
 
 def _ends_of_majors(releases: list[Release]) -> list[int]:
     """Both ends of each major version. Between them, names are taken to come or go only once."""
-    majors = [None, *(major_of(release.version) for release in releases), None]
-    return [index for index in range(len(releases)) if len(set(majors[index : index + 3])) > 1]
+    majors = [major_of(release.version) for release in releases]
+    last = {major: index for index, major in enumerate(majors)}
+    return sorted({*map(majors.index, last), *last.values()})

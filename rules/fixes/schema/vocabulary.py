@@ -123,13 +123,24 @@ def known_as(availability: Availability, subject: Subject) -> Words:
 
 def subjects_listing(availability: Availability, names: list[Words]) -> list[Subject]:
     """The resources whose pages list an attribute that has one of these runs of words."""
-    provider = availability.provider
-    pages = {each.page: Subject(name) for name, each in provider.resources.items() if each.page}
-    pages |= {each.page: Subject(name, True) for name, each in provider.data_sources.items() if each.page}
     runs = "|".join("_?".join(map(re.escape, words)) for words in names)
+    listed = re.compile(rf"(?:[a-z0-9_]*_)?(?:{runs})s?(?:_|$)")
+    listing = _pages_listing(availability.source, availability.provider)
+    pages = sorted(page for name in filter(listed.match, listing) for page in listing[name])
+    return list(dict.fromkeys(subject for _, subject in pages))
+
+
+@cached(4)
+def _pages_listing(source: Source, provider: Provider) -> dict[str, list[tuple[str, Subject]]]:
+    """Each name that starts a bullet on the default branch's pages, to those pages' paths and subjects."""
+    pages = {each.page: (each.page, Subject(name)) for name, each in provider.resources.items() if each.page}
+    pages |= {each.page: (each.page, Subject(name, True)) for name, each in provider.data_sources.items() if each.page}
+    listing: dict[str, list[tuple[str, Subject]]] = {}
     globs = sorted({f"{dirname(path)}/*" for path in pages})
-    lines = availability.source.history.grep(availability.head, rf"^ *[*-] `([a-z0-9_]*_)?({runs})s?[_`]", globs)
-    return list(dict.fromkeys(pages[line.path] for line in lines if line.path in pages))
+    for line in source.history.grep(source.history.head, "^ *[*-] `", globs):
+        if line.path in pages:
+            listing.setdefault(line.text.split("`", 2)[1], []).append(pages[line.path])
+    return listing
 
 
 def attributes_beside(availability: Availability, subject: Subject, member: str) -> set[str]:

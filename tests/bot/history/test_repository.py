@@ -30,8 +30,9 @@ def test_a_merge_is_one_change_whose_steps_can_be_listed(builder, open_history):
     (merge,) = history.changes(["p/"], after=history.releases.find("1.0.0"))
     assert history.change_of_pr(7) == merge
     assert [file.path for file in history.touched(merge)] == ["p/a.go", "p/b.go"]
-    assert [(step.commit, step.pr) for step, _ in history.merged(merge)] == [(each, 7) for each in steps]
-    assert history.merged(history.revisions("p/a.go")[0][0]) == []
+    for path, commit in zip(("p/a.go", "p/b.go"), steps, strict=True):
+        assert [(step.commit, step.pr, file.path) for step, file in history.merged(merge, path)] == [(commit, 7, path)]
+    assert history.merged(history.revisions("p/a.go")[0][0], "p/a.go") == []
 
 
 @pytest.mark.parametrize(

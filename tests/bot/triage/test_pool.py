@@ -1,5 +1,4 @@
 import os
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from bot.common.environment import read_environment
 from bot.demo.example import REPOSITORY, build_provider, example_issues
+from bot.history.git import Git
 from bot.triage.pipeline import Pipeline
 from bot.triage.pool import FOR_SERVER, AnalystPool
 from bot.triage.snapshot import take_snapshot
@@ -23,18 +23,12 @@ def snapshot(tmp_path):
     return take_snapshot(read_environment(), REPOSITORY, build_provider(tmp_path / "provider").directory)
 
 
-@pytest.fixture
-def stuck(tmp_path, monkeypatch):
-    """While this file exists, git hangs on reading an object. The file then gets a line."""
-    stuck, wrapper = tmp_path / "stuck", tmp_path / "bin" / "git"
-    wrapper.parent.mkdir()
-    wrapper.write_text(
-        f'#!/bin/sh\ncase "$*" in *cat-file*) while read -r name; do [ -e {stuck} ] && echo >{stuck} && read -r _; '
-        f'echo "$name" | {shutil.which("git")} "$@"; done;; *) exec {shutil.which("git")} "$@";; esac\n'
-    )
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}")
-    return stuck
+def make_reading_hang(snapshot):
+    """Puts a pipe, which nobody writes to, in place of the crashing file as the reporter's release has it."""
+    blob = Git(snapshot.clone).run("rev-parse", "v1.0.0:internal/services/compute/server_resource.go").strip()
+    path = snapshot.clone / ".git/objects" / blob[:2] / blob[2:]
+    path.unlink()
+    os.mkfifo(path)
 
 
 def triage_of(pipeline, issue):
@@ -42,10 +36,10 @@ def triage_of(pipeline, issue):
     return triage
 
 
-def test_history_that_hangs_costs_only_the_verdict(snapshot, stuck):
+def test_history_that_hangs_costs_only_the_verdict(snapshot):
     with closing(AnalystPool(replace(FOR_SERVER, time_limit=3))) as pool:
         pipeline = Pipeline(pool, snapshot)
-        stuck.touch()
+        make_reading_hang(snapshot)
         triage = triage_of(pipeline, example_issues()[0])
 
     assert triage.fix.verdict == "unknown"
@@ -64,15 +58,14 @@ def test_a_worker_that_has_grown_too_large_is_replaced_and_loses_no_answer(snaps
         ]
 
 
-def test_an_issue_does_not_wait_for_one_that_hangs(snapshot, stuck):
+def test_an_issue_does_not_wait_for_one_that_hangs(snapshot):
     with ThreadPoolExecutor() as threads, closing(AnalystPool(replace(FOR_SERVER, time_limit=250))) as pool:
         pipeline = Pipeline(pool, snapshot)
-        stuck.touch()
+        make_reading_hang(snapshot)
         hanging = threads.submit(triage_of, pipeline, example_issues()[0])
-        while not stuck.read_text():
+        while not pool._busy:
             time.sleep(0.01)
-        stuck.unlink()
-        assert triage_of(pipeline, example_issues()[0]).fix.verdict == "fixed"
+        assert triage_of(pipeline, example_issues()[2]).fix.verdict == "present"
         assert not hanging.done()
 
 

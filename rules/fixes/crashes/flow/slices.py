@@ -3,14 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from threading import Lock
 from typing import NamedTuple
 
-from cachetools import LRUCache, cached
 from tree_sitter import Node, Query, QueryCursor
 
 from rules.fixes.crashes.flow.access_paths import arguments, operator
-from rules.source.declarations import Declaration
+from rules.source.declarations import Declaration, kept_with_syntax
 from rules.source.dialects import panics
 from rules.source.syntax import GO, compact, field, parts, text
 
@@ -28,6 +26,10 @@ _NODES = Query(
      (range_clause left: (expression_list (identifier) @local))
      (type_switch_statement alias: (expression_list (identifier) @local))]
     """,
+)
+_CONTROL_FLOW = re.compile(
+    rb"\n[ \t]*+(?:(?:\} else )?(?:if|for|switch|case|default)\b(?s:.*?)(?:[{:](?=\n)|\Z)"
+    rb"|(?:return|continue|break)\b|\}.*|.*\{(?=\n))"
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
 _VARIABLE = re.compile(r'(?<![\w."])[A-Za-z_]\w*')
@@ -69,7 +71,7 @@ class _Outline(NamedTuple):
     """A function's nodes of each kind that matters here, in source order."""
 
     branches: list[Node]
-    writes: list[_Write]
+    writes: list[Node]
     returns: list[Node]
     closures: list[Node]
     variables: frozenset[str]
@@ -90,10 +92,15 @@ def conditions_before(function: Declaration, row: int) -> list[Condition]:
     return [each for each in found if each.row <= row and each.node.is_named]
 
 
+def control_flow(function: Declaration, row: int) -> list[bytes]:
+    """The text up to a row that opens, leaves or ends a branch. Where that is the same, so are the conditions."""
+    return _CONTROL_FLOW.findall(b"\n".join(function.text.split(b"\n", row + 1)[: row + 1]))
+
+
 def slice_of(function: Declaration, row: int, expression: str) -> Slice:
     """The statements above a row that an expression's value depends on, as far as names show it."""
     words, statements = words_in(function, expression), []
-    for write in reversed(_outline(function).writes):
+    for write in reversed(_writes(function)):
         if write.row < row and not words.isdisjoint(write.written):
             statements.append(write.node)
             words |= words_in(function, text(write.node.child_by_field_name("right") or write.node))
@@ -142,17 +149,20 @@ def own_returns(function: Declaration) -> list[Node]:
     return [each for each in outline.returns if not _is_in(each, outline.closures)]
 
 
-# Kept by text, which no clone can outdate. Few, since each holds its syntax tree.
-@cached(LRUCache(8), key=lambda function: function.text, lock=Lock())
+@kept_with_syntax
 def _outline(function: Declaration) -> _Outline:
     captures = QueryCursor(_NODES).captures(function.syntax)
     branches, writes, returns, closures = (
         sorted(set(captures.get(name, ())), key=lambda node: node.start_byte)
         for name in ("branch", "write", "return", "closure")
     )
-    variables = frozenset(map(text, captures.get("local", ())))
-    written = [_Write(each.start_point.row, each, _written_by(each) & variables) for each in writes]
-    return _Outline(branches, written, returns, closures, variables)
+    return _Outline(branches, writes, returns, closures, frozenset(map(text, captures.get("local", ()))))
+
+
+@kept_with_syntax
+def _writes(function: Declaration) -> list[_Write]:
+    outline = _outline(function)
+    return [_Write(each.start_point.row, each, _written_by(each) & outline.variables) for each in outline.writes]
 
 
 def _is_in(node: Node, closures: list[Node]) -> bool:

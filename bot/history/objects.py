@@ -1,0 +1,83 @@
+"""A clone's blobs and trees, read with libgit2. Asking a git process for each takes three times as long."""
+
+import re
+
+import pygit2
+from cachetools import LRUCache
+
+from bot.history.git import Git
+
+CACHE_BYTES = 12 << 20  # every revision of a much-edited resource file, which one verdict reads several times
+
+_FILE, _DIRECTORY = (b"100644", b"100755"), (b"40000",)  # the modes of a tree's entries
+_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+
+pygit2.settings.mwindow_size = 128 << 10  # mapped packs count as resident memory
+pygit2.settings.mwindow_mapped_limit = 8 << 20
+pygit2.settings.enable_caching(False)
+pygit2.settings.enable_strict_hash_verification(False)  # as in git, which relies on zlib's checksum
+
+
+class Objects:
+    """Raises HistoryError for an object that the clone lacks or cannot unpack.
+
+    Trees are searched as they are stored, since parsing a directory of a thousand pages takes longer than reading it.
+    """
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._database: pygit2.Odb | None = None
+        self._contents: LRUCache[str, bytes] = LRUCache(CACHE_BYTES, lambda content: len(content) + 200)
+        self._tree_ids: LRUCache[tuple[str, str], str | None] = LRUCache(10_000)
+
+    def content(self, object_id: str) -> bytes:
+        try:
+            return self._contents[object_id]
+        except KeyError:
+            content = self._read(object_id)
+        if len(content) < CACHE_BYTES // 8:
+            self._contents[object_id] = content
+        return content
+
+    def blob_id(self, revision: str, path: str) -> str | None:
+        return self._entry_id(revision, path, _FILE)
+
+    def tree_id(self, revision: str, directory: str) -> str | None:
+        try:
+            return self._tree_ids[revision, directory]
+        except KeyError:
+            found = self._entry_id(revision, directory, _DIRECTORY) if directory else self._root(revision)
+        self._tree_ids[revision, directory] = found
+        return found
+
+    def files(self, tree_id: str) -> dict[str, str]:
+        """Name to blob id."""
+        entries = _ENTRY.findall(self.content(tree_id))
+        return {name.decode(errors="replace"): blob.hex() for mode, name, blob in entries if mode in _FILE}
+
+    def top_level(self, revision: str) -> list[str]:
+        return [name.decode(errors="replace") for _, name, _ in _ENTRY.findall(self.content(self._root(revision)))]
+
+    def close(self) -> None:
+        self._database = None
+
+    def _root(self, commit: str) -> str:
+        return self.content(commit).split(maxsplit=2)[1].decode()  # a commit starts with "tree ID"
+
+    def _entry_id(self, revision: str, path: str, modes: tuple[bytes, ...]) -> str | None:
+        directory, _, name = path.rpartition("/")
+        tree = self.content(parent) if (parent := self.tree_id(revision, directory)) else b""
+        for mode in modes:
+            header = b"%s %s\0" % (mode, name.encode())
+            if (start := tree.find(header)) >= 0:
+                return tree[start + len(header) : start + len(header) + 20].hex()
+        return None
+
+    def _read(self, object_id: str) -> bytes:
+        try:
+            if self._database is None:
+                self._database = pygit2.Odb(self._git.run("rev-parse", "--git-path", "objects").removesuffix("\n"))
+            return self._database.read(object_id)[1]
+        except (KeyError, ValueError, OSError, pygit2.GitError) as error:
+            self.close()  # a damaged clone is made again, and its old packs would stay open
+            raise self._git.error(f"the clone lacks object {object_id}") from error
