@@ -226,7 +226,7 @@ def _edits_a_namesake(
     resource = next((each for each in terms.resources if each and each.name == match.code.name), None)
     if not (blamed and resource and match.culprit):
         return False
-    namesakes = {path for path in schema_at(source, resource, baseline.commit).paths() if path[-1] == match.culprit}
+    namesakes = set(schema_at(source, resource, baseline.commit).paths((match.culprit,)))
     text = f"{plain_name(match.message.title)}\n{text_around(source, match.code, match.change, match.culprit)}"
 
     def fit(path: tuple[str, ...]) -> int:

@@ -104,18 +104,12 @@ class Availability:
         schema = self.schema(item.subject, self.commit_of(turn.release))
         if not schema or not turn.before:
             return None
-        go = schema.go
-        self.proves(self.commit_of(turn.release), [item])  # so that `go.consulted` has the files that it is read from
         declared = schema.declared_at(item.path) if item.value is None else None
         paths = {declared.path} if declared else set()
         for wider in (False, True):
             if wider:
                 # A vendored package, or a library that validates values, changes along with go.mod.
-                paths |= {
-                    "go.mod",
-                    *(go.consulted if go else ()),
-                    *([schema.page.path] if schema.page else ()),
-                }
+                paths |= {"go.mod", *schema.files_behind(lambda fresh: _shows(fresh, item))}
             own = sorted(path for path in paths if not path.startswith("vendor/"))
             changes = self.source.history.changes(own, after=turn.before, until=turn.release) if own else []
             index = bisect_left(changes, True, key=lambda change: bool(self.has(change.commit, [item])))
@@ -126,13 +120,7 @@ class Availability:
         return None
 
     def _proves(self, revision: str, item: SchemaItem) -> bool | None:
-        if not (schema := self.schema(item.subject, revision)):
-            return False
-        if item.importing:
-            return schema.importable
-        if item.value is None:
-            return schema.has(item.path, settable=item.settable)
-        return schema.accepts(item.path, item.value)
+        return _shows(schema, item) if (schema := self.schema(item.subject, revision)) else False
 
     def _documents(self, revision: str, items: Iterable[SchemaItem]) -> bool | None:
         return _any_holds(self._documented(revision, item) for item in items)
@@ -176,6 +164,14 @@ class Availability:
                         return releases[index - 1], releases[index]
                     break
         return None
+
+
+def _shows(schema: Schema, item: SchemaItem) -> bool | None:
+    if item.importing:
+        return schema.importable
+    if item.value is None:
+        return schema.has(item.path, settable=item.settable)
+    return schema.accepts(item.path, item.value)
 
 
 @cached(1)

@@ -1,6 +1,6 @@
 """What a report's "Unsupported argument" and "expected … to be one of" errors show that it wants."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -46,7 +46,7 @@ def items_behind(
     if isinstance(rejection, RejectedValue):
         # Some validators name the argument without its blocks.
         named = rejection.path
-        paths = _paths(availability, own or others, subject, lambda path: path[-len(named) :] == named)
+        paths = _paths(availability, own or others, subject, named)
         return [SchemaItem(subject, paths[0] if len(paths) == 1 else named, rejection.value)]
     if (name := rejection.name) is None:
         return [SchemaItem(subject)]
@@ -54,9 +54,9 @@ def items_behind(
         return [SchemaItem(subject, (name,))]
     if items := [SchemaItem(subject, path, settable=True) for path in _configured(report, subject, name)]:
         return [item for item in items if not (baseline and availability.has(baseline.commit, [item]))]
-    if _paths(availability, own, subject, lambda path: path[-1] == name):
+    if _paths(availability, own, subject, (name,)):
         return []  # it was probably put in the wrong block
-    paths = _paths(availability, others, subject, lambda path: path[-1] == name)
+    paths = _paths(availability, others, subject, (name,))
     return [SchemaItem(subject, paths[0], settable=True)] if len(paths) == 1 else []
 
 
@@ -65,11 +65,11 @@ def _by_error(report: Report) -> Iterator[list[Rejection]]:
 
 
 def _paths(
-    availability: Availability, revisions: Iterable[str], subject: Subject, fits: Callable[[AttributePath], bool]
+    availability: Availability, revisions: Iterable[str], subject: Subject, ending: AttributePath
 ) -> list[AttributePath]:
-    """Those that fit, in the first revision that has any."""
+    """Those that end so, in the first revision that has any."""
     schemas = filter(None, (availability.schema(subject, revision) for revision in revisions))
-    return next(filter(None, (list(filter(fits, schema.paths())) for schema in schemas)), [])
+    return next(filter(None, (schema.paths(ending) for schema in schemas)), [])
 
 
 def _configured(report: Report, subject: Subject, name: str) -> list[AttributePath]:

@@ -57,6 +57,7 @@ class GoResource:
             if dialect.REGISTRATION_FILE in path
         )
         listings = [each for file in files if file for each in file.declarations]
+        self._go.consulted.update(each.path for each in listings)
         name = self._start.short_name
         uses = [
             (node, listing)

@@ -3,6 +3,7 @@
 The Go source is proof, and so is a page that tfplugindocs generated from it. A hand-written page only gives a guess.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 from rules.source.packages import module_at
@@ -27,6 +28,7 @@ class Schema:
         self._resource = resource
         self._revision = revision
         self._name = Name(resource.name, resource.kind)
+        self._own_go: GoResource | None = None
 
     @cached_property
     def page(self) -> Page | None:
@@ -34,7 +36,14 @@ class Schema:
 
     @property
     def go(self) -> GoResource | None:
-        return _go_resource(self._source, self._resource, self._revision)
+        return self._own_go or _go_resource(self._source, self._resource, self._revision)
+
+    def files_behind(self, ask: Callable[["Schema"], object]) -> set[str]:
+        """Those that an answer rests on. The Go is read afresh, so that no earlier question has a part in it."""
+        fresh = Schema(self._source, self._resource, self._revision)
+        go = fresh._own_go = _read_go(self._source, self._resource, self._revision)
+        ask(fresh)
+        return {*(go.consulted if go else ()), *([self.page.path] if self.page else ())}
 
     @cached_property
     def exists(self) -> bool | None:
@@ -60,12 +69,16 @@ class Schema:
         """As the source declares it, or else as the page lists it."""
         return (self.go and self.go.root.at(path)) or (self.page.root.at(path) if self.page else None)
 
-    def paths(self) -> list[AttributePath]:
-        """Without those that a hand-written page lists and the source is known to lack."""
+    def paths(self, ending: AttributePath = ()) -> list[AttributePath]:
+        """Those that end so. Without those that a hand-written page lists and the source is known to lack."""
+
+        def found_in(root: Attribute) -> list[AttributePath]:
+            return [path for path, _ in root.walk() if path[len(path) - len(ending) :] == ending]
+
+        listed = found_in(self.page.root) if self.page else []
         if self._generated or not self.go:
-            return [path for path, _ in self.page.root.walk()] if self.page else []
-        listed = [path for path, _ in self.page.root.walk() if self.has(path) is None] if self.page else []
-        return [*(path for path, _ in self.go.root.walk()), *listed]
+            return listed
+        return [*found_in(self.go.root), *(path for path in listed if self.has(path) is None)]
 
     def values(self, path: AttributePath) -> tuple[str, ...]:
         """The allowed values that the source or the page spells out."""
@@ -107,12 +120,14 @@ class Schema:
         return pages_at(self._source, self._revision, prefix_of(self._resource.name))
 
 
-# Each keeps its declarations' syntax trees alive, which take some ten times the size of their file.
-@cached(2 << 20, lambda go: min(max(go.file_size if go else 0, 30_000), 200_000), lasting=True)
-def _go_resource(source: Source, resource: Resource, revision: str) -> GoResource | None:
+def _read_go(source: Source, resource: Resource, revision: str) -> GoResource | None:
     module, then = module_at(source, revision), resource_at(source, resource, revision)
     start = then and start_of(module, then)
     return GoResource(module, start) if start else None
+
+
+# Each keeps its declarations' syntax trees alive, which take some ten times the size of their file.
+_go_resource = cached(2 << 20, lambda go: min(max(go.file_size if go else 0, 30_000), 200_000), lasting=True)(_read_go)
 
 
 @cached(1 << 20, lambda page: len(page.text) + 1000, lasting=True)  # characters; most releases share a page

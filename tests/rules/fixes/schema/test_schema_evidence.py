@@ -11,6 +11,7 @@ from rules.issue import Issue
 from rules.provider.discovery import discover
 from rules.reading.report import Fact, Report
 from rules.reading.requests import read_request
+from rules.source.schema.from_go import GoResource
 from rules.source.source import Source
 from tests.support.schemas import PACKAGE, REPOSITORY, feature_flag, provider_files
 
@@ -268,6 +269,33 @@ def test_what_waits_behind_a_flag_ships_when_the_flag_does(builder, open_history
     for error in (unknown_argument("https_only"), rejection("tier", "Gold")):
         (found,) = schema_evidence(failing("1.0.0", error), provider, Source(history))
         assert (found.release, found.pr) == ("2.0.0", 9)
+
+
+def test_the_pull_request_does_not_depend_on_what_earlier_reports_left_in_the_caches(builder, open_history):
+    builder.commit("Start", provider_files({"acme_app": {"name": None}}) | feature_flag(on=False), "v1.0.0")
+    ahead = provider_files({"acme_app": {"name": None}, "acme_cache": {"size_limit": None}})
+    entry, registration = '\t\t"acme_cache": cacheResource(),\n', f"{PACKAGE}/registration.go"
+    ahead[registration] = (
+        ahead[registration]
+        .replace(
+            f"{entry}\t}}\n",
+            '\t}\n\tif features.Next() {\n\t\tall["acme_cache"] = cacheResource()\n\t}\n\treturn all\n',
+        )
+        .replace("return map", "all := map", 1)
+    )
+    builder.commit("Prepare (#8)", ahead, "v1.1.0")
+    builder.commit("Switch (#9)", feature_flag(on=True))
+    builder.commit(
+        "Tidy (#10)", {f"{PACKAGE}/cache_resource.go": ahead[f"{PACKAGE}/cache_resource.go"] + "\n"}, "v2.0.0"
+    )
+    source = Source(open_history())
+    provider, question = discover(REPOSITORY, source), asking("New resource: `acme_cache`", resources=("acme_cache",))
+    for _ in range(2):
+        (found,) = schema_evidence(question, provider, source)
+        assert (found.release, found.pr) == ("2.0.0", 9)
+        for cache in source.lasting_caches.values():  # the Go is large, and so it is the first to be dropped
+            for key in [key for key, value in cache.items() if isinstance(value, GoResource)]:
+                del cache[key]
 
 
 def test_a_value_that_the_source_does_not_spell_is_not_repeated(builder, open_history):
