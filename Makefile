@@ -60,6 +60,7 @@ lock: | $(UV)
 $(READY): pyproject.toml requirements-dev.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python '>=3.11' .venv
 	$(UV) pip install --quiet --python .venv --compile-bytecode -r requirements-dev.txt -e .
+	$(BIN)/python -m compileall -q bot rules
 	@touch $@
 
 .tools/bin/uv:

@@ -13,7 +13,7 @@ from bot.cli.progress import progress_bar, tracked, warn
 from bot.common.environment import Environment, read_environment
 from bot.intake.issue_files import InputError, read_issues
 from bot.triage.pipeline import Pipeline
-from bot.triage.pool import FOR_BULK, AnalystPool
+from bot.triage.pool import AnalystPool
 from bot.triage.search.index import IssueIndex
 from bot.triage.snapshot import Snapshot
 from rules.comment.links import RepositoryPages
@@ -48,8 +48,7 @@ def command(
     except InputError as error:
         raise click.ClickException(str(error)) from error
     cases = _with_logs(issues) if follow_links else [Case(issue) for issue in issues]
-    sizing = FOR_BULK if len(cases) > FOR_BULK.batch else msgspec.structs.replace(FOR_BULK, processes=1)
-    with closing(AnalystPool(sizing)) as pool:
+    with closing(AnalystPool()) as pool:
         pool.warm_up()
         pipeline = _pipeline(pool, find_snapshot(environment, repository, source, no_source))
         triages = list(tracked(_triage(pipeline, cases), "Triaging", len(cases)))

@@ -42,7 +42,6 @@ CREATE INDEX IF NOT EXISTS commits_pr ON commits (pr) WHERE pr NOT NULL;
 CREATE TABLE IF NOT EXISTS files (
     row INTEGER, path TEXT, old_blob BLOB, new_blob BLOB, PRIMARY KEY (row, path)
 ) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS files_path ON files (path);
 CREATE TABLE IF NOT EXISTS graphs (state TEXT UNIQUE, graph BLOB);
 """
 _LAST_CHARACTER = "\U0010ffff"
@@ -166,6 +165,7 @@ class CommitIndex:
                 undiffed[fields[0]] = row, fields[0], parent
         builder = GraphBuilder(parents, commits, self._head, self.bits)
         self._add_diffs(index, (undiffed[commit] for commit in builder.visible if commit in undiffed))
+        index.execute("CREATE INDEX IF NOT EXISTS files_path ON files (path)")  # quicker once the rows are there
         graph = builder.build(
             edits_go=lambda commit: bool(_go_files(index, rows[commit])),
             same_edits=lambda commit: self._same_edits(index, rows[commit]),

@@ -42,7 +42,8 @@ class Answers:
         def keep(store: sqlite3.Connection) -> None:
             value = zlib.compress(pickle.dumps(answer), level=1)
             newest = store.execute("REPLACE INTO answer VALUES (?, ?)", (key, value)).lastrowid
-            store.execute("DELETE FROM answer WHERE rowid <= ? - ?", (newest, MAX_ANSWERS))
+            if newest and newest > MAX_ANSWERS:
+                store.execute("DELETE FROM answer WHERE rowid <= ?", (newest - MAX_ANSWERS,))
 
         if is_whole(answer):
             self._file.use(keep)

@@ -44,10 +44,10 @@ class Sizing(Struct, frozen=True, kw_only=True):
 
 
 # Long batches keep one resource's issues in one worker's caches, and a deep queue hides the slow ones.
-# Two workers of this size, their git and the main process stay under 1 GB.
-FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 2), batch=100, ahead=12, megabytes=260)
-# With git and the server itself, one worker stays under 500 MB.
-FOR_SERVER = Sizing(processes=1, spares=1, batch=10, ahead=1, megabytes=160)
+# Two workers of this size and the main process stay under 1 GB.
+FOR_BULK = Sizing(processes=min(os.cpu_count() or 1, 2), batch=100, ahead=12, megabytes=310)
+# With the server itself, one worker stays under 500 MB.
+FOR_SERVER = Sizing(processes=1, spares=1, batch=10, ahead=1, megabytes=210)
 
 
 class AnalystPool:
@@ -140,10 +140,10 @@ class AnalystPool:
             with self._changed:
                 del self._busy[worker]
                 self._workers = [each for each in self._workers if each.active]
-                idle = [each for each in self._workers if each not in self._busy]
-                for spare in idle[self._sizing.processes :]:
-                    self._workers.remove(spare)
-                    threading.Thread(target=_stop, args=[spare]).start()
+                # Two workers that both went on would both fill their caches.
+                if worker.active and len(self._workers) > self._sizing.processes and not any(self._are_slow()):
+                    self._workers.remove(worker)
+                    threading.Thread(target=_stop, args=[worker]).start()
                 self._changed.notify_all()
 
     def _free_worker(self, is_urgent: bool) -> ProcessPool | None:
@@ -154,13 +154,17 @@ class AnalystPool:
         usable = self._workers if is_urgent else self._workers[:most]
         if idle := next((each for each in usable if each not in self._busy), None):
             return idle
-        if is_urgent and all(time.monotonic() - since > PATIENCE for since in self._busy.values()):
+        if is_urgent and all(self._are_slow()):
             most += self._sizing.spares
         if len(self._workers) >= most:
             return None
         context = multiprocessing.get_context("spawn")  # forking a process that has threads and sockets is unsafe
         self._workers.append(ProcessPool(1, initializer=_start_worker, context=context))
         return self._workers[-1]
+
+    def _are_slow(self) -> list[bool]:
+        """For each busy worker."""
+        return [time.monotonic() - since > PATIENCE for since in self._busy.values()]
 
     def _check_open(self) -> None:
         if self._is_closed:
@@ -177,7 +181,7 @@ _warnings = BufferingHandler(sys.maxsize)  # a worker's, which its parent logs i
 
 def _start_worker() -> None:
     gc.set_threshold(GC_THRESHOLD)
-    os.nice(5)  # on a small host, acknowledging a delivery comes before reading history
+    os.nice(10)  # on a small host, acknowledging a delivery comes before reading history
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent stops the pool
     logging.getLogger().addHandler(_warnings)
 

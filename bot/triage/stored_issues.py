@@ -74,10 +74,18 @@ class StoredIssues:
         return noted.is_file() and noted.read_bytes() == self._fingerprint(pipeline)
 
     def by_subject(self, numbers: Iterable[int]) -> list[int]:
-        """Recorded issues, in the order that is quickest to conclude: those on one resource read the same history."""
+        """Recorded issues, in the order that is quickest to conclude.
+
+        Those on one resource read the same history. Crashes read other things than the rest, so they go apart.
+        """
+
+        def place(number: int) -> tuple[object, ...]:
+            known = self._index.get(number)
+            return (known.crashed, known.subjects[:1], known.crash_place or "", known.kind or "") if known else ()
+
         self.catch_up()
         with self._lock:
-            return sorted(numbers, key=lambda number: known.subjects[:1] if (known := self._index.get(number)) else ())
+            return sorted(numbers, key=place)
 
     def preview(self, pipeline: Pipeline, issue: Issue) -> Triage:
         """Triages a report against the stored issues, and stores nothing."""

@@ -105,7 +105,7 @@ def letters(name: str) -> str:
     return re.sub(r"[^a-z0-9.]", "", name.lower())
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def stem_of(word: str) -> str:
     whole = _ABBREVIATIONS.get(word) or _ABBREVIATIONS.get(word.removesuffix("s"), word)
     # Snowball keeps "autoscaler" apart from "autoscaling", and leaves "skus" and "ids" as they are.

@@ -7,6 +7,7 @@ import tree_sitter_go
 from tree_sitter import Language, Node, Parser
 
 GO = Language(tree_sitter_go.language())
+_COMMENT = GO.id_for_node_kind("comment", True)  # quicker to compare than the name
 
 # Since Go 1.26 `new` takes a value too, but the grammar insists on a type. Renamed in as many bytes, it is a call.
 _NEW = re.compile(rb"\bnew(?=\((?!\[|map\[|struct\b))")
@@ -41,7 +42,7 @@ def walk(node: Node) -> Iterator[Node]:
 
 def parts(node: Node | None) -> list[Node]:
     """The named children, without comments."""
-    return [child for child in node.named_children if child.type != "comment"] if node else []
+    return [child for child in node.named_children if child.kind_id != _COMMENT] if node else []
 
 
 def field(node: Node, name: str) -> Node:

@@ -106,7 +106,7 @@ def _attributes_in(source: Source, resource: Resource, revisions: tuple[str, ...
     return found
 
 
-@cached(500)
+@cached(100)
 def wording_of(source: Source, description: str) -> Wording:
     return Wording(split_words(description))
 

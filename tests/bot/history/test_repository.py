@@ -20,6 +20,41 @@ def test_reads_files_and_tells_absent_ones(builder, open_history):
     assert history.read(head, "x/" * 5000 + "a.go") is None
 
 
+def test_a_file_is_told_from_those_whose_names_end_alike(builder, open_history):
+    files = {
+        "p/a a.go": "spaced",
+        "p/aa.go": "longer",
+        "p/a.go": "plain",
+        "p/run.go": "executable",
+        "p/q/a.go": "below",
+    }
+    builder.commit("Start", files)
+    (builder.directory / "p/run.go").chmod(0o755)
+    (builder.directory / "p/link.go").symlink_to("a.go")
+    head = builder.commit("Make it run", {})
+    history = open_history()
+    assert {path: history.read(head, path).decode() for path in files} == files
+    assert history.files_in(head, "p").keys() == files.keys() - {"p/q/a.go"}
+    assert history.tree_id(head, "p/a.go") is None
+
+
+def test_objects_are_still_found_after_git_has_packed_them_anew(builder, open_history):
+    first = builder.commit("Start", {"a.go": "1", "b.go": "2"})
+    builder.git("gc", "--quiet")
+    history = open_history()
+    assert history.read(first, "a.go") == b"1"
+    second = builder.commit("More", {"c.go": "3"})
+    builder.git("gc", "--quiet", "--prune=now")
+    assert (history.read(first, "b.go"), history.read(second, "c.go")) == (b"2", b"3")
+
+
+@pytest.mark.parametrize("making", [("worktree", "add", "--quiet"), ("clone", "--quiet", "--shared", ".")])
+def test_a_checkout_may_keep_its_objects_in_another(builder, open_history, tmp_path, making):
+    head = builder.commit("Start", {"a.go": "1"})
+    builder.git(*making, str(tmp_path / "another"))
+    assert open_history(tmp_path / "another").read(head, "a.go") == b"1"
+
+
 def test_a_merge_is_one_change_whose_steps_can_be_listed(builder, open_history):
     builder.commit("Start", {"p/a.go": "1"}, "v1.0.0")
     builder.git("switch", "-qc", "topic")

@@ -69,6 +69,25 @@ def test_an_issue_does_not_wait_for_one_that_hangs(snapshot):
         assert not hanging.done()
 
 
+def test_a_spare_worker_is_stopped_once_no_issue_is_slow(snapshot):
+    def workers():
+        return [each for each in set(psutil.Process().children()) - others if "spawn_main" in str(each.cmdline())]
+
+    others = set(psutil.Process().children())
+    with ThreadPoolExecutor() as threads, closing(AnalystPool(FOR_SERVER)) as pool:
+        pipeline = Pipeline(pool, snapshot)
+        [first] = workers()
+        first.suspend()
+        slow = threads.submit(triage_of, pipeline, example_issues()[0])
+        while not pool._busy:
+            time.sleep(0.01)
+        triage_of(pipeline, example_issues()[2])
+        assert len(workers()) == 2
+        first.resume()
+        assert slow.result().fix.verdict == "fixed"
+        assert len(pool._workers) == 1
+
+
 @pytest.mark.parametrize("cache", ["answers", "provider", "commits"])
 def test_a_damaged_cache_costs_one_line(snapshot, caplog, cache):
     def verdict(issue):

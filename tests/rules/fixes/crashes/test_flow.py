@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rules.fixes.crashes.flow.origins import origins
+from rules.fixes.crashes.flow.slices import control_flow
 from rules.fixes.crashes.flow.state import Origin
 from rules.fixes.crashes.operations import Failure, operations
 from rules.source.declarations import Declaration, GoFile
@@ -128,3 +129,26 @@ def test_broken_source_still_gets_an_answer(tokens):
         for operation in operations(function, range(len(function.rows)), failure):
             if operation.goal:
                 assert all(isinstance(each, Origin) for each in origins(operation.node, operation.goal))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "differs"),
+    [
+        ("a() | use()", "a() | b(1) | use()", False),
+        ("if on { | a() | } | use()", "if on { | b() | } | use() | if off { | return | }", False),
+        ("a() | use()", "if on { | return | } | use()", True),
+        ("if on { | a() | } | use()", "if on { | a() | return | } | use()", True),
+        ("if on { | a() | } | use()", "if on { | a() | use() | }", True),
+        ("if is(a, | b) { | use() | }", "if is(a, | c) { | use() | }", True),
+        ("if on && // why | b { | use() | }", "if on && // why | c { | use() | }", True),
+        ("switch a { | case 1: | use() | }", "switch a { | case 1, 2: | use() | }", True),
+        ("if on && use() { | }", "if off && use() { | }", True),
+    ],
+)
+def test_edits_that_can_bring_a_condition_are_told_without_parsing(before, after, differs):
+    def flow(body):
+        rows = ["func f() {", *(f"\t{row}" for row in body.split(" | ")), "}"]
+        function = Declaration(GoFile("", b""), "func", "f", "\n".join(rows).encode(), 1)
+        return control_flow(function, next(number for number, row in enumerate(rows) if "use" in row))
+
+    assert (flow(before) != flow(after)) == differs
