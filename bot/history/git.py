@@ -59,6 +59,11 @@ class Git:
             raise self.error(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
         return done.stdout.decode(errors="replace")
 
+    def object_directory(self) -> str:
+        """A linked worktree has none of its own."""
+        own = self.directory / "objects"
+        return str(own) if own.is_dir() else self.run("rev-parse", "--git-path", "objects").removesuffix("\n")
+
     def error(self, reason: str) -> HistoryError:
         """A clone of our own that may be damaged is marked, so that its next update checks it."""
         if DAMAGE.search(reason) and (self.directory / FETCHED).exists():

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cachetools import LRUCache
 from msgspec import DecodeError, msgpack
 from msgspec.structs import astuple
 
@@ -29,6 +30,7 @@ T = TypeVar("T")
 
 FORMAT = 3  # part of the index's file name; raise it when what is stored changes
 _BATCH = 500  # commits read at once; azurerm's whole log would take 200 MB
+_EDITS_KEPT = 8_000  # many verdicts ask about go.mod and shared helpers, which have the longest histories
 _GRAPHS_KEPT = 3  # processes may still be working on the states before a fetch
 _PICK_DISTANCE = 10  # a judgement: a fix is picked onto a patch branch within a few edits of its file
 
@@ -57,6 +59,7 @@ class CommitIndex:
         self._git, self._objects, self._state, self._head = git, objects, state, head
         self._file = CacheFile(path, _TABLES)
         self._loaded_from: sqlite3.Connection | None = None
+        self._edits: LRUCache[str, list[tuple[Change, FileChange]]] = LRUCache(_EDITS_KEPT, lambda it: len(it) + 1)
         self.bits = bits_of(release_commits)
         self.graph: Graph = self._use(lambda _: self.graph)
         sets = [int(holders, 16) for holders in self.graph.holder_sets]
@@ -64,11 +67,16 @@ class CommitIndex:
 
     def edits(self, path: str) -> list[tuple[Change, FileChange]]:
         """Of a file, or of everything below a path that ends in `/`."""
+        if (known := self._edits.get(path)) is not None:
+            return known
         query = (
             f"SELECT {_CHANGE}, path, old_blob, new_blob FROM files JOIN commits USING (row) WHERE path BETWEEN ? AND ?"
         )
         rows = self._select(query, path, path + _LAST_CHARACTER if path.endswith("/") else path)
-        return [(change, _file_change(row[5:])) for row in rows if (change := self._change(row))]
+        found = [(change, _file_change(row[5:])) for row in rows if (change := self._change(row))]
+        if len(found) < _EDITS_KEPT:
+            self._edits[path] = found
+        return found
 
     def change(self, position: int) -> Change:
         query = f"SELECT {_CHANGE} FROM commits WHERE row = ?"

@@ -1,11 +1,17 @@
 """A clone's blobs and trees, read with libgit2. Asking a git process for each takes three times as long."""
 
 import re
+from types import SimpleNamespace
+from unittest.mock import patch
 
-import pygit2
 from cachetools import LRUCache
 
 from bot.history.git import Git
+from rules.history import HistoryError
+
+# Importing pygit2 loads the system's certificates, and fails where there are none. We make no connection through it.
+with patch("ssl.get_default_verify_paths", return_value=SimpleNamespace(cafile=None, capath="/")):
+    import pygit2
 
 CACHE_BYTES = 12 << 20  # every revision of a much-edited resource file, which one verdict reads several times
 
@@ -68,15 +74,17 @@ class Objects:
         directory, _, name = path.rpartition("/")
         tree = self.content(parent) if (parent := self.tree_id(revision, directory)) else b""
         for mode in modes:
-            header = b"%s %s\0" % (mode, name.encode())
+            header = b"%s %s\0" % (mode, name.encode())  # only a name with a mode in it could be mistaken for it
             if (start := tree.find(header)) >= 0:
                 return tree[start + len(header) : start + len(header) + 20].hex()
         return None
 
     def _read(self, object_id: str) -> bytes:
+        if len(object_id) != 40:
+            raise HistoryError(f"{object_id} is no SHA-1 id, and libgit2 reads no others")
         try:
             if self._database is None:
-                self._database = pygit2.Odb(self._git.run("rev-parse", "--git-path", "objects").removesuffix("\n"))
+                self._database = pygit2.Odb(self._git.object_directory())
             return self._database.read(object_id)[1]
         except (KeyError, ValueError, OSError, pygit2.GitError) as error:
             self.close()  # a damaged clone is made again, and its old packs would stay open

@@ -140,10 +140,11 @@ class AnalystPool:
             with self._changed:
                 del self._busy[worker]
                 self._workers = [each for each in self._workers if each.active]
-                # Two workers that both went on would both fill their caches.
-                if worker.active and len(self._workers) > self._sizing.processes and not any(self._are_slow()):
-                    self._workers.remove(worker)
-                    threading.Thread(target=_stop, args=[worker]).start()
+                # A spare that went on with a flood of issues would fill its caches too.
+                for spare in self._workers[self._sizing.processes :]:
+                    if spare not in self._busy and not any(self._are_slow()):
+                        self._workers.remove(spare)
+                        threading.Thread(target=_stop, args=[spare]).start()
                 self._changed.notify_all()
 
     def _free_worker(self, is_urgent: bool) -> ProcessPool | None:

@@ -194,7 +194,7 @@ class _Parsed(NamedTuple):
 
 
 def kept_with_syntax(function: Callable[[Declaration], T]) -> Callable[[Declaration], T]:
-    """For what depends on a declaration's text alone and holds its nodes. Kept apart, it would keep the tree alive."""
+    """For what depends on a declaration's text alone. It lasts as long as the tree, whose nodes it may hold."""
 
     @wraps(function)
     def answer(declaration: Declaration) -> T:

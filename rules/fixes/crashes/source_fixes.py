@@ -23,7 +23,7 @@ from rules.fixes.crashes.suppliers import (
     variables_read,
     writers_of,
 )
-from rules.source.declarations import Declaration, go_blob
+from rules.source.declarations import Declaration, go_blob, kept_with_syntax
 from rules.source.dialects import panics
 from rules.source.packages import Module, module_at
 from rules.source.syntax import text, word_pattern
@@ -136,6 +136,7 @@ def setup_fixes(hazard: Hazard, later: FunctionHistory) -> Iterator[PossibleFix]
                 yield PossibleFix(edit.change, supported(Certainty.RELATED, edit.change), "source", "", edit.place)
 
 
+@kept_with_syntax
 def _control_of(setup: Declaration) -> tuple[object, ...]:
     """What decides whether a Configure is called, keeps what it stores, gets to its end, and fails."""
     return setup.rows[0], all_conditions(setup), len(own_returns(setup)), _count(REPORTS_ERROR, setup)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import pairwise
 
 import pytest
@@ -53,6 +55,27 @@ def test_a_checkout_may_keep_its_objects_in_another(builder, open_history, tmp_p
     head = builder.commit("Start", {"a.go": "1"})
     builder.git(*making, str(tmp_path / "another"))
     assert open_history(tmp_path / "another").read(head, "a.go") == b"1"
+
+
+def test_a_repository_with_sha256_ids_is_refused_by_name(builder, open_history, tmp_path):
+    builder.git("init", "--quiet", "--object-format=sha256", str(tmp_path / "long"))
+    builder.git("-C", str(tmp_path / "long"), "commit", "--quiet", "--allow-empty", "--message", "Start")
+    history = open_history(tmp_path / "long")
+    with pytest.raises(HistoryError, match="no SHA-1 id"):
+        history.read(history.head, "a.go")
+
+
+@pytest.mark.parametrize("certificates", ["absent.pem", "junk.pem"])
+def test_objects_are_read_without_the_systems_certificates(builder, tmp_path, monkeypatch, certificates):
+    head = builder.commit("Start", {"a.go": "one"})
+    (tmp_path / "junk.pem").write_text("junk")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / certificates))
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "absent"))
+    script = (
+        "import sys, pathlib; from bot.history.repository import GitHistory; clone = pathlib.Path(sys.argv[1]); "
+        "print(GitHistory(clone, clone).read(sys.argv[2], 'a.go'))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, builder.directory, head], text=True) == "b'one'\n"
 
 
 def test_a_merge_is_one_change_whose_steps_can_be_listed(builder, open_history):

@@ -71,7 +71,8 @@ def test_an_issue_does_not_wait_for_one_that_hangs(snapshot):
 
 def test_a_spare_worker_is_stopped_once_no_issue_is_slow(snapshot):
     def workers():
-        return [each for each in set(psutil.Process().children()) - others if "spawn_main" in str(each.cmdline())]
+        children = set(psutil.process_iter(["ppid", "cmdline"])) - others
+        return [it for it in children if it.info["ppid"] == os.getpid() and "spawn_main" in str(it.info["cmdline"])]
 
     others = set(psutil.Process().children())
     with ThreadPoolExecutor() as threads, closing(AnalystPool(FOR_SERVER)) as pool:
@@ -85,7 +86,9 @@ def test_a_spare_worker_is_stopped_once_no_issue_is_slow(snapshot):
         assert len(workers()) == 2
         first.resume()
         assert slow.result().fix.verdict == "fixed"
-        assert len(pool._workers) == 1
+        while len(workers()) > 1:
+            time.sleep(0.01)
+        assert workers() == [first]
 
 
 @pytest.mark.parametrize("cache", ["answers", "provider", "commits"])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
@@ -27,9 +28,9 @@ _NODES = Query(
      (type_switch_statement alias: (expression_list (identifier) @local))]
     """,
 )
-_CONTROL_FLOW = re.compile(
-    rb"\n[ \t]*+(?:(?:\} else )?(?:if|for|switch|case|default)\b(?s:.*?)(?:[{:](?=\n)|\Z)"
-    rb"|(?:return|continue|break)\b|\}.*|.*\{(?=\n))"
+# Go ends a statement at such a row's end, so no condition goes on past it. It is matched without its spacing.
+_PLAIN_ROW = re.compile(
+    rb'(?://.*)?|(?!if|for|switch|case|default|return|continue|break|.*(?:func|;|/[/*]|\*/))\w.*[\w)\]"]'
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`')
 _VARIABLE = re.compile(r'(?<![\w."])[A-Za-z_]\w*')
@@ -93,8 +94,8 @@ def conditions_before(function: Declaration, row: int) -> list[Condition]:
 
 
 def control_flow(function: Declaration, row: int) -> list[bytes]:
-    """The text up to a row that opens, leaves or ends a branch. Where that is the same, so are the conditions."""
-    return _CONTROL_FLOW.findall(b"\n".join(function.text.split(b"\n", row + 1)[: row + 1]))
+    """The rows up to one, without comments and plain statements. An edit that brings a condition changes them."""
+    return list(filterfalse(_PLAIN_ROW.fullmatch, function.rows[: row + 1]))
 
 
 def slice_of(function: Declaration, row: int, expression: str) -> Slice:
