@@ -26,7 +26,7 @@ async def _measure(lab: Lab) -> list[Figure]:
     issues = lab.issues(lab.sizes[1])
     async with serving(lab, issues) as served:
         server = psutil.Process(served.replica.process.pid)
-        samples: list[float] = []
+        samples: list[tuple[float, float]] = []
         watching = asyncio.create_task(_watch(server, samples))
         await served.until_idle()
         figures, stages = [*_figures(f"with {len(issues):,} issues", server, samples)], []
@@ -35,24 +35,28 @@ async def _measure(lab: Lab) -> list[Figure]:
             requests = served.open(issues[-stage::-STAGES][:NEW_ISSUES])
             await flood(served.replica.url, requests, count=DELIVERIES // STAGES)
             await served.until_idle()
-            rss, peak, pss = _figures(f"after {stage * DELIVERIES // STAGES:,} deliveries", server, samples)
-            figures += rss, peak, pss
+            rss, *others = _figures(f"after {stage * DELIVERIES // STAGES:,} deliveries", server, samples)
+            figures += rss, *others
             stages.append(rss.value)
         watching.cancel()
     growth = Figure("server, memory after the last stage against the first", stages[-1] / stages[0], "times", FLAT)
     return [*figures, growth]
 
 
-def _figures(when: str, server: psutil.Process, samples: list[float]) -> Iterator[Figure]:
+def _figures(when: str, server: psutil.Process, samples: list[tuple[float, float]]) -> Iterator[Figure]:
     """RSS counts a page once for each process that maps it, as they all do libraries; PSS counts it once."""
-    now = megabytes_of(server)
-    peak = max([now, *samples])
+    samples.append(_sample(server))
+    for name, values in zip(("RSS", "PSS"), zip(*samples, strict=True), strict=True):
+        yield Figure(f"server, {name} {when}", values[-1], "MB", at_most=MAX_MEGABYTES)
+        yield Figure(f"server, peak {name} {when}", max(values), "MB", at_most=MAX_MEGABYTES)
     samples.clear()
-    for name, megabytes in (("RSS", now), ("peak RSS", peak), ("PSS", megabytes_of(server, "pss"))):
-        yield Figure(f"server, {name} {when}", megabytes, "MB", at_most=MAX_MEGABYTES)
 
 
-async def _watch(server: psutil.Process, samples: list[float]) -> None:
+def _sample(server: psutil.Process) -> tuple[float, float]:
+    return megabytes_of(server), megabytes_of(server, "pss")
+
+
+async def _watch(server: psutil.Process, samples: list[tuple[float, float]]) -> None:
     while True:
-        samples.append(megabytes_of(server))
+        samples.append(_sample(server))
         await asyncio.sleep(0.5)

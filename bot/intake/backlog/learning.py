@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from bot.common.batches import batches
@@ -13,7 +14,7 @@ from bot.store.issues import known_since, load_cases
 from bot.store.repositories import update_repository
 from rules.actions.labels import our_labels
 from rules.labels.choose import types_by_kind
-from rules.labels.learning import Example, learn_services
+from rules.labels.learning import Example, example_of, learn_services
 from rules.provider.provider import Provider
 
 
@@ -39,11 +40,7 @@ def _examples(connection: Connection, repository_id: int, provider: Provider, ty
                 types[issue.type] += 1
             if not subjects[number]:
                 continue
-            # The learner knows today's labeler by its files; an earlier one shows only in who added a label.
-            by_bots = {it.name for it in issue.label_changes if it.by_bot}.difference(provider.label_names)
             ours = our_labels(issue, done[number])
-            yield Example(
-                number=number,
-                resources=tuple(subject.removeprefix("data.") for subject in subjects[number]),
-                labels=tuple(name for name in issue.labels if name not in by_bots and name.casefold() not in ours),
-            )
+            theirs = tuple(name for name in issue.labels if name.casefold() not in ours)
+            resources = tuple(subject.removeprefix("data.") for subject in subjects[number])
+            yield example_of(replace(issue, labels=theirs), resources, provider)
