@@ -60,10 +60,10 @@ class History(Protocol):
         """The same in every revision that has the same content there; None where there is no such directory."""
 
     def tree(self, tree_id: str) -> Mapping[str, str]:
-        """Name to blob id, for the files directly in it."""
+        """Name to id, in git's order, for what is directly in it. A directory's name ends in `/`."""
 
-    def files(self, revision: str, under: str = "") -> Mapping[str, str]:
-        """Path to blob id, for every file below a directory; without one, for all outside `vendor/`."""
+    def files(self, revision: str, under: str) -> Mapping[str, str]:
+        """Path to blob id, for a file or for every file below a directory."""
 
     def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
         """`files`, for those directly in the directory. It starts no process."""

@@ -159,11 +159,13 @@ class CommitIndex:
     def _build(self, index: sqlite3.Connection) -> tuple[list[int], Graph]:
         parents = read_parents(self._git, (self._head, *self.bits))
         known = {commit for (commit,) in index.execute("SELECT id FROM commits")}
-        for batch in batches((commit for commit in reversed(parents) if commit not in known), 10 * _BATCH):
-            index.executemany(
-                "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
-                ((*astuple(each), "".join(parents[each.id][:1])) for each in read_commits(self._git, batch)),
-            )
+        new = batches((commit for commit in reversed(parents) if commit not in known), 10 * _BATCH)
+        with ThreadPoolExecutor(2) as threads:
+            for read in threads.map(lambda batch: list(read_commits(self._git, batch)), new):
+                index.executemany(
+                    "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
+                    ((*astuple(each), "".join(parents[each.id][:1])) for each in read),
+                )
         rows: dict[str, int] = {}
         commits: dict[str, Commit] = {}
         undiffed = {}

@@ -56,13 +56,13 @@ class Objects:
         self._tree_ids[revision, directory] = found
         return found
 
-    def files(self, tree_id: str) -> dict[str, str]:
-        """Name to blob id."""
-        entries = _ENTRY.findall(self.content(tree_id))
-        return {name.decode(errors="replace"): blob.hex() for mode, name, blob in entries if mode in _FILE}
-
-    def top_level(self, revision: str) -> list[str]:
-        return [name.decode(errors="replace") for _, name, _ in _ENTRY.findall(self.content(self._root(revision)))]
+    def entries(self, tree_id: str) -> dict[str, str]:
+        """Name to id, without links and submodules. A directory's name ends in `/`."""
+        return {
+            name.decode(errors="replace") + ("/" if mode in _DIRECTORY else ""): entry.hex()
+            for mode, name, entry in _ENTRY.findall(self.content(tree_id))
+            if mode in _FILE or mode in _DIRECTORY
+        }
 
     def close(self) -> None:
         self._database = None

@@ -55,22 +55,18 @@ class GitHistory:
         return self._objects.tree_id(revision, directory.removesuffix("/")) if _is_plain(directory) else None
 
     def tree(self, tree_id: str) -> Mapping[str, str]:
-        return self._objects.files(tree_id)
+        return self._objects.entries(tree_id)
 
-    def files(self, revision: str, under: str = "") -> Mapping[str, str]:
+    def files(self, revision: str, under: str) -> Mapping[str, str]:
         if not _is_plain(under):
             return {}
-        # ls-tree takes no exclusions, and vendor/ can be nine tenths of a tree.
-        top = [under] if under else [name for name in self._objects.top_level(revision) if name != "vendor"]
-        if not (paths := [f":(top,literal){each}" for each in top]):
-            return {}
-        listing = self._git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision, *paths)
+        listing = self._git.run("ls-tree", "-rz", "--full-tree", "--end-of-options", revision, f":(top,literal){under}")
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
         return {path: fields[12:] for fields, path in entries if fields[7:11] == "blob"}
 
     def files_in(self, revision: str, directory: str) -> Mapping[str, str]:
         prefix, tree_id = f"{directory}/" if directory else "", self.tree_id(revision, directory)
-        return {prefix + name: blob for name, blob in self.tree(tree_id).items()} if tree_id else {}
+        return {prefix + name: blob for name, blob in self.tree(tree_id).items() if name[-1] != "/"} if tree_id else {}
 
     def grep(self, revision: str, pattern: str, globs: Sequence[str]) -> list[Line]:
         paths = [f":(top,glob){glob}" for glob in globs]

@@ -157,7 +157,17 @@ def paths_named_after(paths: Collection[str], names: Collection[str], words: int
 @cached(4, lasting=True)
 def go_paths(source: Source, revision: str) -> list[str]:
     """The files that could be compiled into the provider."""
-    return [path for path in source.history.files(revision) if is_go(path) and not _NOT_THE_PROVIDER.search(path)]
+    return _go_paths_below(source, "", root) if (root := source.history.tree_id(revision, "")) else []
+
+
+@cached(120_000, lambda paths: len(paths) + 5, lasting=True)  # most directories are the same in many revisions
+def _go_paths_below(source: Source, directory: str, tree_id: str) -> list[str]:
+    found = []
+    for name, entry in source.history.tree(tree_id).items():
+        is_directory = name.endswith("/")
+        if (is_directory or is_go(name)) and not _NOT_THE_PROVIDER.search(path := directory + name):
+            found += _go_paths_below(source, path, entry) if is_directory else [path]
+    return found
 
 
 def own_module(source: Source, revision: str) -> Module:

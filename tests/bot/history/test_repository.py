@@ -5,6 +5,8 @@ from itertools import pairwise
 import pytest
 
 from rules.history import HistoryError, first_release
+from rules.source.resources import go_paths
+from rules.source.source import Source
 
 
 def change_of(history, commit):
@@ -217,9 +219,13 @@ def test_a_lost_object_is_not_a_deleted_file(builder, open_history, lost):
         open_history().read(head, "p/a.go")
 
 
-def test_lists_the_tree_outside_vendor(builder, open_history):
-    head = builder.commit("Start", {"p/a.go": "1", "go.mod": "2", "vendor/x/b.go": "3"})
-    assert list(open_history().files(head)) == ["go.mod", "p/a.go"]
+def test_lists_the_go_that_could_be_compiled_into_the_provider(builder, open_history):
+    own = ["main.go", "p.go", "p/a.go", "p/q/b.go", "p/z.go"]
+    others = ["go.mod", "p/a_test.go", "p/sweep.go", "p/testdata/c.go", "scripts/d.go", "vendor/x/e.go"]
+    first = builder.commit("Start", dict.fromkeys(own + others, "1"))
+    second = builder.commit("Copy a package", {"r/q/b.go": "1"})
+    source = Source(open_history())
+    assert (go_paths(source, first), go_paths(source, second)) == (own, [*own, "r/q/b.go"])
 
 
 def release_branch(builder, subject="Merge pull request #9 from a/release-please--next", on_main=None):
