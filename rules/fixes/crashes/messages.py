@@ -1,6 +1,7 @@
 """Whether the author of a change says that it is about a crash."""
 
 import re
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ _CRASH_WORDS = re.compile(
 _NUMBER = re.compile(r"(?:#|GH-|/pull/)(\d{1,9})")
 
 
+@lru_cache(maxsize=1024)  # one verdict asks about each change many times
 def speaks_of_crash(change: Change) -> bool:
     is_short = f"\n{change.body}".count("\n* ") <= LISTED_COMMITS and not change.is_release
     return _CRASH_WORDS.search(f"{change.subject}\n{change.body[:MESSAGE_READ] if is_short else ''}") is not None

@@ -1,6 +1,7 @@
 """The operations in Go source that can raise a given panic, and what must be true of their operand for it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
@@ -76,28 +77,30 @@ def type_name(written: str) -> str:
 
 
 def operations(function: Declaration, rows: Collection[int], failure: Failure) -> list[Operation]:
+    if not rows:  # as after an edit that only deletes, which then need not be parsed
+        return []
     find = _FINDERS[failure.kind]
-    found = (each for node in _nodes_on(function.syntax, frozenset(rows)) for each in find(node, failure))
+    found = (each for node in _nodes_on(function.syntax, sorted(rows)) for each in find(node, failure))
     return [each for each in found if each.row in rows]
 
 
 def statement_rows(function: Declaration, row: int) -> range:
     """The rows of the smallest statement on a row, which the compiler may report by its first."""
     simple = [
-        node
-        for node in _nodes_on(function.syntax, frozenset([row]))
-        if node.parent and node.parent.type == "statement_list"
+        node for node in _nodes_on(function.syntax, [row]) if node.parent and node.parent.type == "statement_list"
     ]
     if not simple or simple[-1].child_by_field_name("body") or simple[-1].child_by_field_name("consequence"):
         return range(row, row + 1)
     return range(simple[-1].start_point[0], simple[-1].end_point[0] + 1)
 
 
-def _nodes_on(root: Node, rows: frozenset[int]) -> Iterator[Node]:
+def _nodes_on(root: Node, rows: list[int]) -> Iterator[Node]:
+    """`rows` are in order."""
     pending = [root]
     while pending:
         node = pending.pop()
-        if not rows.isdisjoint(range(node.start_point[0], node.end_point[0] + 1)):
+        first = bisect_left(rows, node.start_point[0])
+        if first < len(rows) and rows[first] <= node.end_point[0]:
             yield node
             pending.extend(reversed(node.named_children))
 

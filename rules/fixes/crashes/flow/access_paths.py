@@ -17,6 +17,7 @@ NIL: AccessPath = ("nil",)
 _ATTRIBUTE_READER = panics.in_any("attribute_readers")
 _ALLOCATING = panics.in_any("allocators")
 _KEY = re.compile(r'\[(?:\w+\.)?("\w+"|[A-Za-z]\w{3,})\]')  # a string, or a constant; short names are loop indexes
+_DECLARED_LENGTH = re.compile(rb":= [\w.\s]*+(?<=len)\(")
 _CONSTANT = re.compile(r"(?:^|[+-])\d{1,9}$")
 
 
@@ -126,6 +127,11 @@ def measured(node: Node) -> tuple[AccessPath, int] | None:
         node, less = field(node, "left"), _split(compact(field(node, "right")))[1]
     is_length = node.type == "call_expression" and callee(node) == "len" and arguments(node)
     return (access_path(arguments(node)[0]), less) if is_length else None
+
+
+def declares_length(function: Node) -> bool:
+    """Whether `measured` may take one of its variables for a length. A statement's meaning then depends on others."""
+    return _DECLARED_LENGTH.search(function.text or b"") is not None
 
 
 def length_of(sequence: AccessPath) -> str:

@@ -5,11 +5,22 @@ that contradicts itself is dropped. What is left says where a bad value could co
 """
 
 import re
+from itertools import pairwise
+from threading import Lock
 from typing import NamedTuple
 
+from cachetools import LRUCache, cached
 from tree_sitter import Node
 
-from rules.fixes.crashes.flow.access_paths import access_path, arguments, callee, extended, measured, operator
+from rules.fixes.crashes.flow.access_paths import (
+    access_path,
+    arguments,
+    callee,
+    declares_length,
+    extended,
+    measured,
+    operator,
+)
 from rules.fixes.crashes.flow.predicates import ALWAYS, Alternatives, Predicate, both, compared, implied_by, only
 from rules.fixes.crashes.flow.state import (
     HAS_ERROR,
@@ -57,9 +68,19 @@ def origins_of_value(expression: Node, predicate: Predicate) -> frozenset[Origin
 
 
 def _origins(node: Node, paths: FlowPaths) -> frozenset[Origin]:
-    while (parent := node.parent) and _unsettled(paths):
-        paths = _out_of(node, parent, paths)
-        node = parent
+    nodes = [node]
+    while parent := nodes[-1].parent:
+        nodes.append(parent)
+    is_context_free = not (nodes[-1].has_error or declares_length(nodes[-1]))
+    for inner, outer in pairwise(nodes):
+        if not _unsettled(paths):
+            break
+        if outer.type == "statement_list":
+            before = _before_by_text if is_context_free else _before
+            for earlier in reversed([each for each in parts(outer) if each.start_byte < inner.start_byte]):
+                paths = before(earlier, paths, _Jumps())
+        else:
+            paths = _out_of(inner, outer, paths)
     return frozenset(_origin_of(path.goal) for path in paths)
 
 
@@ -89,9 +110,6 @@ def _origin_of(goal: Predicate | Origin) -> Origin:
 def _out_of(node: Node, parent: Node, paths: FlowPaths) -> FlowPaths:
     """From the start of a node to the start of its parent."""
     match parent.type:
-        case "statement_list":
-            earlier = [each for each in parts(parent) if each.start_byte < node.start_byte]
-            return _before_all(earlier, paths, _Jumps())
         case "binary_expression" if operator(parent) in ("&&", "||") and node == field(parent, "right"):
             return given(paths, implied_by(field(parent, "left"), operator(parent) == "&&"))
         case "if_statement" if node != parent.child_by_field_name("initializer"):
@@ -140,6 +158,10 @@ def _before(statement: Node, paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
     if variables(paths).isdisjoint(_WORD.findall(text(statement))):
         return paths
     return _before_simple(statement, paths)
+
+
+# A function's revisions share most of their statements, and those mean the same in each.
+_before_by_text = cached(LRUCache(2000), key=lambda statement, *rest: (statement.text, *rest), lock=Lock())(_before)
 
 
 def _before_simple(statement: Node, paths: FlowPaths) -> FlowPaths:

@@ -157,3 +157,11 @@ def test_edits_that_can_bring_a_condition_are_told_without_parsing(before, after
         return control_flow(function, next(number for number, row in enumerate(rows) if "use" in row))
 
     assert (flow(before) != flow(after)) == differs
+
+
+def test_the_same_statement_guards_only_in_the_function_where_it_tests_a_length():
+    check = "if size == 0 { | return nil | } | use(xs[0])"
+    for _ in range(2):  # whichever was asked before
+        assert origins_in(f"size := limit() | {check}", INDEX) == {Origin("parameter", "1")}
+        assert origins_in(f"size := len(xs) | {check}", INDEX) == set()
+        assert origins_in(f"size := len(m) | {check}", INDEX) == {Origin("parameter", "1")}
