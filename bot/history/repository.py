@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from datetime import datetime
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -148,7 +148,8 @@ class GitHistory:
         return bool(is_coming) and not self.holds(release, change)
 
     def is_stray(self, release: Release) -> bool:
-        following = [each for each in self.releases.after(release.version) if not is_prerelease(each.version)][:6]
+        stable = (each for each in self.releases.after(release.version) if not is_prerelease(each.version))
+        following = list(islice(stable, 6))
         points = self._index.graph.branch_points
         # Several must disagree with it, since one or two of them could be the strays.
         earlier = sum(0 <= points[each.commit] < points[release.commit] for each in following)

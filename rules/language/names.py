@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rules.language.words import stem
@@ -56,16 +56,21 @@ class Wording:
 
     def __init__(self, words: Words) -> None:
         self.words = words
-        self._runs: dict[str, set[str]] = {}
-        for key, run in _runs(words):
-            self._runs.setdefault(key, set()).update(run)
+
+    @cached_property
+    def _runs(self) -> dict[str, set[str]]:
+        runs: dict[str, set[str]] = {}
+        for key, run in _runs(self.words):
+            runs.setdefault(key, set()).update(run)
+        return runs
 
     def keys_for(self, words: frozenset[str]) -> list[str]:
         """The `keys_of` any name that shares one of these words of the text."""
         return [key for key, said in self._runs.items() if not words.isdisjoint(said)]
 
     def shares(self, name: Words) -> Shared:
-        found = [(run, self._runs[key]) for key, run in _name_runs(name) if key in self._runs]
+        runs = self._runs
+        found = [(run, runs[key]) for key, run in _name_runs(name) if key in runs]
         if not found:
             return _NOTHING
         return Shared(frozenset().union(*(run for run, _ in found)), frozenset().union(*(said for _, said in found)))

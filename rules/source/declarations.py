@@ -121,12 +121,12 @@ class Declaration(Struct, frozen=True):
     @property
     def references(self) -> tuple[Reference, ...]:
         """Each name that it uses and does not declare, once, in source order. Fields and methods are among them."""
-        return _names(self._whole_text)[0]
+        return _names(self)[0]
 
     @property
     def local_names(self) -> frozenset[str]:
         """Its receiver, parameters and variables, whatever their scope."""
-        return _names(self._whole_text)[1]
+        return _names(self)[1]
 
     @property
     def _whole_text(self) -> bytes:
@@ -240,9 +240,9 @@ def _is_path(node: Node) -> bool:
     return node.type in ("identifier", "package_identifier")
 
 
-# These three are kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
+# These two are kept by text, which no clone can outdate: most declarations outlive many revisions of their file.
 # A tree takes some 40 times its text.
-@cachetools.cached(cachetools.LRUCache(500_000, lambda it: min(it.root.end_byte, 200_000)), key=bytes, lock=Lock())
+@cachetools.cached(cachetools.LRUCache(800_000, lambda it: min(it.root.end_byte, 200_000)), key=bytes, lock=Lock())
 def _parsed(body: bytes) -> _Parsed:
     return _Parsed(parse(body + b"\n"), {})
 
@@ -252,9 +252,9 @@ def _rows(body: bytes) -> tuple[bytes, ...]:
     return tuple(body.replace(b"interface{}", b"any").translate(None, b" \t\r").split(b"\n"))
 
 
-@lru_cache(maxsize=1024)
-def _names(body: bytes) -> tuple[tuple[Reference, ...], frozenset[str]]:
-    captures = QueryCursor(_NAMES).captures(_parsed(body).root)
+@kept_with_syntax
+def _names(user: Declaration) -> tuple[tuple[Reference, ...], frozenset[str]]:
+    body, captures = user._whole_text, QueryCursor(_NAMES).captures(user.syntax)
     local = frozenset(map(text, captures.get("local", ())))
     skipped = {node.start_byte for node in captures.get("own", ())}
     plain = (node for node in captures.get("name", ()) if node.start_byte not in skipped)
@@ -299,7 +299,8 @@ def _cut(content: bytes) -> list[_Piece]:
         pieces = [(keyword, at, content[at : at + len(body)]) for keyword, at, body in _cut_at_margin(blanked)]
     else:
         pieces = list(_cut_at_margin(content))
-    in_raw_string = any(body.count(b"`") % 2 and b"`" in _QUOTED.sub(b"", body) for _, _, body in pieces)
+    quoting = (body for _, _, body in pieces if b"`" in body)  # finding is much quicker than counting
+    in_raw_string = any(body.count(b"`") % 2 and b"`" in _QUOTED.sub(b"", body) for body in quoting)
     if in_raw_string and not (root := parse(content)).has_error:
         return list(_cut_by_grammar(root, content))
     return pieces

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class TypeName(NamedTuple):
     namespace: int  # how many of the first words many other types start with too
 
 
+@lru_cache(maxsize=4096)
 def own_words(words: Words, context: Words = ()) -> Words:
     """Those that tell a name from others: not the conventional ones, nor those that its resource's name has."""
     telling = tuple(word for word in words if word not in CONVENTIONAL) or words

@@ -21,6 +21,7 @@ _GENERATED_ROW = re.compile(
     re.MULTILINE,
 )
 
+_WORD = re.compile(r"\w++")
 _INTRODUCTION_ENDS = 4_000  # characters
 _SUMMARIES = (
     re.compile(r"^description: [|>]?-?\s*+(.*)", re.MULTILINE),
@@ -85,9 +86,12 @@ class _Lists:
         self.generated = self._start is not None
         self._rows: dict[str, dict[str, _Row]] = {}
 
+    def has_word(self, word: str) -> bool:
+        return word in self._text and word in self._words  # most pages then need not be split
+
     @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w++", self._text))
+    def _words(self) -> frozenset[str]:
+        return frozenset(_WORD.findall(self._text))
 
     def rows(self, section: str) -> dict[str, _Row]:
         """The top level's section is ""."""
@@ -115,7 +119,7 @@ class _Documented(Attribute):
 
     @property
     def type(self) -> str:
-        words = re.findall(r"\w+", self._row.type)
+        words = _WORD.findall(self._row.type)
         return next((DOCUMENTED_TYPES[each] for each in words if each in DOCUMENTED_TYPES), "object" if words else "")
 
     @property
@@ -155,7 +159,7 @@ class _Documented(Attribute):
         return value in self.values if self.values else None
 
     def lacks(self, path: AttributePath) -> bool:
-        return self.complete or not self._lists.words.issuperset(path)
+        return self.complete or not all(map(self._lists.has_word, path))
 
 
 def _generated_rows(section: str) -> dict[str, _Row]:
@@ -196,10 +200,11 @@ def _written_rows(page: str) -> dict[str, dict[str, _Row]]:
             for owner in opened[-1][1]:
                 row = sections[owner][opened[-1][2]]
                 sections[owner][opened[-1][2]] = row._replace(text=f"{row.text} {line.strip()}")
-    return {
-        block: {name: row._replace(section=_section_of(block, name, sections)) for name, row in rows.items()}
-        for block, rows in sections.items()
-    }
+    for block, rows in sections.items():
+        for name, row in rows.items():
+            if (section := f"{block}.{name}") in sections or (section := name) in sections:
+                rows[name] = row._replace(section=section)
+    return sections
 
 
 def _blocks_named(line: str, sections: dict[str, dict[str, _Row]]) -> list[str]:
@@ -210,7 +215,3 @@ def _blocks_named(line: str, sections: dict[str, dict[str, _Row]]) -> list[str]:
     said = "_".join(["", *re.findall(r"[a-z0-9]+", line.lower()), ""])
     known = (name for rows in sections.values() for name in rows if f"_{name}_" in said)
     return sorted(known, key=len)[-1:] if line.startswith("###") else []
-
-
-def _section_of(block: str, name: str, sections: dict[str, dict[str, _Row]]) -> str | None:
-    return next((key for key in (f"{block}.{name}", name) if key in sections), None)

@@ -172,13 +172,13 @@ class Interpreter:
             made.type_name, made.written_in = text(type_node), variables.declaration
         as_they_stand, evaluate = variables.used_in(body), self._element
         for element in parts(body):
-            pair = parts(element)
             key: object = None
             if element.type == "keyed_element":
-                is_field = not is_map and pair[0].children[0].type == "identifier"
-                key = text(pair[0]) if is_field else self._element(pair[0], variables)
+                written = field(element, "key")
+                is_field = not is_map and written.children[0].type == "identifier"
+                key = text(written) if is_field else evaluate(written, variables)
             if isinstance(key, str):
-                made.entries[key] = Deferred(evaluate, pair[1], as_they_stand)
+                made.entries[key] = Deferred(evaluate, field(element, "value"), as_they_stand)
                 made.sources[key] = variables.declaration, element
             else:
                 made.complete = False
