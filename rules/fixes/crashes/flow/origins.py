@@ -5,6 +5,7 @@ that contradicts itself is dropped. What is left says where a bad value could co
 """
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple
@@ -72,13 +73,13 @@ def _origins(node: Node, paths: FlowPaths) -> frozenset[Origin]:
     while parent := nodes[-1].parent:
         nodes.append(parent)
     is_context_free = not (nodes[-1].has_error or declares_length(nodes[-1]))
+    before = _before_by_text if is_context_free else _before
     for inner, outer in pairwise(nodes):
         if not _unsettled(paths):
             break
         if outer.type == "statement_list":
-            before = _before_by_text if is_context_free else _before
-            for earlier in reversed([each for each in parts(outer) if each.start_byte < inner.start_byte]):
-                paths = before(earlier, paths, _Jumps())
+            earlier = [each for each in parts(outer) if each.start_byte < inner.start_byte]
+            paths = _before_all(earlier, paths, _Jumps(), before)
         else:
             paths = _out_of(inner, outer, paths)
     return frozenset(_origin_of(path.goal) for path in paths)
@@ -132,12 +133,6 @@ def _out_of(node: Node, parent: Node, paths: FlowPaths) -> FlowPaths:
     return paths
 
 
-def _before_all(statements: list[Node], paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
-    for statement in reversed(statements):
-        paths = _before(statement, paths, jumps)
-    return paths
-
-
 def _before(statement: Node, paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
     """From the end of a statement to its start."""
     match statement.type:
@@ -162,6 +157,17 @@ def _before(statement: Node, paths: FlowPaths, jumps: _Jumps) -> FlowPaths:
 
 # A function's revisions share most of their statements, and those mean the same in each.
 _before_by_text = cached(LRUCache(2000), key=lambda statement, *rest: (statement.text, *rest), lock=Lock())(_before)
+
+
+def _before_all(
+    statements: list[Node],
+    paths: FlowPaths,
+    jumps: _Jumps,
+    before: Callable[[Node, FlowPaths, _Jumps], FlowPaths] = _before,
+) -> FlowPaths:
+    for statement in reversed(statements):
+        paths = before(statement, paths, jumps)
+    return paths
 
 
 def _before_simple(statement: Node, paths: FlowPaths) -> FlowPaths:
